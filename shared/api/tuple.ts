@@ -1,0 +1,53 @@
+import type { Fields } from './fields.js';
+
+/** The row type of a stream that was given none. */
+export type Row = Record<string, unknown>;
+
+/** One row of a stream. An unknown field throws, and so does a checked getter on a value of another type. */
+export interface Tuple<T = Row> {
+  /** Equal on every replay of this tuple, so it serves as an idempotency key. */
+  readonly id: string;
+  readonly record: Readonly<T>;
+  get<K extends keyof T & string>(field: K): T[K];
+
+  size(): number;
+  contains(field: string): boolean;
+  fieldIndex(field: string): number;
+  getFields(): Fields;
+  getValues(): unknown[];
+  select(fields: Iterable<string>): unknown[];
+
+  getValue(index: number): unknown;
+  getString(index: number): string;
+  getInteger(index: number): number;
+  getLong(index: number): number;
+  getShort(index: number): number;
+  getByte(index: number): number;
+  getDouble(index: number): number;
+  getFloat(index: number): number;
+  getBoolean(index: number): boolean;
+  getBinary(index: number): Uint8Array;
+
+  getValueByField(field: string): unknown;
+  getStringByField(field: string): string;
+  getIntegerByField(field: string): number;
+  getLongByField(field: string): number;
+  getShortByField(field: string): number;
+  getByteByField(field: string): number;
+  getDoubleByField(field: string): number;
+  getFloatByField(field: string): number;
+  getBooleanByField(field: string): boolean;
+  getBinaryByField(field: string): Uint8Array;
+
+  getSourceComponent(): string;
+  getSourceTask(): number;
+  getSourceStreamId(): string;
+  getSourceGlobalStreamId(): GlobalStreamId;
+  /** The trees that this tuple belongs to; none if it is untracked. */
+  getMessageId(): { readonly anchors: readonly string[] };
+}
+
+export interface GlobalStreamId {
+  readonly componentId: string;
+  readonly streamId: string;
+}

@@ -1,0 +1,83 @@
+// The plan is plain data and the one input of every back end: the engine, local mode and the construct.
+import type { Config, GroupingName } from '../api/context.js';
+import type { Need, Trigger } from './traits.js';
+
+export interface Plan {
+  /** Sorted by id. */
+  readonly components: readonly ComponentPlan[];
+  readonly settings: TopologySettings;
+  readonly warnings: readonly string[];
+}
+
+export interface TopologySettings {
+  readonly name: string;
+  readonly messageTimeoutMs: number;
+  /** False when `topology.acker.executors` is 0. */
+  readonly acking: boolean;
+  /** How long a failing tuple is retried before it is dead-lettered. */
+  readonly retryAgeMs: number;
+  readonly maxHops: number;
+  /** The longest SQS message; a longer envelope travels through S3. */
+  readonly maxMessageBytes: number;
+  readonly workers: number;
+  readonly classpath: readonly string[];
+  readonly classpathBeginning: readonly string[];
+}
+
+export interface ComponentPlan {
+  readonly id: string;
+  readonly kind: 'spout' | 'bolt';
+  readonly tasks: number;
+  /** Storm's id of task 0; the others follow. */
+  readonly firstTaskId: number;
+  readonly streams: readonly StreamPlan[];
+  /** In the order declared. Ticks and wake-ups go to the first. */
+  readonly inputs: readonly InputPlan[];
+  /** The module's, the deployer's and the component's own, merged. */
+  readonly conf: Config;
+  readonly settings: ComponentSettings;
+  readonly stateful: boolean;
+  /** Set when the bolt drops tuples whose id it has seen. */
+  readonly dedupHorizonMs?: number;
+  /** It has windows or timers, so it asks how far its origins have got. */
+  readonly timed: boolean;
+  /** A timed bolt is downstream, so this component says how far it has got. */
+  readonly marked: boolean;
+  readonly onCycle: boolean;
+  /** A spout's message ids name the same tuple whichever task emits it. */
+  readonly globalIds: boolean;
+  /** Spouts only. */
+  readonly trigger?: Trigger;
+  readonly needs: readonly Need[];
+}
+
+export interface ComponentSettings {
+  readonly memoryMb: number;
+  /** The function's timeout, and its queues' visibility timeout. Whole seconds. */
+  readonly timeoutMs: number;
+  /** How many async `execute` calls may be open at once. */
+  readonly concurrency: number;
+  /** Infinite is written as 0. */
+  readonly maxPending: number;
+  readonly maxStateBytes: number;
+  readonly tickMs?: number;
+  readonly debug: boolean;
+}
+
+export interface StreamPlan {
+  readonly id: string;
+  readonly fields: readonly string[];
+  readonly direct: boolean;
+}
+
+export interface InputPlan {
+  readonly source: string;
+  readonly stream: string;
+  readonly grouping: GroupingName;
+  /** For fields and partial-key groupings. */
+  readonly fields: readonly string[];
+  /** This bolt or a later one deduplicates, so a replay must reach the same task with the same id. */
+  readonly replayStable: boolean;
+  /** This input closes a cycle. */
+  readonly backEdge: boolean;
+}

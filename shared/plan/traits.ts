@@ -1,0 +1,70 @@
+// What a ready-made component tells the plan about itself, as plain data.
+import type { Config } from '../api/context.js';
+
+/** A component may have a method under this key: `(conf: Config) => Traits`. */
+export const TRAITS: unique symbol = Symbol.for('stormless.traits');
+
+export interface Traits {
+  readonly trigger?: Trigger;
+  readonly needs?: readonly Need[];
+  readonly globalIds?: boolean;
+  /** Stateful, timed and deduplicating, whatever methods it has. */
+  readonly windowed?: boolean;
+  /** Reported with the topology's other problems. */
+  readonly problems?: readonly string[];
+}
+
+export interface HasTraits {
+  [TRAITS]?(conf: Config): Traits;
+}
+
+export type Trigger = ScheduleTrigger | EventTrigger;
+
+export interface ScheduleTrigger {
+  readonly type: 'schedule';
+  /** `rate(...)` or `cron(...)`, as EventBridge Scheduler reads them. */
+  readonly expression: string;
+}
+
+interface Batching {
+  readonly batchSize: number;
+  readonly batchWindowSecs: number;
+}
+
+export type EventTrigger =
+  | ({ readonly type: 'sqs'; readonly resource: string } & Batching)
+  | ({
+      readonly type: 'kinesis' | 'dynamodb-stream';
+      readonly resource: string;
+      readonly startingPosition: 'TRIM_HORIZON' | 'LATEST';
+    } & Batching)
+  | ({
+      readonly type: 'kafka';
+      readonly resource: string;
+      readonly topic: string;
+      readonly consumerGroupId?: string;
+      readonly startingPosition: 'TRIM_HORIZON' | 'LATEST';
+    } & Batching)
+  | ({
+      readonly type: 's3';
+      readonly resource: string;
+      readonly prefix?: string;
+      readonly suffix?: string;
+    } & Batching)
+  | ({
+      readonly type: 'eventbridge';
+      /** The default bus when absent. */
+      readonly resource?: string;
+      readonly pattern: Readonly<Record<string, unknown>>;
+    } & Batching)
+  | { readonly type: 'http'; readonly auth: 'iam' | 'none' };
+
+/** Something outside the topology that a component reads or writes. */
+export type Need =
+  | {
+      readonly type: 'table' | 'queue' | 'bucket';
+      readonly resource: string;
+      readonly access: 'read' | 'write';
+    }
+  /** A local path, a glob or an `s3://` URL, as the user wrote it. */
+  | { readonly type: 'files'; readonly path: string };

@@ -1,0 +1,44 @@
+// Messages that carry no tuples. They are JSON, so that EventBridge Scheduler can write them.
+// Any of them may repeat or come out of order.
+
+export const CONTROL_VERSION = 1;
+
+export type Control =
+  /** From the Scheduler, to a spout task or, each minute, to the timer queue for ticks. `at` is ISO 8601. */
+  | { readonly kind: 'schedule'; readonly at: string }
+  /** A spout task has more to read. */
+  | { readonly kind: 'resume' }
+  /** A spout task has found its source dry `dryRuns` times in a row, and looks again. */
+  | { readonly kind: 'poll'; readonly dryRuns: number }
+  /** A task has retries, an outbox or timers to see to. */
+  | { readonly kind: 'wake'; readonly dueMs: number }
+  | { readonly kind: 'tick'; readonly dueMs: number }
+  /** No more input will come: fire the open windows. */
+  | { readonly kind: 'flush' }
+  /** Tuples for their emitter to send again: an encoded parcel in base64, or the key of a blob with one. */
+  | { readonly kind: 'replay'; readonly parcel?: string; readonly blob?: string }
+  /** On the timer queue: forward `message` to a task, or to all of a component's, when due. */
+  | {
+      readonly kind: 'timer';
+      readonly dueMs: number;
+      readonly component: string;
+      readonly taskIndex?: number;
+      readonly message: Control;
+    };
+
+const KINDS: readonly unknown[] = ['schedule', 'resume', 'poll', 'wake', 'tick', 'flush', 'replay', 'timer'];
+
+export function encodeControl(control: Control): string {
+  return JSON.stringify({ stormless: CONTROL_VERSION, ...control });
+}
+
+/** Undefined if the body is something else. */
+export function decodeControl(body: string): Control | undefined {
+  if (!body.startsWith('{')) return undefined;
+  try {
+    const parsed = JSON.parse(body) as { stormless?: unknown; kind?: unknown };
+    return parsed.stormless === CONTROL_VERSION && KINDS.includes(parsed.kind) ? (parsed as Control) : undefined;
+  } catch {
+    return undefined;
+  }
+}
