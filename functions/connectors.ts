@@ -1,0 +1,1 @@
+export { FileSpout } from './sources/file/file-spout.js';
