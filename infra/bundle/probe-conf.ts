@@ -1,0 +1,54 @@
+// A module may name its classpath in its own configuration, and not load without it. So it is run once
+// with a stand-in for every package and for the builder, only to see what it gives `createTopology`.
+import { readFileSync } from 'node:fs';
+import type { Plugin } from 'esbuild';
+import type { Config } from '../../shared/api/context.js';
+import { BARE_IMPORT } from './classpath.js';
+import { compileModule, RUNNING_COPY } from './evaluate.js';
+import { isPackageFile } from './source-location.js';
+
+/** Can be called, constructed, extended, awaited, spread and printed, and has every property. */
+const ANYTHING = `
+  const special = { then: undefined, [Symbol.toPrimitive]: () => '', [Symbol.iterator]: function* () {} };
+  const anything = new Proxy(function () {}, {
+    get: (target, key) => (key in special ? special[key] : key === 'prototype' ? target[key] : anything),
+    apply: () => anything,
+    construct: () => anything,
+    getPrototypeOf: () => anything,
+  });
+  module.exports = anything;`;
+
+const standInForPackages: Plugin = {
+  name: 'stand-in',
+  setup(build) {
+    const namespace = 'stand-in';
+    build.onResolve({ filter: BARE_IMPORT }, async ({ path, kind, resolveDir, pluginData }) => {
+      if (kind === 'entry-point' || pluginData === namespace) return;
+      const found = await build.resolve(path, { kind, resolveDir, pluginData: namespace });
+      return found.errors.length > 0 || isPackageFile(found.path) ? { path, namespace } : undefined;
+    });
+    build.onLoad({ filter: /./, namespace }, () => ({ contents: ANYTHING }));
+  },
+};
+
+function recordingBuilder(record: (conf: Config | undefined) => void): unknown {
+  const builder: object = new Proxy(class {}, {
+    construct: () => builder,
+    get: (_target, key) => (key === 'createTopology' ? record : () => builder),
+  });
+  return builder;
+}
+
+/** Undefined if the module does not speak of a classpath, or if this way cannot tell. */
+export async function probeConf(entry: string): Promise<Config | undefined> {
+  let conf: Config | undefined;
+  const TopologyBuilder = recordingBuilder((given) => (conf = given));
+  const modules = { ...RUNNING_COPY, stormless: { ...RUNNING_COPY.stormless, TopologyBuilder } };
+  try {
+    const probe = await compileModule(entry, { beginning: [], end: [] }, modules, [standInForPackages]);
+    if (probe.files.some((file) => /classpath/i.test(readFileSync(file, 'utf8')))) await probe.evaluate();
+  } catch {
+    // The caller reports the error of the real attempt, which says more than a stand-in's.
+  }
+  return conf;
+}
