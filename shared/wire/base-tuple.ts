@@ -1,0 +1,246 @@
+import { inspect, types } from 'node:util';
+import type { InspectOptions } from 'node:util';
+import { TopologyError } from '../api/errors.js';
+import { Fields } from '../api/fields.js';
+import type { GlobalStreamId, Row, Tuple } from '../api/tuple.js';
+import { didYouMean } from '../plan/suggest.js';
+import { isEncoded, setOwn } from './frozen.js';
+import type { Frozen } from './frozen.js';
+import { thaw } from './values.js';
+
+export interface TupleSource {
+  readonly component: string;
+  readonly task: number;
+  readonly stream: string;
+  readonly fields: readonly string[];
+}
+
+/** Marks tuples from any realm and any copy of this package. */
+const TUPLE = Symbol.for('stormless.tuple');
+
+/** What the checked getters accept. JavaScript has one number type, so Java's widths are not told apart. */
+const CHECKS = {
+  'a string': (value: unknown): boolean => typeof value === 'string',
+  'a whole number': Number.isInteger,
+  'a number': (value: unknown): boolean => typeof value === 'number',
+  'a boolean': (value: unknown): boolean => typeof value === 'boolean',
+  bytes: types.isUint8Array,
+};
+
+export function isTuple(value: unknown): value is BaseTuple {
+  return typeof value === 'object' && value !== null && TUPLE in value;
+}
+
+/** All of `Tuple`, over frozen values. Changing an object read from it does not change what is sent or stored. */
+export abstract class BaseTuple implements Tuple {
+  #thawed: unknown[] | undefined;
+  #record: Row | undefined;
+
+  abstract get id(): string;
+  abstract get source(): TupleSource;
+  /** The index is that of one of the source's fields. */
+  abstract frozenAt(index: number): Frozen;
+
+  anchors(): string[] {
+    return [];
+  }
+
+  /** The codec calls this whenever it encodes the tuple. */
+  noteStored(): void {}
+
+  get [TUPLE](): true {
+    return true;
+  }
+
+  get record(): Readonly<Row> {
+    if (this.#record) return this.#record;
+    const record = {};
+    const { fields } = this.source;
+    for (let i = 0; i < fields.length; i++) setOwn(record, fields[i]!, this.#valueAt(i));
+    return (this.#record = record);
+  }
+
+  get(field: string): unknown {
+    return this.#valueAt(this.fieldIndex(field));
+  }
+
+  size(): number {
+    return this.source.fields.length;
+  }
+
+  contains(field: string): boolean {
+    return this.source.fields.includes(field);
+  }
+
+  fieldIndex(field: string): number {
+    const { fields } = this.source;
+    for (let i = 0; i < fields.length; i++) if (fields[i] === field) return i;
+    throw noSuchField(this.source, `"${String(field)}"`, didYouMean(String(field), fields));
+  }
+
+  getFields(): Fields {
+    return new Fields(this.source.fields);
+  }
+
+  getValues(): unknown[] {
+    return this.source.fields.map((_, index) => this.#valueAt(index));
+  }
+
+  select(fields: Iterable<string>): unknown[] {
+    // A lone name is iterable too, letter by letter.
+    return Array.from(typeof fields === 'string' ? [fields] : fields, (field) => this.get(field));
+  }
+
+  getValue(index: number): unknown {
+    if (Number.isInteger(index) && index >= 0 && index < this.size()) return this.#valueAt(index);
+    throw noSuchField(this.source, `at index ${inspect(index)}`, '');
+  }
+
+  getString(index: number): string {
+    return this.#checked(index, 'a string') as string;
+  }
+
+  getInteger(index: number): number {
+    return this.#checked(index, 'a whole number') as number;
+  }
+
+  getLong(index: number): number {
+    return this.#checked(index, 'a whole number') as number;
+  }
+
+  getShort(index: number): number {
+    return this.#checked(index, 'a whole number') as number;
+  }
+
+  getByte(index: number): number {
+    return this.#checked(index, 'a whole number') as number;
+  }
+
+  getDouble(index: number): number {
+    return this.#checked(index, 'a number') as number;
+  }
+
+  getFloat(index: number): number {
+    return this.#checked(index, 'a number') as number;
+  }
+
+  getBoolean(index: number): boolean {
+    return this.#checked(index, 'a boolean') as boolean;
+  }
+
+  getBinary(index: number): Uint8Array {
+    return this.#checked(index, 'bytes') as Uint8Array;
+  }
+
+  getValueByField(field: string): unknown {
+    return this.get(field);
+  }
+
+  getStringByField(field: string): string {
+    return this.getString(this.fieldIndex(field));
+  }
+
+  getIntegerByField(field: string): number {
+    return this.getInteger(this.fieldIndex(field));
+  }
+
+  getLongByField(field: string): number {
+    return this.getLong(this.fieldIndex(field));
+  }
+
+  getShortByField(field: string): number {
+    return this.getShort(this.fieldIndex(field));
+  }
+
+  getByteByField(field: string): number {
+    return this.getByte(this.fieldIndex(field));
+  }
+
+  getDoubleByField(field: string): number {
+    return this.getDouble(this.fieldIndex(field));
+  }
+
+  getFloatByField(field: string): number {
+    return this.getFloat(this.fieldIndex(field));
+  }
+
+  getBooleanByField(field: string): boolean {
+    return this.getBoolean(this.fieldIndex(field));
+  }
+
+  getBinaryByField(field: string): Uint8Array {
+    return this.getBinary(this.fieldIndex(field));
+  }
+
+  getSourceComponent(): string {
+    return this.source.component;
+  }
+
+  getSourceTask(): number {
+    return this.source.task;
+  }
+
+  getSourceStreamId(): string {
+    return this.source.stream;
+  }
+
+  getSourceGlobalStreamId(): GlobalStreamId {
+    return { componentId: this.source.component, streamId: this.source.stream };
+  }
+
+  getMessageId(): { readonly anchors: readonly string[] } {
+    return { anchors: this.anchors() };
+  }
+
+  toJSON(): Readonly<Row> {
+    return this.record;
+  }
+
+  [inspect.custom](depth: number | null, options: InspectOptions): string {
+    return `Tuple ${inspect(this.record, { ...options, depth })}`;
+  }
+
+  #valueAt(index: number): unknown {
+    const frozen = this.frozenAt(index);
+    return isEncoded(frozen) ? ((this.#thawed ??= [])[index] ??= thaw(frozen)) : frozen;
+  }
+
+  /** An absent value passes, as null passes a cast in Java. */
+  #checked(index: number, expected: keyof typeof CHECKS): unknown {
+    const value = this.getValue(index);
+    if (CHECKS[expected](value) || value === null || value === undefined) return value;
+    const shown = inspect(value, { depth: 0, maxStringLength: 40, maxArrayLength: 5, breakLength: Infinity });
+    throw new TopologyError(
+      `Field "${this.source.fields[index]}" of ${nameStream(this.source)} holds ${shown}, which is not ` +
+        `${expected}. Emit ${expected}, or read it with get().`,
+    );
+  }
+}
+
+/** A tuple that belongs to no tree, such as one read back from state. */
+export class DetachedTuple extends BaseTuple {
+  readonly source: TupleSource;
+  readonly id: string;
+  // Not a # field, so that a test's deep equality sees it.
+  private readonly frozenValues: readonly Frozen[];
+
+  constructor(source: TupleSource, id: string, values: readonly Frozen[]) {
+    super();
+    this.source = source;
+    this.id = id;
+    this.frozenValues = values;
+  }
+
+  frozenAt(index: number): Frozen {
+    return this.frozenValues[index];
+  }
+}
+
+function nameStream({ stream, component }: TupleSource): string {
+  return `stream "${stream}" of "${component}"`;
+}
+
+function noSuchField(source: TupleSource, field: string, hint: string): TopologyError {
+  const known = source.fields.length > 0 ? `only: ${source.fields.join(', ')}` : 'no fields';
+  return new TopologyError(`A tuple has no field ${field}: ${nameStream(source)} has ${known}.${hint}`);
+}
