@@ -1,0 +1,57 @@
+import type { Blobs } from '../../../functions/ports.js';
+import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
+import { Agenda, type Entry } from '../time/agenda.js';
+import type { Meter } from './meter.js';
+import { answer, requireRange } from './request.js';
+
+/** An object in transit lives as long as the message that points to it can. */
+const TRANSIT_MS = AWS_LIMITS.sqs.retentionSecs * 1000;
+
+/** S3 in memory. Given a clock, it expires the objects under `transit/`. */
+export class MockBlobs implements Blobs {
+  readonly #objects = new Map<string, { bytes: Uint8Array; expiry: Entry<string> | undefined }>();
+  readonly #expiries = new Agenda<string>();
+  readonly #meter: Meter;
+  readonly #now: () => number;
+
+  constructor({ meter, now = () => 0 }: { meter: Meter; now?: () => number }) {
+    this.#meter = meter;
+    this.#now = now;
+  }
+
+  put(key: string, bytes: Uint8Array): Promise<void> {
+    return this.#request(key, () => {
+      this.#meter.charge('s3Put');
+      this.#remove(key);
+      const expiry = key.startsWith('transit/')
+        ? this.#expiries.add(this.#now() + TRANSIT_MS, key)
+        : undefined;
+      this.#objects.set(key, { bytes: new Uint8Array(bytes), expiry });
+    });
+  }
+
+  get(key: string): Promise<Uint8Array | undefined> {
+    return this.#request(key, () => {
+      this.#meter.charge('s3Get');
+      return this.#objects.get(key)?.bytes.slice();
+    });
+  }
+
+  /** S3 does not bill deletes. */
+  delete(key: string): Promise<void> {
+    return this.#request(key, () => this.#remove(key));
+  }
+
+  #request<T>(key: string, work: () => T): Promise<T> {
+    return answer(() => {
+      requireRange("An object key's size in bytes", Buffer.byteLength(key), 1, AWS_LIMITS.s3.keyBytes);
+      for (let due; (due = this.#expiries.first()) && due.atMs <= this.#now();) this.#remove(due.value);
+      return work();
+    });
+  }
+
+  #remove(key: string): void {
+    this.#expiries.remove(this.#objects.get(key)?.expiry);
+    this.#objects.delete(key);
+  }
+}

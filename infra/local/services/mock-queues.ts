@@ -1,0 +1,177 @@
+import { RefusedError } from '../../../functions/ports.js';
+import type { IncomingMessage, OutgoingMessage, Queues } from '../../../functions/ports.js';
+import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
+import { MessageStore, type StoredMessage } from './message-store.js';
+import { billedUnits, type Meter } from './meter.js';
+import { answer, requireRange, type MockOptions } from './request.js';
+import { checkMessage, isFifo, RecentIds } from './send-rules.js';
+
+const LIMITS = AWS_LIMITS.sqs;
+
+export interface QueueOptions {
+  /** A name that ends in `.fifo` makes a FIFO queue. */
+  readonly name: string;
+  readonly visibilityMs: number;
+  readonly redrive?: { readonly queue: string; readonly maxReceiveCount: number };
+  readonly contentDeduplication?: boolean;
+}
+
+interface Queue extends QueueOptions {
+  readonly store: MessageStore;
+  readonly recentIds: RecentIds;
+}
+
+export interface QueueWatcher {
+  /** Returns how much longer than asked a new message stays out of sight. */
+  arriving?(id: string, body: string): number;
+  /** The queue may have something to receive sooner than before. */
+  changed?(queue: string): void;
+}
+
+function receiptOf(message: StoredMessage): string {
+  return `${message.id}/${message.receiveCount}`;
+}
+
+/** SQS in memory. */
+export class MockQueues implements Queues {
+  readonly #queues = new Map<string, Queue>();
+  readonly #now: () => number;
+  readonly #meter: Meter;
+  readonly #watcher: QueueWatcher;
+  #accepted = 0;
+
+  constructor({ now, meter, watcher = {} }: MockOptions & { watcher?: QueueWatcher }) {
+    this.#now = now;
+    this.#meter = meter;
+    this.#watcher = watcher;
+  }
+
+  createQueue(options: QueueOptions): void {
+    const { name, visibilityMs, redrive } = options;
+    if (!/^[\w-]+(\.fifo)?$/.test(name) || name.length > LIMITS.nameLength) {
+      throw new RefusedError(`"${name}" is not a queue name: up to ${LIMITS.nameLength} of A-Z a-z 0-9 _ -.`);
+    }
+    requireRange('A visibility timeout in milliseconds', visibilityMs, 0, LIMITS.visibilitySecs * 1000);
+    if (redrive && isFifo(redrive.queue) !== isFifo(name)) {
+      throw new RefusedError(`Queue "${name}" and its dead-letter queue must both be FIFO, or neither.`);
+    }
+    this.#queues.set(name, { ...options, store: new MessageStore(), recentIds: new RecentIds() });
+  }
+
+  send(name: string, messages: readonly OutgoingMessage[]): Promise<number[]> {
+    return answer(() => {
+      const queue = this.#queue(name);
+      requireRange('The number of messages in one send', messages.length, 1, LIMITS.batchMessages);
+      const bytes = messages.reduce((sum, message) => sum + Buffer.byteLength(message.body), 0);
+      requireRange('The size in bytes of one send', bytes, 0, LIMITS.messageBytes);
+      const ids = messages.map((message) => checkMessage(queue, message));
+      this.#charge(name, bytes);
+      messages.forEach((message, index) => {
+        const id = ids[index];
+        if (id === undefined || queue.recentIds.admit(id, this.#now())) this.#enqueue(queue, message);
+      });
+      return [];
+    });
+  }
+
+  receive(name: string, max: number, maxBytes = Infinity): IncomingMessage[] {
+    const queue = this.#queue(name);
+    requireRange('The number of messages in one receive', max, 1, LIMITS.batchMessages);
+    const nowMs = this.#now();
+    const received: IncomingMessage[] = [];
+    let bytes = 0;
+    for (const message of this.#deliverable(queue, nowMs)) {
+      if (received.length > 0 && bytes + message.bytes > maxBytes) break;
+      bytes += message.bytes;
+      message.receiveCount++;
+      // Even with no visibility timeout, one receive does not return a message twice.
+      queue.store.hideUntil(message, nowMs + Math.max(queue.visibilityMs, 1));
+      const { id, body, receiveCount, sentAtMs } = message;
+      if (received.push({ id, receipt: receiptOf(message), body, receiveCount, sentAtMs }) === max) break;
+    }
+    this.#charge(name, bytes);
+    return received;
+  }
+
+  release(name: string, receipts: readonly string[]): Promise<void> {
+    return answer(() =>
+      this.#forReceipts(name, receipts, (store, message) => store.hideUntil(message, this.#now())),
+    );
+  }
+
+  delete(name: string, receipts: readonly string[]): void {
+    this.#forReceipts(name, receipts, (store, message) => store.remove(message));
+  }
+
+  /** Undefined for an empty queue. Like the two looks below, it is unbilled and receives nothing. */
+  nextVisibleAtMs(name: string): number | undefined {
+    return this.#queue(name).store.nextVisibleAtMs();
+  }
+
+  depth(name: string): number {
+    return this.#queue(name).store.size;
+  }
+
+  /** Oldest first, those in flight included. */
+  peek(name: string): Iterable<{ readonly id: string; readonly body: string }> {
+    return this.#queue(name).store.values();
+  }
+
+  #queue(name: string): Queue {
+    const queue = this.#queues.get(name);
+    if (!queue) throw new RefusedError(`The queue "${name}" does not exist.`);
+    return queue;
+  }
+
+  #enqueue({ name, store }: Queue, { body, groupId, delaySecs = 0 }: OutgoingMessage): void {
+    const id = `m${++this.#accepted}`;
+    const sentAtMs = this.#now();
+    store.add({
+      id,
+      body,
+      bytes: Buffer.byteLength(body),
+      groupId: isFifo(name) ? groupId! : id,
+      sentAtMs,
+      receiveCount: 0,
+      visibleAtMs: sentAtMs + delaySecs * 1000 + (this.#watcher.arriving?.(id, body) ?? 0),
+    });
+    this.#watcher.changed?.(name);
+  }
+
+  /** The caller hides each message before it asks for the next. */
+  *#deliverable({ store, redrive }: Queue, nowMs: number): Generator<StoredMessage> {
+    for (let front; (front = store.visible(nowMs)).length > 0;) {
+      for (const message of front) {
+        if (nowMs - message.sentAtMs >= LIMITS.retentionSecs * 1000) {
+          store.remove(message);
+        } else if (redrive && message.receiveCount >= redrive.maxReceiveCount) {
+          this.#enqueue(this.#queue(redrive.queue), message);
+          store.remove(message);
+        } else {
+          yield message;
+        }
+      }
+    }
+  }
+
+  /** Only a message's latest receipt counts. */
+  #forReceipts(
+    name: string,
+    receipts: readonly string[],
+    change: (store: MessageStore, message: StoredMessage) => void,
+  ): void {
+    const { store } = this.#queue(name);
+    requireRange('The number of receipts in one request', receipts.length, 1, LIMITS.batchMessages);
+    this.#charge(name, 0);
+    for (const receipt of receipts) {
+      const message = store.get(receipt.slice(0, receipt.indexOf('/')));
+      if (message && receiptOf(message) === receipt) change(store, message);
+    }
+    this.#watcher.changed?.(name);
+  }
+
+  #charge(name: string, bytes: number): void {
+    const item = isFifo(name) ? 'sqsFifoRequest' : 'sqsStandardRequest';
+    this.#meter.charge(item, billedUnits(bytes, LIMITS.billedChunkBytes));
+  }
+}
