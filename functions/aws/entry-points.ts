@@ -1,0 +1,88 @@
+// What a bundle's first module calls. It passes in the one kind of handler that it needs.
+import { readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { StormTopology } from '../../shared/api/topology.js';
+import { componentKey, TIMER_QUEUE } from '../../shared/plan/names.js';
+import type { Plan } from '../../shared/plan/plan.js';
+import type { Environment, Handler } from '../handler.js';
+import type { Ports, Resources } from '../ports.js';
+import { CloudWatchMonitor } from './cloudwatch-monitor.js';
+import { DEPLOYMENT_FILE, DEPLOYMENT_VERSION, RELAY_TIMEOUT_MS, variable, VARIABLES } from './deployment.js';
+import type { Deployment } from './deployment.js';
+import { lambdaHandler, type LambdaHandler } from './lambda-handler.js';
+import { parseFilled } from './placeholders.js';
+import { awsBlobs, awsQueues, awsTable } from './services.js';
+import { cryptoRandom, systemClock } from './system.js';
+
+function setting(name: keyof typeof VARIABLES): string {
+  return variable(process.env, VARIABLES[name]);
+}
+
+function readDeployment(folder: string): Deployment {
+  const deployment = parseFilled(
+    readFileSync(join(folder, DEPLOYMENT_FILE), 'utf8'),
+    process.env,
+  ) as Deployment;
+  if (deployment.version === DEPLOYMENT_VERSION) return deployment;
+  throw new Error(
+    `${DEPLOYMENT_FILE} has version ${deployment.version}, which this code cannot read. Deploy again.`,
+  );
+}
+
+function boundResources(folder: string, files: Deployment['files']): Resources {
+  const locations = new Map(Object.entries(JSON.parse(setting('resources')) as Record<string, string>));
+  for (const [path, shipped] of Object.entries(files)) locations.set(path, join(folder, shipped));
+  return { locate: (name) => locations.get(name), mock: () => undefined };
+}
+
+function awsPorts(resources: Resources, debug: boolean): Ports & { monitor: CloudWatchMonitor } {
+  // Not through `console`, whose prefix would hide the JSON from CloudWatch.
+  const write = (line: string): void => void process.stdout.write(`${line}\n`);
+  return {
+    queues: awsQueues(setting('queueUrlPrefix')),
+    acker: awsTable(setting('ackerTable')),
+    state: awsTable(setting('stateTable')),
+    blobs: awsBlobs(setting('bucket')),
+    clock: systemClock,
+    random: cryptoRandom(),
+    monitor: new CloudWatchMonitor({ topology: setting('topology'), debug, now: Date.now, write }),
+    resources,
+  };
+}
+
+export function startComponent(
+  bundleUrl: string,
+  topology: StormTopology,
+  createHandler: (environment: Environment) => Handler,
+): LambdaHandler {
+  const folder = dirname(fileURLToPath(bundleUrl));
+  const { plan, component: id, files } = readDeployment(folder);
+  const component = plan.components.find((candidate) => candidate.id === id);
+  if (!component) throw new Error(`The plan in ${DEPLOYMENT_FILE} has no component "${id}". Deploy again.`);
+  const ports = awsPorts(boundResources(folder, files), component.settings.debug);
+  const stem = `${componentKey(component.id)}-`;
+  return lambdaHandler({
+    handler: createHandler({ topology, plan, component, ports }),
+    queueArnPrefix: setting('queueArnPrefix'),
+    ownsQueue: (queue) => queue.startsWith(stem) && queue.endsWith('.fifo'),
+    timeoutMs: component.settings.timeoutMs,
+    afterInvocation: () => ports.monitor.flush(),
+  });
+}
+
+export function startRelay(
+  bundleUrl: string,
+  createHandler: (plan: Plan, ports: Ports) => Handler,
+): LambdaHandler {
+  const folder = dirname(fileURLToPath(bundleUrl));
+  const { plan, files } = readDeployment(folder);
+  const ports = awsPorts(boundResources(folder, files), false);
+  return lambdaHandler({
+    handler: createHandler(plan, ports),
+    queueArnPrefix: setting('queueArnPrefix'),
+    ownsQueue: (queue) => queue === TIMER_QUEUE,
+    timeoutMs: RELAY_TIMEOUT_MS,
+    afterInvocation: () => ports.monitor.flush(),
+  });
+}
