@@ -1,1 +1,1 @@
-export { FileSpout } from './sources/file/file-spout.js';
+export { FileSpout, type FileSpoutOptions } from './sources/file/file-spout.js';

@@ -1,48 +1,172 @@
-import { readFile } from 'node:fs/promises';
+// An offset is put in the same nextTuple call as the rows before it. The engine commits it once those
+// rows are settled, so a killed run is read again and never skipped.
 import { Spout } from '../../../shared/api/components.js';
-import type { Config, TopologyContext } from '../../../shared/api/context.js';
-import type { KeyValueState, OutputFieldsDeclarer, SpoutOutputCollector } from '../../../shared/api/index.js';
+import { TopologyError } from '../../../shared/api/errors.js';
+import type {
+  Config,
+  KeyValueState,
+  OutputFieldsDeclarer,
+  SpoutOutputCollector,
+  TopologyContext,
+} from '../../../shared/api/index.js';
+import type { Row } from '../../../shared/api/tuple.js';
 import { TRAITS, type Traits } from '../../../shared/plan/traits.js';
 import { internalsOf } from '../../internals.js';
+import { FileCursor } from './file-cursor.js';
+import { FileProblem } from './file-problem.js';
+import { listFiles } from './list-files.js';
+import { problemsOf, readingOf, type FormatOptions, type Reading } from './options.js';
+import { isFinished, resume, type Progress } from './progress.js';
+import { Share } from './share.js';
+import type { Listing, StoredFile } from './stored-file.js';
 
-/** Emits the lines of a local file. */
-export class FileSpout extends Spout<{ line: string }> {
-  #lines: string[] = [];
+export interface FileSpoutOptions<T = Row> extends FormatOptions<T> {
+  /** A local path, a glob or an `s3://` URL. By default, the config key `input`. */
+  readonly path?: string;
+  /** Makes it no error that the path matches nothing yet. */
+  readonly watch?: boolean;
+}
+
+const MAX_ROWS_PER_CALL = 256;
+const NO_PATH = 'has no path. Give it the option "path", or set the config key "input" (-c input=FILE).';
+
+/**
+ * Emits the rows of text, JSON Lines or CSV files, gzipped or not, and resumes from its committed offset.
+ * A failed row is replayed. A row that cannot be read is dead-lettered with its file and line.
+ *
+ * @example
+ * new FileSpout({ path: 's3://shop/orders/*.csv.gz', format: 'csv', fields: ['id', 'total'] });
+ */
+export class FileSpout<T = { line: string }> extends Spout<T> {
+  readonly #options: FileSpoutOptions<T>;
+  readonly #reading: Reading;
   #context!: TopologyContext;
-  #collector!: SpoutOutputCollector<{ line: string }>;
-  #state!: KeyValueState<string, number>;
+  #collector!: SpoutOutputCollector;
+  #state!: KeyValueState<string, Progress>;
+  #listing!: Listing;
+  /** This task's unfinished files, last first. */
+  #unread: StoredFile[] | undefined;
+  #cursor: FileCursor | undefined;
 
-  constructor(readonly options: { format?: 'lines'; path?: string } = {}) {
+  constructor(options: FileSpoutOptions<T> = {}) {
     super();
+    this.#options = options;
+    this.#reading = readingOf(options);
   }
 
+  /** @internal */
   [TRAITS](conf: Config): Traits {
-    const path = this.options.path ?? conf.input;
-    if (typeof path !== 'string') return { problems: ['FileSpout has no path. Set the config key "input".'] };
-    return { globalIds: true, needs: [{ type: 'files', path }] };
+    const path = this.#path(conf);
+    const problems = [...(path ? [] : [NO_PATH]), ...problemsOf(this.#reading)];
+    return {
+      globalIds: true,
+      needs: path ? [{ type: 'files', path }] : [],
+      problems: problems.map((problem) => `FileSpout ${problem}`),
+    };
   }
 
-  declareOutputFields(declarer: OutputFieldsDeclarer<{ line: string }>): void {
-    declarer.declare(['line']);
+  declareOutputFields(declarer: OutputFieldsDeclarer<T>): void {
+    (declarer as OutputFieldsDeclarer).declare([...this.#reading.fields]);
   }
 
-  async open(conf: Config, context: TopologyContext, collector: SpoutOutputCollector<{ line: string }>): Promise<void> {
+  async open(conf: Config, context: TopologyContext, collector: SpoutOutputCollector<T>): Promise<void> {
+    const path = this.#path(conf);
+    if (!path) throw new TopologyError(`FileSpout ${NO_PATH}`);
     this.#context = context;
-    this.#collector = collector;
-    if (context.getThisTaskIndex() > 0) return;
-    const path = this.options.path ?? String(conf.input);
-    const text = await readFile(internalsOf(context).resources.locate(path) ?? path, 'utf8');
-    this.#lines = text.replace(/\n$/, '').split('\n');
+    this.#collector = collector as SpoutOutputCollector;
+    const location = internalsOf(context).resources.locate(path) ?? path;
+    this.#listing = await listFiles(path, location, this.#options.watch === true);
   }
 
-  initState(state: KeyValueState<string, number>): void {
-    this.#state = state;
+  initState(state: KeyValueState): void {
+    this.#state = state as KeyValueState<string, Progress>;
   }
 
-  nextTuple(): void {
-    const start = this.#state.get('line', 0);
-    const lines = this.#lines.slice(start, start + Math.min(256, internalsOf(this.#context).room()));
-    lines.forEach((line, index) => this.#collector.emit({ line }, `line:${start + index + 1}`));
-    if (lines.length > 0) this.#state.put('line', start + lines.length);
+  /** When the one file named cannot be read at all, the task has no work: that is an error, not a dead letter. */
+  async activate(): Promise<void> {
+    const [file] = this.#listing.files;
+    if (!file || !this.#listing.single || this.#cursor || !this.#isUnread(file)) return;
+    const cursor = await this.#cursorOn(file);
+    if (cursor.progress.line > 0) return;
+    this.#cursor = cursor;
+    await cursor.fill().catch((error: unknown) => {
+      throw error instanceof FileProblem ? new TopologyError(error.message) : error;
+    });
+  }
+
+  nextTuple(): void | Promise<void> {
+    return this.#cursor?.hasRecords ? this.#emit(this.#cursor) : this.#readAndEmit();
+  }
+
+  async close(): Promise<void> {
+    await this.#cursor?.close();
+  }
+
+  #path(conf: Config): string | undefined {
+    const path = this.#options.path ?? conf.input;
+    // On the command line, a file named 2024 arrives as a number.
+    return typeof path === 'string' || typeof path === 'number' ? String(path) : undefined;
+  }
+
+  async #readAndEmit(): Promise<void> {
+    this.#unread ??= this.#takeStock();
+    for (let file = this.#unread.at(-1); file; file = this.#unread.at(-1)) {
+      const cursor = (this.#cursor ??= await this.#cursorOn(file));
+      await this.#fill(cursor);
+      if (cursor.hasRecords) return this.#emit(cursor);
+      this.#state.put(file.name, { ...cursor.progress, finished: true });
+      this.#cursor = undefined;
+      this.#unread.pop();
+    }
+  }
+
+  /** Forgets the files that are gone, so that the state grows no larger than the listing. */
+  #takeStock(): StoredFile[] {
+    const { files } = this.#listing;
+    const names = new Set(files.map((file) => file.name));
+    for (const [name] of [...this.#state]) if (!names.has(name)) this.#state.delete(name);
+    return files.filter((file) => this.#isUnread(file)).reverse();
+  }
+
+  #isUnread(file: StoredFile): boolean {
+    return this.#shareOf(file).ownsAnyOf(file.sizeBytes) && !isFinished(file, this.#state.get(file.name));
+  }
+
+  #shareOf(file: StoredFile): Share {
+    const context = this.#context;
+    const count = context.getComponentTasks(context.getThisComponentId()).length;
+    return new Share(file.name, { index: context.getThisTaskIndex(), count });
+  }
+
+  async #cursorOn(file: StoredFile): Promise<FileCursor> {
+    const from = await resume(file, this.#state.get(file.name));
+    const warn = (message: string): void => this.#context.log.warn(message);
+    return new FileCursor(file, this.#shareOf(file), from, this.#reading, warn);
+  }
+
+  async #fill(cursor: FileCursor): Promise<void> {
+    try {
+      await cursor.fill();
+    } catch (error) {
+      if (!(error instanceof FileProblem)) {
+        // The next call opens the file again at the saved offset.
+        this.#cursor = undefined;
+        throw error;
+      }
+      const place = { file: cursor.file.name, line: cursor.progress.line + 1 };
+      if (cursor.share.isFirst) internalsOf(this.#context).deadLetter(place, error.message);
+    }
+  }
+
+  #emit(cursor: FileCursor): void {
+    const internals = internalsOf(this.#context);
+    const file = cursor.file.name;
+    const idStart = `${file}@${cursor.progress.edition}:`;
+    for (const record of cursor.take(Math.min(MAX_ROWS_PER_CALL, internals.room()))) {
+      const { line, text } = record.first;
+      if (record.values) this.#collector.emit(record.values, idStart + line);
+      else internals.deadLetter({ file, line, text }, `${file}, line ${line}: ${record.problem}.`);
+    }
+    this.#state.put(file, cursor.progress);
   }
 }

@@ -1,0 +1,15 @@
+import type { ByteSource } from './content.js';
+
+/** A file as a listing found it. What is appended later belongs to a later listing. */
+export interface StoredFile extends ByteSource {
+  /** Differs whenever the file may have changed. Costs no read. */
+  readonly stamp: string;
+  /** Tells contents apart. Stays the same for the first `sizeBytes` of a file that was only appended to. */
+  fingerprint(sizeBytes: number): Promise<string>;
+}
+
+export interface Listing {
+  readonly files: readonly StoredFile[];
+  /** The path named one file, and was no pattern. */
+  readonly single: boolean;
+}
