@@ -8,10 +8,12 @@ export type Control =
   | { readonly kind: 'schedule'; readonly at: string }
   /** A spout task has more to read. */
   | { readonly kind: 'resume' }
-  /** A spout task has found its source dry `dryRuns` times in a row, and looks again. */
-  | { readonly kind: 'poll'; readonly dryRuns: number }
+  /** A spout task that found its source dry looks again. `alarm` tells the live one from stale ones. */
+  | { readonly kind: 'poll'; readonly alarm: number }
   /** A task has retries, an outbox or timers to see to. */
-  | { readonly kind: 'wake'; readonly dueMs: number }
+  | { readonly kind: 'wake'; readonly alarm: number }
+  /** A bolt waits to hear that this spout is caught up with its source. */
+  | { readonly kind: 'poke' }
   | { readonly kind: 'tick'; readonly dueMs: number }
   /** No more input will come: fire the open windows. */
   | { readonly kind: 'flush' }
@@ -26,7 +28,7 @@ export type Control =
       readonly message: Control;
     };
 
-const KINDS: readonly unknown[] = ['schedule', 'resume', 'poll', 'wake', 'tick', 'flush', 'replay', 'timer'];
+const KINDS: readonly unknown[] = ['schedule', 'resume', 'poll', 'wake', 'poke', 'tick', 'flush', 'replay', 'timer'];
 
 export function encodeControl(control: Control): string {
   return JSON.stringify({ stormless: CONTROL_VERSION, ...control });

@@ -1,0 +1,22 @@
+// What the engine offers to ready-made components beyond the public context.
+import type { TopologyContext } from '../shared/api/context.js';
+import type { Row } from '../shared/api/tuple.js';
+import type { Resources } from './ports.js';
+
+const INTERNALS = Symbol.for('stormless.internals');
+
+export interface Internals {
+  readonly resources: Resources;
+  /** How many more tuples a spout should emit in this call. */
+  room(): number;
+  /** For a spout's input that cannot become a tuple. The letter is sent before the offset passes it. */
+  deadLetter(values: Row, reason: string): void;
+}
+
+export function attachInternals(context: TopologyContext, internals: Internals): void {
+  Object.defineProperty(context, INTERNALS, { value: internals });
+}
+
+export function internalsOf(context: TopologyContext): Internals {
+  return (context as TopologyContext & { readonly [INTERNALS]: Internals })[INTERNALS];
+}
