@@ -4,11 +4,15 @@ import type { Fields } from './fields.js';
 export type Row = Record<string, unknown>;
 
 /** One row of a stream. An unknown field throws, and so does a checked getter on a value of another type. */
-export interface Tuple<T = Row> {
-  /** Equal on every replay of this tuple, so it serves as an idempotency key. */
-  readonly id: string;
+export interface Tuple<T = Row> extends AnyTuple {
   readonly record: Readonly<T>;
   get<K extends keyof T & string>(field: K): T[K];
+}
+
+/** A tuple of whatever row type: what anchoring, `ack` and `fail` take. */
+export interface AnyTuple {
+  /** Equal on every replay of this tuple, so it serves as an idempotency key. */
+  readonly id: string;
 
   size(): number;
   contains(field: string): boolean;
@@ -50,4 +54,13 @@ export interface Tuple<T = Row> {
 export interface GlobalStreamId {
   readonly componentId: string;
   readonly streamId: string;
+}
+
+export const DEFAULT_STREAM = 'default';
+export const SYSTEM_COMPONENT = '__system';
+export const TICK_STREAM = '__tick';
+
+/** Tells a tick from data, in a bolt that takes its ticks in `execute`. */
+export function isTick(tuple: AnyTuple): boolean {
+  return tuple.getSourceStreamId() === TICK_STREAM && tuple.getSourceComponent() === SYSTEM_COMPONENT;
 }

@@ -68,3 +68,6 @@ export type Need =
     }
   /** A local path, a glob or an `s3://` URL, as the user wrote it. */
   | { readonly type: 'files'; readonly path: string };
+
+/** When a scheduled spout that names no schedule is woken. */
+export const DEFAULT_SCHEDULE = 'rate(1 minute)';

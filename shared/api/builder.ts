@@ -1,0 +1,45 @@
+import { checkTopology } from '../plan/plan-topology.js';
+import type { BoltKind, Emits, KIND, Reads } from './components.js';
+import type { Config } from './context.js';
+import { BoltNotes, snapshotOf, SpoutNotes, type BoltDeclarer, type SpoutDeclarer } from './declarers.js';
+import type { ClassOrFactory } from './instances.js';
+import { StormTopology, type ComponentSpec } from './topology.js';
+import type { Row } from './tuple.js';
+
+/** Defined in a function's bundle, whose topology was checked when it was built. */
+declare const STORMLESS_FUNCTION: true | undefined;
+
+/** Wires spouts and bolts into a topology. Each is given as a class or a factory, as each task needs its own. */
+export class TopologyBuilder {
+  readonly #specs: ComponentSpec[] = [];
+
+  setSpout<O = Row>(
+    id: string,
+    spout: ClassOrFactory<Emits<O> & { readonly [KIND]: 'spout' }>,
+    parallelismHint?: number,
+  ): SpoutDeclarer<O> {
+    return new SpoutNotes(this.#add(id, 'spout', spout, parallelismHint));
+  }
+
+  setBolt<I = Row, O = Row>(
+    id: string,
+    bolt: ClassOrFactory<Reads<I> & Emits<O> & { readonly [KIND]: BoltKind }>,
+    parallelismHint?: number,
+  ): BoltDeclarer<I, O> {
+    return new BoltNotes(this.#add(id, 'bolt', bolt, parallelismHint));
+  }
+
+  /** Throws one `TopologyError` that lists every problem. The deployer's configuration beats `conf`. */
+  createTopology(conf: Config = {}): StormTopology {
+    const specs = this.#specs.map((spec) => ({ ...spec, inputs: [...spec.inputs], confs: [...spec.confs] }));
+    const topology = new StormTopology(specs, snapshotOf(conf));
+    if (typeof STORMLESS_FUNCTION === 'undefined') checkTopology(topology);
+    return topology;
+  }
+
+  #add(id: string, kind: ComponentSpec['kind'], make: unknown, parallelismHint: unknown): ComponentSpec {
+    const spec = { id, kind, make, parallelismHint, inputs: [], confs: [], exactlyOnce: false };
+    this.#specs.push(spec);
+    return spec;
+  }
+}

@@ -1,0 +1,308 @@
+// Every configuration key that has a meaning. This table checks values, gives defaults and writes the reference page.
+import type { Config } from '../api/context.js';
+import { scheduleFault } from './schedule.js';
+import { DEFAULT_SCHEDULE } from './traits.js';
+
+/** Each task costs a queue and a poller for each of its inputs. */
+export const MAX_TASKS = 1000;
+export const MAX_MESSAGE_TIMEOUT_SECS = 840;
+const DAY_SECS = 86_400;
+const MIB = 1024 * 1024;
+
+export interface ValueType<T> {
+  /** Completes "must be ...". */
+  readonly expected: string;
+  /** Undefined if the value is not of this type. Text from a command line is converted. */
+  parse(value: unknown): T | undefined;
+  /** More on why a value was refused. */
+  advice?(value: unknown): string | undefined;
+}
+
+/** Who may set a key: only the deployer, the whole topology, or also one component of the given kind. */
+export type Scope = 'deployer' | 'topology' | 'component' | 'spout' | 'bolt';
+
+export interface KeySchema<T = unknown> {
+  readonly type: ValueType<T>;
+  readonly scope: Scope;
+  readonly default?: T;
+  /** For the reference page, when the default is not one value. */
+  readonly defaultText?: string;
+  readonly meaning: string;
+}
+
+export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER, advice?: string): ValueType<number> {
+  return {
+    expected: `a whole number${max === Number.MAX_SAFE_INTEGER ? `, ${min} or more` : ` from ${min} to ${max}`}`,
+    parse(value) {
+      const number = typeof value === 'string' && /^\s*\d+\s*$/.test(value) ? Number(value) : value;
+      return typeof number === 'number' && Number.isInteger(number) && number >= min && number <= max
+        ? number
+        : undefined;
+    },
+    advice: (value) =>
+      Number(typeof value === 'string' || typeof value === 'number' ? value : 0) > max ? advice : undefined,
+  };
+}
+
+const flag: ValueType<boolean> = {
+  expected: 'true or false',
+  parse: (value) =>
+    value === true || value === 'true' ? true : value === false || value === 'false' ? false : undefined,
+};
+
+const alwaysOn: ValueType<boolean> = {
+  expected: 'true',
+  parse: (value) => flag.parse(value) || undefined,
+  advice: () =>
+    'A spout waits for its tuples inside one Lambda invocation, so they must time out. Raise "topology.message.timeout.secs" instead.',
+};
+
+const topologyName: ValueType<string> = {
+  expected: 'text with no slash, backslash, dot or colon',
+  parse: (value) =>
+    typeof value === 'string' && value.trim() !== '' && !/[/.:\\]/.test(value) ? value : undefined,
+};
+
+const folders: ValueType<string | string[]> = {
+  expected: 'a folder or a list of folders',
+  parse: (value) =>
+    [value].flat().every((folder) => typeof folder === 'string' && folder !== '')
+      ? (value as string | string[])
+      : undefined,
+};
+
+const schedule: ValueType<string> = {
+  expected: 'a rate or cron expression',
+  parse: (value) => (typeof value === 'string' && !scheduleFault(value) ? value : undefined),
+  advice: (value) => scheduleFault(typeof value === 'string' ? value : ''),
+};
+
+const taskCount = wholeNumber(1, MAX_TASKS, `A topology may have ${MAX_TASKS} tasks in all.`);
+
+export const SCHEMA = {
+  'topology.name': {
+    type: topologyName,
+    scope: 'topology',
+    default: 'topology',
+    meaning: 'What `context.getStormId()` returns.',
+  },
+  'topology.message.timeout.secs': {
+    type: wholeNumber(
+      1,
+      MAX_MESSAGE_TIMEOUT_SECS,
+      'A spout waits for its tuples inside one Lambda invocation, which ends after 900 s.',
+    ),
+    scope: 'topology',
+    default: 30,
+    meaning: 'How long a spout tuple and all its descendants may take before the tuple fails.',
+  },
+  'topology.enable.message.timeouts': {
+    type: alwaysOn,
+    scope: 'topology',
+    default: true,
+    meaning: 'Timeouts cannot be switched off, because a spout waits for its tuples inside one invocation.',
+  },
+  'topology.acker.executors': {
+    type: wholeNumber(0),
+    scope: 'topology',
+    default: 1,
+    meaning:
+      '0 switches acking off: tuples are acked as they are emitted, and never replayed. Any other number switches it on.',
+  },
+  'topology.workers': {
+    type: wholeNumber(1),
+    scope: 'topology',
+    default: 1,
+    meaning: 'Threads under `stormless run`. On AWS, Lambda adds and removes workers by itself.',
+  },
+  'topology.tasks': {
+    type: taskCount,
+    scope: 'component',
+    defaultText: 'the parallelism hint, or 1',
+    meaning: 'The number of tasks. Set by `setNumTasks`.',
+  },
+  'topology.max.task.parallelism': {
+    type: wholeNumber(1),
+    scope: 'component',
+    meaning: "Caps a component's tasks. Set by `setMaxTaskParallelism`.",
+  },
+  'topology.max.spout.pending': {
+    type: wholeNumber(0),
+    scope: 'component',
+    default: 0,
+    meaning:
+      'The most tracked tuples that a task may have in flight; 0 leaves it to backpressure. Set by `setMaxSpoutPending`.',
+  },
+  'topology.tick.tuple.freq.secs': {
+    type: wholeNumber(1),
+    scope: 'bolt',
+    meaning: 'Sends each task a tick this often. Set for the whole topology, it skips windowed bolts.',
+  },
+  'topology.debug': {
+    type: flag,
+    scope: 'component',
+    default: false,
+    meaning: 'Logs the tuples that pass. Set by `setDebug`.',
+  },
+  'topology.classpath': {
+    type: folders,
+    scope: 'topology',
+    meaning: 'Module folders that are searched after the usual ones.',
+  },
+  'topology.classpath.beginning': {
+    type: folders,
+    scope: 'topology',
+    meaning: 'Module folders that are searched before the usual ones. Refused unless the next key is true.',
+  },
+  'storm.topology.classpath.beginning.enabled': {
+    type: flag,
+    scope: 'deployer',
+    default: false,
+    meaning: 'Allows `topology.classpath.beginning`, which can replace any package.',
+  },
+  'stormless.memory.mb': {
+    type: wholeNumber(128, 10_240),
+    scope: 'component',
+    defaultText: '1024 for a bolt, 512 for a spout',
+    meaning: "The function's memory, which also sets its share of a processor. Set by `setMemoryLoad`.",
+  },
+  'stormless.timeout.secs': {
+    type: wholeNumber(1, MAX_MESSAGE_TIMEOUT_SECS / 3),
+    scope: 'bolt',
+    defaultText: 'a third of the message timeout',
+    meaning:
+      'How long one invocation of a bolt may take; never more than the default. Set by `setTimeoutSecs`.',
+  },
+  'stormless.concurrency': {
+    type: wholeNumber(1),
+    scope: 'bolt',
+    default: 1,
+    meaning:
+      'How many async `execute` calls a task may have open. A stateful bolt always has 1. Set by `setConcurrency`.',
+  },
+  'stormless.spout.schedule': {
+    type: schedule,
+    scope: 'spout',
+    default: DEFAULT_SCHEDULE,
+    meaning: 'When EventBridge Scheduler wakes a spout that has no event source. Set by `schedule`.',
+  },
+  'stormless.retry.max.age.secs': {
+    type: wholeNumber(1, 14 * DAY_SECS),
+    scope: 'topology',
+    default: 900,
+    meaning: 'How long a failing tuple is retried before it is dead-lettered.',
+  },
+  'stormless.dedup.horizon.secs': {
+    type: wholeNumber(1, 365 * DAY_SECS),
+    scope: 'bolt',
+    default: 3600,
+    meaning:
+      'How long an exactly-once or windowed bolt remembers a tuple; more than the retry age. Set by `exactlyOnce({ horizonSecs })`.',
+  },
+  'stormless.max.hops': {
+    type: wholeNumber(1, 1_000_000),
+    scope: 'topology',
+    default: 1000,
+    meaning: 'How many bolts a tuple and its ancestors may pass through. It stops a cycle that never ends.',
+  },
+  'stormless.message.max.bytes': {
+    type: wholeNumber(1024, MIB, 'SQS carries no more.'),
+    scope: 'topology',
+    default: 262_144,
+    meaning: 'The longest SQS message. A longer tuple travels through S3.',
+  },
+  'stormless.state.max.bytes': {
+    type: wholeNumber(1),
+    scope: 'component',
+    default: 128 * MIB,
+    meaning: 'The most state that one task may hold.',
+  },
+} as const satisfies Record<string, KeySchema>;
+
+export type Key = keyof typeof SCHEMA;
+
+type ValueOf<K extends Key> =
+  | NonNullable<ReturnType<(typeof SCHEMA)[K]['type']['parse']>>
+  | ((typeof SCHEMA)[K] extends { default: unknown } ? never : undefined);
+
+export function schemaOf(key: string): KeySchema | undefined {
+  return Object.hasOwn(SCHEMA, key) ? SCHEMA[key as Key] : undefined;
+}
+
+/** A key's value in a checked configuration. As in Storm, null stands for the default. */
+export function setting<K extends Key>(conf: Config, key: K): ValueOf<K> {
+  return (conf[key] ?? schemaOf(key)?.default) as ValueOf<K>;
+}
+
+export function isSet(conf: Config, key: Key): boolean {
+  return conf[key] !== undefined && conf[key] !== null;
+}
+
+/** Storm's keys that mean nothing here, by how they begin. The first match gives the reason. */
+export const IGNORED_KEYS: readonly { readonly prefixes: readonly string[]; readonly reason: string }[] = [
+  {
+    prefixes: ['topology.component.resources.', 'topology.component.cpu.', 'topology.worker.max.heap.'],
+    reason: 'a function is sized by `stormless.memory.mb` alone',
+  },
+  {
+    prefixes: ['topology.worker.', 'topology.environment', 'worker.'],
+    reason: 'workers are Lambda execution environments, not JVMs',
+  },
+  {
+    prefixes: [
+      'topology.kryo.',
+      'topology.skip.missing.kryo.',
+      'topology.fall.back.on.java.',
+      'topology.tuple.serializer',
+    ],
+    reason: 'values need no serializer, and a class is made known by `registerClass`',
+  },
+  {
+    prefixes: [
+      'topology.executor.',
+      'topology.transfer.',
+      'topology.producer.',
+      'topology.batch.',
+      'topology.flush.',
+      'topology.disruptor.',
+      'storm.messaging.',
+    ],
+    reason: 'tuples travel through SQS, in batches that size themselves',
+  },
+  {
+    prefixes: [
+      'topology.backpressure.',
+      'topology.spout.wait.',
+      'topology.bolt.wait.',
+      'topology.sleep.spout.',
+    ],
+    reason: 'an idle function does not run, and backpressure is always on',
+  },
+  {
+    prefixes: ['topology.disable.loadaware.', 'topology.localityaware.'],
+    reason: 'no two tasks share a process, so shuffling is always even',
+  },
+  { prefixes: ['topology.state.'], reason: 'state is committed to DynamoDB with each batch of tuples' },
+  {
+    prefixes: ['topology.bolts.'],
+    reason: "windows are set by a windowed bolt's own methods, such as `withWindow`",
+  },
+  {
+    prefixes: ['topology.metrics.', 'topology.builtin.metrics.', 'topology.stats.', 'topology.eventlogger.'],
+    reason: 'metrics and logs go to CloudWatch',
+  },
+  {
+    prefixes: [
+      'topology.scheduler.',
+      'topology.priority',
+      'topology.isolate.',
+      'topology.ras.',
+      'nimbus.',
+      'supervisor.',
+      'storm.zookeeper.',
+      'storm.cluster.',
+      'storm.local.',
+    ],
+    reason: 'there is no cluster to run or to schedule on',
+  },
+];

@@ -1,0 +1,66 @@
+// Hooks are found by name, so a misspelt one would otherwise never be called, and nobody would know.
+import { isSet } from './config-schema.js';
+import type { Findings } from './findings.js';
+import type { Inspected } from './inspect-component.js';
+import { editDistance } from './suggest.js';
+
+const COMMON_HOOKS = ['declareOutputFields', 'getComponentConfiguration', 'initState'];
+const HOOKS = {
+  spout: [...COMMON_HOOKS, 'open', 'activate', 'nextTuple', 'ack', 'fail', 'deactivate', 'close'],
+  bolt: [...COMMON_HOOKS, 'prepare', 'execute', 'onTick', 'onTimer', 'cleanup'],
+};
+const REQUIRED_HOOK = { spout: 'nextTuple', bolt: 'execute' };
+
+/** A shorter name is one letter away from too many honest words: "ack" and "pack", "close" and "clone". */
+const MIN_LENGTH_FOR_TYPOS = 6;
+
+export function hasMethod(instance: object | undefined, name: string): boolean {
+  return typeof (instance as Record<string, unknown> | undefined)?.[name] === 'function';
+}
+
+export function checkHooks(instance: object, component: Inspected, findings: Findings): void {
+  const { spec, title, stateful, timed, windowed, ownConf } = component;
+  const hooks = HOOKS[spec.kind];
+  const others = methodNamesOf(instance).filter((name) => !hooks.includes(name));
+  for (const hook of hooks.filter((name) => !hasMethod(instance, name))) {
+    const nearMiss = others.find((name) => isNearMiss(name, hook));
+    if (hook === REQUIRED_HOOK[spec.kind]) {
+      findings.refuse(
+        `${title} has no ${hook} method. ${nearMiss ? `Rename "${nearMiss}" to "${hook}".` : 'Add one.'}`,
+      );
+    } else if (nearMiss) {
+      findings.warn(
+        `${title} has a method "${nearMiss}", which Stormless never calls. Did you mean "${hook}"?`,
+      );
+    }
+  }
+
+  if (timed && !stateful)
+    findings.refuse(`${title} has onTimer but no initState. Timers are kept with the state: add initState.`);
+  if (spec.exactlyOnce && !stateful) {
+    findings.refuse(
+      `${title} is exactlyOnce() but has no initState, so it has no state to protect. Add initState, or remove exactlyOnce().`,
+    );
+  }
+  if (windowed && isSet(ownConf, 'topology.tick.tuple.freq.secs')) {
+    findings.refuse(
+      `${title} is windowed, so it takes no ticks. Remove its "topology.tick.tuple.freq.secs".`,
+    );
+  }
+}
+
+function isNearMiss(name: string, hook: string): boolean {
+  const typosAllowed = hook.length >= MIN_LENGTH_FOR_TYPOS ? 1 : 0;
+  return editDistance(name.replace(/(?<=.)_/g, '').toLowerCase(), hook.toLowerCase()) <= typosAllowed;
+}
+
+/** Reads descriptors, so that no getter runs. */
+function methodNamesOf(instance: object): string[] {
+  const names: string[] = [];
+  for (let link: unknown = instance; link && link !== Object.prototype; link = Object.getPrototypeOf(link)) {
+    for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(link))) {
+      if (typeof value === 'function') names.push(name);
+    }
+  }
+  return names;
+}

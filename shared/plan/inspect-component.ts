@@ -1,0 +1,173 @@
+// The one place where planning runs the user's code: constructors, factories and declarations.
+import type { OutputFieldsDeclarer } from '../api/collectors.js';
+import { kindOf, type Component } from '../api/components.js';
+import type { Config } from '../api/context.js';
+import { construct, type ClassOrFactory } from '../api/instances.js';
+import type { ComponentSpec } from '../api/topology.js';
+import { DEFAULT_STREAM } from '../api/tuple.js';
+import { checkConf } from './config.js';
+import { messageOf, show, type Findings } from './findings.js';
+import { checkHooks, hasMethod } from './hooks.js';
+import type { StreamPlan } from './plan.js';
+import { TRAITS, type HasTraits, type Traits } from './traits.js';
+
+/** What can be learnt of one component without looking at the others. */
+export interface Inspected {
+  readonly spec: ComponentSpec;
+  /** Opens a sentence: `Bolt "count"`. */
+  readonly title: string;
+  /** Undefined if they could not be learnt, so that subscribers are not blamed as well. */
+  readonly streams: readonly StreamPlan[] | undefined;
+  readonly ownConf: Config;
+  readonly conf: Config;
+  readonly traits: Traits;
+  readonly windowed: boolean;
+  readonly stateful: boolean;
+  readonly timed: boolean;
+}
+
+export function titleOf({ kind, id }: ComponentSpec): string {
+  return `${kind === 'spout' ? 'Spout' : 'Bolt'} ${show(id)}`;
+}
+
+export function inspectComponent(spec: ComponentSpec, topologyConf: Config, findings: Findings): Inspected {
+  const title = titleOf(spec);
+  const instance = instanceOf(spec, findings);
+  const attempt = <T>(method: string, call: () => T): T | undefined => {
+    try {
+      return call();
+    } catch (error) {
+      findings.refuse(`${title} threw in ${method}: ${messageOf(error)}`);
+      return undefined;
+    }
+  };
+
+  const ownConf = [
+    attempt('getComponentConfiguration', () => instance?.getComponentConfiguration?.()),
+    ...spec.confs,
+  ]
+    .map((layer) => checkConf(layer, { role: spec.kind, title }, findings))
+    .reduce((merged, layer) => ({ ...merged, ...layer }));
+  const conf = { ...topologyConf, ...ownConf };
+  const streams = instance && attempt('declareOutputFields', () => streamsOf(instance, title, findings));
+  const traits = traitsOf(instance, conf);
+  for (const problem of traits.problems ?? []) findings.refuseAtDeployment(`${title}: ${problem}`);
+
+  const windowed = traits.windowed === true || kindOf(instance) === 'windowed';
+  const stateful = windowed || hasMethod(instance, 'initState');
+  const timed = spec.kind === 'bolt' && (windowed || hasMethod(instance, 'onTimer'));
+  const inspected = { spec, title, streams, ownConf, conf, traits, windowed, stateful, timed };
+  if (instance) checkHooks(instance, inspected, findings);
+  return inspected;
+}
+
+function instanceOf(spec: ComponentSpec, findings: Findings): (Component & HasTraits) | undefined {
+  const refuse = (problem: string): undefined => void findings.refuse(`${titleOf(spec)} ${problem}`);
+  if (typeof spec.make !== 'function') {
+    if (!kindOf(spec.make))
+      return refuse(`is given as ${show(spec.make)}. Give its class, or a function that makes one.`);
+    const { name } = (spec.make as object).constructor;
+    return refuse(
+      `is given as an instance, but each task needs its own. Give the class, or a factory: () => new ${name}(...).`,
+    );
+  }
+
+  const made = makeTwice(spec.make as ClassOrFactory<unknown>);
+  if ('fault' in made) return refuse(made.fault);
+  const kind = kindOf(made.instance);
+  if (!kind) {
+    const bases = spec.kind === 'spout' ? 'Spout' : 'BasicBolt, RichBolt or WindowedBolt';
+    return refuse(`must extend ${bases}, but its class or factory made ${show(made.instance)}.`);
+  }
+  if (kind === 'spout' && spec.kind === 'bolt') return refuse('is a spout. Add it with setSpout.');
+  if (kind !== 'spout' && spec.kind === 'spout') return refuse('is a bolt. Add it with setBolt.');
+  return made.instance as Component;
+}
+
+/** Tries a class or factory out. A fault completes a sentence about the thing that was to be made. */
+export function makeTwice(make: ClassOrFactory<unknown>): { instance: unknown } | { fault: string } {
+  try {
+    const instance = construct(make);
+    if (isPromise(instance))
+      return {
+        fault: 'has an async factory. Return the instance itself, and do the waiting in open or prepare.',
+      };
+    if (typeof instance === 'function')
+      return {
+        fault: 'has a factory that returns a class or function. Return an instance, made with "new".',
+      };
+    if (typeof instance !== 'object' || instance === null || construct(make) !== instance)
+      return { instance };
+    return {
+      fault:
+        'has a factory that returns the same object each time, but each task needs its own. Call "new" inside the factory.',
+    };
+  } catch (error) {
+    return { fault: `could not be constructed: ${messageOf(error)}` };
+  }
+}
+
+/** A promise found here is refused, so its own rejection must not end the process first. */
+function isPromise(value: unknown): boolean {
+  if (value instanceof Promise) value.catch(() => undefined);
+  return value instanceof Promise;
+}
+
+function traitsOf(instance: HasTraits | undefined, conf: Config): Traits {
+  try {
+    return instance?.[TRAITS]?.(conf) ?? {};
+  } catch (error) {
+    return { problems: [messageOf(error)] };
+  }
+}
+
+function streamsOf(instance: Component, title: string, findings: Findings): StreamPlan[] | undefined {
+  const streams = new Map<string, StreamPlan>();
+  let complete = true;
+  const declareStream = (id: unknown, ...rest: unknown[]): void => {
+    const direct = typeof rest[0] === 'boolean' && (rest.shift() as boolean);
+    const fields = rest.length === 1 ? fieldNamesOf(rest[0]) : undefined;
+    const declares = `${title} declares stream ${show(id)}`;
+    if (typeof id !== 'string' || !fields) {
+      complete = false;
+      findings.refuse(
+        typeof id === 'string'
+          ? `${declares} with the fields ${rest.map(show).join(', ') || 'left out'}. Give one list of names, as in ['word', 'count'].`
+          : `${declares}, but a stream id must be text.`,
+      );
+      return;
+    }
+    if (id.startsWith('__'))
+      findings.refuse(`${declares}, but ids that begin with "__" are reserved. Rename it.`);
+    if (streams.has(id))
+      findings.refuse(
+        `${declares} twice. Declare it once, or give the second another id with declareStream.`,
+      );
+    for (const field of repeatsIn(fields))
+      findings.refuse(`${declares} with the field ${show(field)} twice. Rename one.`);
+    streams.set(id, { id, fields, direct });
+  };
+  const declarer: OutputFieldsDeclarer = {
+    declare: (...rest: unknown[]) => declareStream(DEFAULT_STREAM, ...rest),
+    declareStream,
+  };
+  if (isPromise(instance.declareOutputFields?.(declarer))) {
+    findings.refuse(
+      `${title} has an async declareOutputFields. Streams must be declared at once: remove "async".`,
+    );
+    return undefined;
+  }
+  return complete ? [...streams.values()] : undefined;
+}
+
+/** The names in an array or a `Fields`; undefined for anything else. */
+export function fieldNamesOf(fields: unknown): string[] | undefined {
+  if (typeof fields !== 'object' || fields === null || !(Symbol.iterator in fields)) return undefined;
+  const names = [...(fields as Iterable<unknown>)];
+  return names.every((name) => typeof name === 'string') ? names : undefined;
+}
+
+export function repeatsIn(names: readonly string[]): string[] {
+  const seen = new Set<string>();
+  return names.filter((name) => seen.size === seen.add(name).size);
+}

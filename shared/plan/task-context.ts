@@ -1,0 +1,99 @@
+import type { GroupingName, TopologyContext } from '../api/context.js';
+import { TopologyError } from '../api/errors.js';
+import { Fields } from '../api/fields.js';
+import { DEFAULT_STREAM } from '../api/tuple.js';
+import { componentOf, subscriptionsOf } from './lookup.js';
+import type { ComponentPlan, Plan } from './plan.js';
+import { didYouMean } from './suggest.js';
+
+/** The parts of a context that only the engine can supply. */
+export type TaskServices = Pick<TopologyContext, 'now' | 'sleep' | 'log' | 'metric' | 'timers'> & {
+  signal(): AbortSignal;
+};
+
+export function createTaskContext(
+  plan: Plan,
+  component: ComponentPlan,
+  taskIndex: number,
+  services: TaskServices,
+): TopologyContext {
+  const taskData = new Map<string, unknown>();
+  const find = (id: string): ComponentPlan | undefined => plan.components.find((other) => other.id === id);
+  return {
+    now: () => services.now(),
+    sleep: (ms) => services.sleep(ms),
+    metric: (name, value) => services.metric(name, value),
+    get signal() {
+      return services.signal();
+    },
+    get log() {
+      return services.log;
+    },
+    get timers() {
+      return services.timers;
+    },
+
+    getStormId: () => plan.settings.name,
+    getConf: () => component.conf,
+    getThisTaskId: () => component.firstTaskId + taskIndex,
+    getThisTaskIndex: () => taskIndex,
+    getThisComponentId: () => component.id,
+    getThisStreams: () => streamIdsOf(component),
+    getThisOutputFields: (streamId) => outputFieldsOf(component, streamId),
+    getThisInputFields: () => inputFieldsOf(plan, component),
+    getThisSources: () =>
+      component.inputs.map(({ source, stream, grouping }) => ({
+        componentId: source,
+        streamId: stream,
+        grouping,
+      })),
+    getThisTargets: () => targetsOf(plan, component),
+    getComponentId: (taskId) =>
+      plan.components.find(({ firstTaskId, tasks }) => taskId >= firstTaskId && taskId < firstTaskId + tasks)
+        ?.id,
+    getComponentIds: () => plan.components.map(({ id }) => id),
+    getComponentTasks: (id) => taskIdsOf(find(id)),
+    getComponentStreams: (id) => streamIdsOf(componentOf(plan, id)),
+    getComponentOutputFields: (id, streamId) => outputFieldsOf(componentOf(plan, id), streamId),
+    getTaskData: (name) => taskData.get(name),
+    setTaskData: (name, data) => void taskData.set(name, data),
+  };
+}
+
+function taskIdsOf(component: ComponentPlan | undefined): number[] {
+  return component
+    ? Array.from({ length: component.tasks }, (_, index) => component.firstTaskId + index)
+    : [];
+}
+
+function streamIdsOf(component: ComponentPlan): string[] {
+  return component.streams.map(({ id }) => id);
+}
+
+function outputFieldsOf(component: ComponentPlan, streamId = DEFAULT_STREAM): Fields {
+  const stream = component.streams.find(({ id }) => id === streamId);
+  if (stream) return new Fields(stream.fields);
+  const suggestion = didYouMean(streamId, streamIdsOf(component));
+  throw new TopologyError(`Component "${component.id}" declares no stream "${streamId}".${suggestion}`);
+}
+
+function inputFieldsOf(plan: Plan, { inputs }: ComponentPlan): Record<string, Record<string, string[]>> {
+  const fieldsByStream = (sourceId: string): Record<string, string[]> =>
+    Object.fromEntries(
+      inputs
+        .filter(({ source }) => source === sourceId)
+        .map(({ stream }) => [stream, outputFieldsOf(componentOf(plan, sourceId), stream).toList()]),
+    );
+  return Object.fromEntries(inputs.map(({ source }) => [source, fieldsByStream(source)]));
+}
+
+function targetsOf(plan: Plan, component: ComponentPlan): Record<string, Record<string, GroupingName>> {
+  return Object.fromEntries(
+    component.streams.flatMap(({ id }) => {
+      const groupings = subscriptionsOf(plan, component.id, id).map(
+        ({ bolt, input }) => [bolt.id, input.grouping] as const,
+      );
+      return groupings.length > 0 ? [[id, Object.fromEntries(groupings)] as const] : [];
+    }),
+  );
+}
