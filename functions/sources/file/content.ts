@@ -89,5 +89,8 @@ function sniff(name: string, head: Buffer): Utf16 | undefined {
   if (Math.min(even, odd) * 10 < Math.max(even, odd) && even + odd > head.length / 8) {
     return odd > even ? 'utf-16le' : 'utf-16be';
   }
-  throw new FileProblem(`${name} is not text: it has a zero byte at offset ${head.indexOf(0)}.`);
+  // A log may hold a stray zero. Binary data is about one tenth control bytes.
+  const controls = head.filter((byte) => byte < 9 || (byte > 13 && byte < 27)).length;
+  if (controls <= Math.max(2, head.length / 50)) return undefined;
+  throw new FileProblem(`${name} is not text: it begins with binary data.`);
 }

@@ -36,7 +36,8 @@ export async function findHeader(
   const start = (declared ? lines.shift() : undefined) ?? START;
   const known = reading.delimiter ?? declared;
   const candidates = candidatesIn(lines, known ? [known] : DELIMITERS);
-  if (candidates.length === 0 && lines.every((line) => line.text.trim() === '')) return undefined;
+  if (lines.every((line) => /^[\s,;|]*$/.test(line.text)) && lines.length < MAX_HEADER_LINE - 1)
+    return undefined;
   return reading.header
     ? byName(name, candidates, reading.fields)
     : byPosition(name, candidates, reading.fields, start);
@@ -54,12 +55,12 @@ async function headLines(batches: AsyncIterable<Line[]>): Promise<Line[]> {
 }
 
 /** Each row under each separator: rows in order, and within a row the reading with most cells first. */
-function candidatesIn(lines: readonly Line[], delimiters: readonly string[]): Candidate[] {
-  return lines.flatMap((_, index) =>
-    delimiters
-      .flatMap((delimiter) => candidateAt(lines.slice(index, index + MAX_LINES_IN_HEADER), delimiter) ?? [])
-      .sort((a, b) => b.cells.length - a.cells.length),
-  );
+function* candidatesIn(lines: readonly Line[], delimiters: readonly string[]): Generator<Candidate> {
+  for (let index = 0; index < lines.length; index++) {
+    const fromHere = lines.slice(index, index + MAX_LINES_IN_HEADER);
+    const readings = delimiters.flatMap((delimiter) => candidateAt(fromHere, delimiter) ?? []);
+    yield* readings.sort((a, b) => b.cells.length - a.cells.length);
+  }
 }
 
 function candidateAt(lines: readonly Line[], delimiter: string): Candidate | undefined {
@@ -92,7 +93,7 @@ function columnsNamed(field: string, cells: readonly string[]): number[] {
   return exact.length > 0 ? exact : where((cell) => folded(cell) === wanted);
 }
 
-function byName(name: string, candidates: readonly Candidate[], fields: readonly string[]): Header {
+function byName(name: string, candidates: Iterable<Candidate>, fields: readonly string[]): Header {
   let closest: { candidate: Candidate; missing: string[] } | undefined;
   for (const candidate of candidates) {
     const missing = fields.filter((field) => columnsNamed(field, candidate.cells).length === 0);
@@ -120,12 +121,12 @@ function headerOf(name: string, candidate: Candidate, fields: readonly string[])
 
 function byPosition(
   name: string,
-  candidates: readonly Candidate[],
+  candidates: Iterable<Candidate>,
   fields: readonly string[],
   end: Position,
 ): Header {
   const width = fields.length;
-  const fitting = candidates.filter(({ cells }) => cells.length >= width && filledWidth(cells) <= width);
+  const fitting = [...candidates].filter(({ cells }) => cells.length >= width && filledWidth(cells) <= width);
   const [best, rival] = fitting;
   if (!best) {
     throw new FileProblem(

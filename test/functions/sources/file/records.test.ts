@@ -115,6 +115,10 @@ test('Windows-1252 is guessed with one warning, and never for a line that is par
   expect(warnings).toEqual([expect.stringContaining('f, line 2 is not UTF-8')]);
 });
 
+test('a stray zero byte does not make a text binary', async () => {
+  expect(await rows('one \0 in a log\nnext')).toEqual([['one \0 in a log'], ['next']]);
+});
+
 test('a named encoding is used', async () => {
   expect(await rows(Buffer.from([0xe4, 0xe0]), { encoding: 'windows-1251' })).toEqual([['да']]);
 });
