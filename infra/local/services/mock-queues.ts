@@ -103,6 +103,13 @@ export class MockQueues implements Queues {
     this.#forReceipts(name, receipts, (store, message) => store.remove(message));
   }
 
+  /** Queues a message a second time under a new id, as a send repeated too late would. */
+  copy(name: string, id: string): void {
+    const queue = this.#queue(name);
+    const message = queue.store.get(id);
+    if (message) this.#enqueue(queue, message);
+  }
+
   /** Undefined for an empty queue. Like the two looks below, it is unbilled and receives nothing. */
   nextVisibleAtMs(name: string): number | undefined {
     return this.#queue(name).store.nextVisibleAtMs();

@@ -1,0 +1,72 @@
+import type { Monitor, TaskRef } from '../../functions/ports.js';
+import { Dice } from './dice.js';
+import type { Faults } from './faults/faults.js';
+import { MessageFaults } from './faults/message-faults.js';
+import { Meter } from './services/meter.js';
+import { MockBlobs } from './services/mock-blobs.js';
+import { MockQueues } from './services/mock-queues.js';
+import { MockTable } from './services/mock-table.js';
+import type { Scheduler } from './time/scheduler.js';
+
+export interface CloudMonitor extends Monitor {
+  /** A note of local mode's own. */
+  warn(message: string): void;
+  /** The task has sent tuples on. */
+  sentTuples(task: TaskRef): void;
+}
+
+export interface CloudOptions {
+  readonly scheduler: Scheduler;
+  readonly monitor: CloudMonitor;
+  readonly seed: number;
+  readonly faults: Required<Faults>;
+  readonly chargeCompute: boolean;
+  readonly messageTimeoutMs: number;
+}
+
+/** What all the functions of one local run share. */
+export class Cloud {
+  readonly scheduler: Scheduler;
+  readonly monitor: CloudMonitor;
+  readonly faults: Required<Faults>;
+  readonly chargeCompute: boolean;
+  readonly dice: Dice;
+  readonly messageFaults: MessageFaults;
+  readonly meter = new Meter();
+  readonly queues: MockQueues;
+  readonly acker: MockTable;
+  readonly state: MockTable;
+  readonly blobs: MockBlobs;
+  /** Stand-ins for what connectors reach, by resource name. */
+  readonly resources = new Map<string, unknown>();
+  /** By queue: whom to tell when it may have something to receive. */
+  readonly queueListeners = new Map<string, () => void>();
+  readonly #seed: number;
+  #diceMade = 0;
+
+  constructor({ scheduler, monitor, seed, faults, chargeCompute, messageTimeoutMs }: CloudOptions) {
+    this.scheduler = scheduler;
+    this.monitor = monitor;
+    this.faults = faults;
+    // On a real clock, computing takes its time anyway.
+    this.chargeCompute = chargeCompute && scheduler.virtual;
+    this.#seed = seed;
+    this.dice = this.newDice();
+    this.messageFaults = new MessageFaults(faults, this.dice, messageTimeoutMs);
+    const mock = { now: scheduler.now, meter: this.meter };
+    this.acker = new MockTable(mock);
+    this.state = new MockTable(mock);
+    this.blobs = new MockBlobs(mock);
+    this.queues = new MockQueues({
+      ...mock,
+      watcher: {
+        arriving: (id, body) => this.messageFaults.arriving(id, body),
+        changed: (queue) => this.queueListeners.get(queue)?.(),
+      },
+    });
+  }
+
+  newDice(): Dice {
+    return new Dice(this.#seed, this.#diceMade++);
+  }
+}

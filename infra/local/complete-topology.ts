@@ -1,0 +1,42 @@
+import type { Config } from '../../shared/api/context.js';
+import type { StormTopology } from '../../shared/api/topology.js';
+import { checkOptionNames } from './check-options.js';
+import { startLocalRun } from './local-run.js';
+import { Results, type TopologyResults } from './results.js';
+import { MAX_DRAIN_TUPLES, SIMULATION_OPTIONS, type SimulationOptions } from './simulation-options.js';
+import { withSources, type Sources } from './sources.js';
+
+export interface CompleteTopologyOptions extends SimulationOptions {
+  readonly conf?: Config;
+  readonly sources?: Sources;
+}
+
+/**
+ * Runs a topology on mocks and a virtual clock until its spouts are dry and nothing is pending.
+ * Open windows are flushed; timers that are not yet due stay unfired.
+ *
+ * Rejects with the original error if a task cannot start, misuses the API or keeps throwing from
+ * `nextTuple`. Gives up after six virtual hours, or a million spout tuples beyond those in `sources`.
+ *
+ * @example
+ * const run = await completeTopology(topology, { sources: { lines: [{ line: 'a b a' }] } });
+ * run.state('count'); // Map { 'a' => 2, 'b' => 1 }
+ */
+export async function completeTopology(
+  topology: StormTopology,
+  options: CompleteTopologyOptions = {},
+): Promise<TopologyResults> {
+  checkOptionNames('option', options, ['conf', 'sources', ...SIMULATION_OPTIONS]);
+  const { sources = {}, ...runOptions } = options;
+  const replaced = withSources(topology, sources);
+  const maxDrainTuples = MAX_DRAIN_TUPLES + replaced.rows;
+  const run = startLocalRun(replaced.topology, { ...runOptions, record: true, maxDrainTuples });
+  try {
+    await run.drain();
+  } finally {
+    await run.stop();
+  }
+  const results = new Results(run);
+  await results.refresh();
+  return results;
+}

@@ -1,0 +1,101 @@
+import { logPartition, TIMER_QUEUE } from '../../shared/plan/names.js';
+import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
+import { decodeControl, type Control } from '../../shared/wire/control.js';
+import { taskIndexesOf, type Deployment } from './deployment.js';
+
+/** The most time that a drain may take on the run's clock. */
+export const LONGEST_DRAIN_HOURS = 6;
+
+function isReplay(control: Control | undefined): boolean {
+  return control?.kind === 'timer' ? isReplay(control.message) : control?.kind === 'replay';
+}
+
+/** Says whether anything is left that a drain must wait for. */
+class Backlog {
+  readonly #deployment: Deployment;
+  /** Each names the work that it finds. */
+  readonly #checks: (() => string | undefined)[] = [];
+  /** What was busy last time most likely still is, and this is asked after every turn. */
+  #lastBusy = 0;
+
+  constructor(deployment: Deployment) {
+    const { plan, cloud, taskQueues } = deployment;
+    this.#deployment = deployment;
+    for (const queue of taskQueues) {
+      this.#addQueue(
+        queue,
+        `queue "${queue}" still holds messages`,
+        (body) => decodeControl(body)?.kind !== 'tick',
+      );
+    }
+    for (const component of plan.components) {
+      for (const taskIndex of taskIndexesOf(component)) {
+        const partition = logPartition(component.id, taskIndex);
+        const work = `task ${taskIndex} of "${component.id}" still has tuples that are not acked`;
+        this.#checks.push(() => (Number(cloud.state.newest(partition)?.open) > 0 ? work : undefined));
+      }
+    }
+    // The search spares parsing every waiting tick.
+    const holdsReplay = (body: string): boolean => body.includes('replay') && isReplay(decodeControl(body));
+    this.#addQueue(TIMER_QUEUE, 'failed tuples still wait for a retry', holdsReplay);
+  }
+
+  find(): string | undefined {
+    for (let step = 0; step < this.#checks.length; step++) {
+      const index = (this.#lastBusy + step) % this.#checks.length;
+      const work = this.#checks[index]!();
+      if (work === undefined) continue;
+      this.#lastBusy = index;
+      return work;
+    }
+    return this.#deployment.isRunning ? 'a function is still running' : undefined;
+  }
+
+  #addQueue(queue: string, work: string, isWork: (body: string) => boolean): void {
+    const { queues } = this.#deployment.cloud;
+    this.#checks.push(() => {
+      for (const { body } of queues.peek(queue)) if (isWork(body)) return work;
+      return undefined;
+    });
+  }
+}
+
+function upstreamFirst(plan: Plan): ComponentPlan[] {
+  const byId = new Map(plan.components.map((component) => [component.id, component]));
+  const seen = new Set<ComponentPlan>();
+  const order: ComponentPlan[] = [];
+  const visit = (component: ComponentPlan | undefined): void => {
+    if (!component || seen.has(component)) return;
+    seen.add(component);
+    for (const input of component.inputs) if (!input.backEdge) visit(byId.get(input.source));
+    order.push(component);
+  };
+  plan.components.forEach(visit);
+  return order;
+}
+
+/** Runs until the spouts are dry, nothing is pending and every window has fired. `check` may throw to end it. */
+export async function drain(deployment: Deployment, check: () => void): Promise<void> {
+  const { scheduler } = deployment.cloud;
+  const backlog = new Backlog(deployment);
+  const giveUpAtMs = scheduler.now() + LONGEST_DRAIN_HOURS * 3_600_000;
+  const isQuiet = (): boolean => {
+    check();
+    if (scheduler.now() < giveUpAtMs) return !deployment.isRunning && backlog.find() === undefined;
+    throw new Error(
+      `The topology has not drained after ${LONGEST_DRAIN_HOURS} hours on its clock: ` +
+        `${backlog.find() ?? 'it is still busy'}. If a spout never runs dry, replace it through "sources", ` +
+        'or run the topology for a set time with LocalCluster and advance().',
+    );
+  };
+  deployment.draining = true;
+  try {
+    await scheduler.until(isQuiet);
+    for (const bolt of upstreamFirst(deployment.plan).filter(({ timed }) => timed)) {
+      deployment.sendToTasks(bolt, { kind: 'flush' });
+      await scheduler.until(isQuiet);
+    }
+  } finally {
+    deployment.draining = false;
+  }
+}

@@ -1,0 +1,6 @@
+export { completeTopology, type CompleteTopologyOptions } from './complete-topology.js';
+export type { Faults } from './faults/faults.js';
+export { LocalCluster, type LocalClusterOptions } from './local-cluster.js';
+export type { RunningTopology } from './local-topology.js';
+export type { DeadLetter, TopologyResults } from './results.js';
+export type { Usage } from './services/meter.js';

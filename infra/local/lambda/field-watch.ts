@@ -1,0 +1,33 @@
+import { inspect } from 'node:util';
+
+/** Bounded, so that a large cache costs little. Past the bound, a change in size still shows. */
+const DEPICTION = { depth: 3, maxArrayLength: 200, maxStringLength: 200, breakLength: Infinity };
+
+function depictFields(instance: object): Map<string, string> {
+  return new Map(Object.entries(instance).map(([name, value]) => [name, inspect(value, DEPICTION)]));
+}
+
+/** Finds the bolts that keep in their fields what belongs in state. */
+export class FieldWatch {
+  readonly #afterFirstStep = new WeakMap<object, Map<string, string>>();
+  readonly #reported = new Set<string>();
+
+  remember(instances: Iterable<object>): void {
+    for (const instance of instances) {
+      if (!this.#afterFirstStep.has(instance)) this.#afterFirstStep.set(instance, depictFields(instance));
+    }
+  }
+
+  /** The names of the fields that have changed, each only the first time. */
+  *newlyChanged(instances: Iterable<object>): Generator<string> {
+    for (const instance of instances) {
+      const before = this.#afterFirstStep.get(instance);
+      if (!before) continue;
+      for (const [name, depiction] of depictFields(instance)) {
+        if (depiction === before.get(name) || this.#reported.has(name)) continue;
+        this.#reported.add(name);
+        yield name;
+      }
+    }
+  }
+}

@@ -1,0 +1,215 @@
+// One Lambda execution environment: a handler with ports of its own, running one invocation at a time.
+// Once it is killed, its ports never answer again.
+import type { Handler } from '../../../functions/handler.js';
+import type { Ports, TaskRef } from '../../../functions/ports.js';
+import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
+import { decodeControl } from '../../../shared/wire/control.js';
+import type { Cloud } from '../cloud.js';
+import { InjectedFault } from '../faults/faults.js';
+import type { Sparing } from '../faults/message-faults.js';
+import type { Mishap } from '../faults/mishap.js';
+import { drawLatencyMs } from '../latency.js';
+import { SandboxClock } from '../time/sandbox-clock.js';
+import { servicePorts, type Carrier, type SendHook } from './service-ports.js';
+import { silenceableMonitor } from './silenceable-monitor.js';
+
+/** A zombie wakes within this long of its timeout, so that it meets its retry. */
+const ZOMBIE_WAKE_MS = 80;
+
+export interface FunctionSpec {
+  readonly id: string;
+  readonly memoryMb: number;
+  readonly timeoutMs: number;
+  readonly onCycle: boolean;
+  /** Say so when recycling drops an instance whose fields have changed. */
+  readonly watchFields: boolean;
+  readonly createHandler: (ports: Ports) => Handler;
+}
+
+export interface Call<T> {
+  readonly task: TaskRef;
+  readonly sparing: Sparing;
+  readonly run: (handler: Handler, deadlineMs: number) => Promise<T>;
+}
+
+export type Outcome<T> =
+  { readonly kind: 'returned'; readonly value: T } | { readonly kind: 'threw' | 'killed' };
+
+interface Invocation extends Pick<Call<unknown>, 'task' | 'sparing'> {
+  readonly deadlineMs: number;
+  readonly end: (outcome: Outcome<never>) => void;
+  mishap: Mishap | undefined;
+  struck?: Mishap['kind'];
+  /** Latency that a real clock does not wait out, but that is billed. */
+  unwaitedMs: number;
+}
+
+export class Sandbox {
+  /** Made by the first invocation. */
+  handler: Handler | undefined;
+  /** How many request boundaries the latest invocation has passed. */
+  boundaries = 0;
+  readonly #cloud: Cloud;
+  readonly #spec: FunctionSpec;
+  readonly #clock: SandboxClock;
+  readonly #ports: Ports;
+  #invocation: Invocation | undefined;
+  #killedAtMs = Infinity;
+
+  constructor(cloud: Cloud, spec: FunctionSpec) {
+    const { clockSkewMs } = cloud.faults;
+    this.#cloud = cloud;
+    this.#spec = spec;
+    this.#clock = new SandboxClock(cloud.scheduler, {
+      skewMs: cloud.dice.between(-clockSkewMs, clockSkewMs),
+      vcpus: cloud.chargeCompute ? Math.min(1, spec.memoryMb / AWS_LIMITS.lambda.memoryMbPerVcpu) : undefined,
+    });
+    this.#ports = {
+      ...servicePorts(cloud, this.#carry, this.#onSend),
+      clock: this.#clock,
+      random: cloud.newDice(),
+      monitor: silenceableMonitor(cloud.monitor, () => this.isAlive),
+    };
+  }
+
+  get isAlive(): boolean {
+    return this.#killedAtMs === Infinity;
+  }
+
+  /** After 'killed', the sandbox is still alive only if it is a zombie. */
+  invoke<T>({ task, sparing, run }: Call<T>, mishap?: Mishap): Promise<Outcome<T>> {
+    const { scheduler, monitor } = this.#cloud;
+    return new Promise((resolve) => {
+      const startMs = scheduler.now();
+      const deadlineMs = startMs + this.#spec.timeoutMs;
+      const timeout = scheduler.at(deadlineMs, () => this.#timeOut(invocation));
+      let ended = false;
+      const end = (outcome: Outcome<T>): void => {
+        if (ended) return this.kill();
+        ended = true;
+        scheduler.cancel(timeout);
+        this.#bill(scheduler.now() - startMs + invocation.unwaitedMs);
+        resolve(outcome);
+      };
+      const invocation: Invocation = { task, sparing, deadlineMs, end, mishap, unwaitedMs: 0 };
+      const finish = (outcome: Outcome<T>): void => {
+        if (invocation.mishap && this.isAlive) this.#strike(invocation, invocation.mishap);
+        this.#clock.dropHolds();
+        scheduler.at(this.#clock.trueNow(), () => this.isAlive && end(outcome));
+      };
+      this.#invocation = invocation;
+      this.boundaries = 0;
+      this.#clock.beginTurn();
+      this.#start(run, deadlineMs).then(
+        (value) => finish({ kind: 'returned', value }),
+        (error: unknown) => {
+          if (this.isAlive) monitor.error(task, 'engine', error);
+          finish({ kind: 'threw' });
+        },
+      );
+    });
+  }
+
+  /** Lets the user's instances clean up. That may take real time, like any of their code. */
+  async shutdown(): Promise<void> {
+    if (!this.isAlive || !this.#invocation) return;
+    this.#invocation.mishap = undefined;
+    const release = this.#clock.awaitUser('promise');
+    try {
+      await this.handler?.shutdown();
+    } catch (error) {
+      this.#cloud.monitor.error(this.#invocation.task, 'engine', error);
+    }
+    release();
+    this.kill();
+  }
+
+  kill(atMs = this.#cloud.scheduler.now()): void {
+    this.#killedAtMs = Math.min(this.#killedAtMs, atMs);
+    this.#clock.stop();
+  }
+
+  async #start<T>(run: Call<T>['run'], deadlineMs: number): Promise<T> {
+    this.handler ??= this.#spec.createHandler(this.#ports);
+    return run(this.handler, this.#clock.reading(deadlineMs));
+  }
+
+  #timeOut({ task, struck, deadlineMs, end }: Invocation): void {
+    const { timeoutMs } = this.#spec;
+    if (struck === 'zombie') this.#cloud.scheduler.at(deadlineMs + timeoutMs, () => this.kill());
+    else this.kill();
+    if (!struck) {
+      this.#cloud.monitor.error(
+        task,
+        'engine',
+        new Error(`The function timed out after ${timeoutMs / 1000} s.`),
+      );
+    }
+    end({ kind: 'killed' });
+  }
+
+  #bill(durationMs: number): void {
+    const { meter } = this.#cloud;
+    meter.billTo(this.#spec.id, () => {
+      meter.charge('lambdaInvocation');
+      meter.charge('lambdaGbSecond', (Math.max(1, durationMs) / 1000) * (this.#spec.memoryMb / 1024));
+    });
+  }
+
+  #strike(invocation: Invocation, { kind }: Mishap): void {
+    const { scheduler, dice } = this.#cloud;
+    invocation.mishap = undefined;
+    invocation.struck = kind;
+    if (kind === 'zombie')
+      return this.#clock.stallUntil(invocation.deadlineMs + dice.between(1, ZOMBIE_WAKE_MS));
+    const atMs = this.#clock.trueNow();
+    this.kill(atMs);
+    if (kind === 'crash') scheduler.at(atMs, () => invocation.end({ kind: 'killed' }));
+  }
+
+  /** False if the sandbox does not live to the other side. */
+  #crossBoundary(invocation: Invocation): boolean {
+    if (!this.isAlive) return false;
+    const boundary = this.boundaries++;
+    if (boundary === invocation.mishap?.atBoundary) this.#strike(invocation, invocation.mishap);
+    return this.isAlive;
+  }
+
+  /** A request lands halfway through its latency, even if its sender has died since. */
+  readonly #carry: Carrier = (service, land) =>
+    new Promise((resolve) => {
+      const { scheduler, dice } = this.#cloud;
+      const invocation = this.#invocation!;
+      if (!this.#crossBoundary(invocation)) return;
+      const sentAtMs = this.#clock.trueNow();
+      const latencyMs = drawLatencyMs(service, dice);
+      const waitMs = scheduler.virtual ? latencyMs : 0;
+      const unwaitedMs = invocation.unwaitedMs + latencyMs - waitMs;
+      scheduler.at(sentAtMs + waitMs / 2, () => {
+        if (sentAtMs > this.#killedAtMs) return;
+        const reply = this.#land(land);
+        // A dead sandbox never looks at its reply.
+        reply.catch(() => {});
+        scheduler.at(sentAtMs + waitMs, () => {
+          if (!this.#crossBoundary(invocation)) return;
+          invocation.unwaitedMs = Math.max(invocation.unwaitedMs, unwaitedMs);
+          this.#clock.beginTurn();
+          resolve(reply);
+        });
+      });
+    });
+
+  #land<T>(land: () => Promise<T>): Promise<T> {
+    const { dice, faults, meter } = this.#cloud;
+    if (dice.chance(faults.throttle)) return Promise.reject(new InjectedFault('The request was throttled.'));
+    const reply = meter.billTo(this.#spec.id, land);
+    if (!dice.chance(faults.lostReply)) return reply;
+    return reply.then(() => Promise.reject(new InjectedFault('The reply to a request was lost.')));
+  }
+
+  readonly #onSend: SendHook = (messages, land) => {
+    const { task, sparing } = this.#invocation!;
+    if (messages.some(({ body }) => !decodeControl(body))) this.#cloud.monitor.sentTuples(task);
+    return this.#cloud.messageFaults.sending(sparing, land);
+  };
+}

@@ -1,0 +1,209 @@
+// The one way to run a topology on the mocks. The public API and the command line are thin over it.
+import { createBoltHandler } from '../../functions/bolt/handler.js';
+import type { Tap } from '../../functions/ports.js';
+import { decodeDeadLetter, type DeadLetter } from '../../functions/replay/dead-letters.js';
+import { createSpoutHandler } from '../../functions/spout/handler.js';
+import { readTaskState } from '../../functions/state/read-state.js';
+import { createRelayHandler } from '../../functions/timers/relay.js';
+import { kindOf } from '../../shared/api/components.js';
+import type { Config } from '../../shared/api/context.js';
+import { TopologyError } from '../../shared/api/errors.js';
+import type { StormTopology } from '../../shared/api/topology.js';
+import { show } from '../../shared/plan/findings.js';
+import { componentOf } from '../../shared/plan/lookup.js';
+import { DEAD_LETTER_QUEUE } from '../../shared/plan/names.js';
+import { planTopology } from '../../shared/plan/plan-topology.js';
+import type { Plan } from '../../shared/plan/plan.js';
+import { Cloud } from './cloud.js';
+import { Deployment, taskIndexesOf } from './deployment.js';
+import { Dice } from './dice.js';
+import { drain } from './drain.js';
+import { resolveFaults, type Faults } from './faults/faults.js';
+import { servicePorts, type ServicePorts } from './lambda/service-ports.js';
+import { Recording } from './observe/recording.js';
+import { RunMonitor, type MonitorHooks, type TaskError, type TaskTotals } from './observe/run-monitor.js';
+import type { Usage } from './services/meter.js';
+import { RealWork } from './time/real-work.js';
+import { SandboxClock } from './time/sandbox-clock.js';
+import { Scheduler } from './time/scheduler.js';
+
+export const DEFAULT_SEED = 1;
+export const VIRTUAL_START_MS = Date.UTC(2030, 0, 1);
+
+export interface LocalRunOptions {
+  readonly conf?: Config;
+  /** Skip the waits. True by default. */
+  readonly virtualTime?: boolean;
+  /** In epoch milliseconds. By default `VIRTUAL_START_MS`, or the present on a real clock. */
+  readonly startTime?: number | Date;
+  readonly seed?: number;
+  readonly faults?: Faults;
+  /** Adds real CPU time to the virtual clock and the bill. No two such runs are quite alike. */
+  readonly chargeCompute?: boolean;
+  /** Keeps every tuple, ack and failure in `recording`. False by default. */
+  readonly record?: boolean;
+  readonly tap?: Tap;
+  readonly monitor?: MonitorHooks;
+  /** Takes warnings, logs and errors in place of stderr, with no line end. */
+  readonly write?: (line: string) => void;
+  /** A drain rejects once the spouts have emitted more than this. No bound by default. */
+  readonly maxDrainTuples?: number;
+}
+
+/** On a virtual clock, nothing happens until `advance` or `drain`. Always end with `stop`. */
+export function startLocalRun(topology: StormTopology, options: LocalRunOptions = {}): LocalRun {
+  return new LocalRun(topology, options);
+}
+
+function wholeNumber(option: string, value: unknown): number {
+  if (Number.isSafeInteger(value)) return value as number;
+  throw new TopologyError(`The option "${option}" must be a whole number, but is ${show(value)}.`);
+}
+
+export class LocalRun {
+  readonly plan: Plan;
+  /** The mocks and the scheduler. */
+  readonly cloud: Cloud;
+  readonly recording: Recording | undefined;
+  readonly #monitor: RunMonitor;
+  readonly #deployment: Deployment;
+  readonly #realWork: RealWork | undefined;
+  /** Reaches the mocks at once, with no faults and no bill. */
+  readonly #inspection: ServicePorts;
+  readonly #decodedLetters = new Map<string, DeadLetter>();
+  readonly #maxDrainTuples: number;
+  #stopping: Promise<void> | undefined;
+
+  constructor(topology: StormTopology, options: LocalRunOptions) {
+    const { virtualTime: virtual = true, startTime = virtual ? VIRTUAL_START_MS : Date.now() } = options;
+    const startMs = wholeNumber('startTime', startTime instanceof Date ? startTime.getTime() : startTime);
+    const seed = wholeNumber('seed', options.seed ?? DEFAULT_SEED);
+    const faults = resolveFaults(options.faults);
+    const plan = (this.plan = planTopology(topology, options.conf));
+    this.#maxDrainTuples = options.maxDrainTuples ?? Infinity;
+    this.recording = options.record ? new Recording() : undefined;
+    const monitor = (this.#monitor = new RunMonitor(plan, {
+      taps: [this.recording, options.tap].filter((tap) => tap !== undefined),
+      hooks: options.monitor ?? {},
+      write: options.write ?? ((line) => void process.stderr.write(`${line}\n`)),
+    }));
+    for (const warning of plan.warnings) monitor.warn(warning);
+
+    const scheduler = new Scheduler({
+      virtual,
+      startMs,
+      hasRealWork: () => this.#realWork?.isAlive() ?? false,
+    });
+    const { messageTimeoutMs } = plan.settings;
+    const chargeCompute = options.chargeCompute ?? false;
+    const cloud = (this.cloud = new Cloud({
+      scheduler,
+      monitor,
+      seed,
+      faults,
+      chargeCompute,
+      messageTimeoutMs,
+    }));
+    this.#inspection = servicePorts(cloud, (_, land) => cloud.meter.unbilled(land));
+    this.#deployment = new Deployment(plan, cloud, {
+      component: (component, ports) =>
+        (component.kind === 'spout' ? createSpoutHandler : createBoltHandler)({
+          topology,
+          plan,
+          component,
+          ports,
+        }),
+      relay: (ports) => createRelayHandler(plan, ports),
+    });
+    const hasRichBolts = (): boolean =>
+      plan.components.some(({ id }) => kindOf(topology.instantiate(id)) === 'rich');
+    this.#realWork = virtual && hasRichBolts() ? new RealWork() : undefined;
+  }
+
+  now(): number {
+    return this.cloud.scheduler.now();
+  }
+
+  /** Like `drain`, rejects with the error that shows that a task cannot work. `Infinity` runs until `stop`. */
+  async advance(ms: number): Promise<void> {
+    if (typeof ms !== 'number' || !(ms >= 0)) {
+      throw new TopologyError(`advance() takes milliseconds, 0 or more, but got ${show(ms)}.`);
+    }
+    const { scheduler } = this.cloud;
+    const endMs = scheduler.now() + ms;
+    // The clock must not jump past the end.
+    scheduler.at(endMs, () => {});
+    await this.#driving(() =>
+      scheduler.until(() => {
+        this.#monitor.throwFatal();
+        return scheduler.now() >= endMs && !(scheduler.virtual && scheduler.hasDueEvent());
+      }),
+    );
+  }
+
+  drain(): Promise<void> {
+    const mostTuples = this.#monitor.spoutTuples + this.#maxDrainTuples;
+    return this.#driving(() =>
+      drain(this.#deployment, () => {
+        this.#monitor.throwFatal();
+        if (this.#monitor.spoutTuples <= mostTuples) return;
+        throw new Error(
+          `The spouts have emitted over ${this.#maxDrainTuples.toLocaleString('en-US')} tuples and are not dry. ` +
+            'If one never runs dry, replace it through "sources", or use LocalCluster and advance().',
+        );
+      }),
+    );
+  }
+
+  /** Runs the bolts' `cleanup`, and ends any `advance` or `drain`. The readers go on working. */
+  stop(): Promise<void> {
+    return (this.#stopping ??= this.#deployment.shutdown().finally(() => {
+      this.#realWork?.stop();
+      this.#monitor.notices.summarise();
+    }));
+  }
+
+  totals(): TaskTotals[] {
+    return this.#monitor.totals();
+  }
+
+  errors(): TaskError[] {
+    return [...this.#monitor.errors];
+  }
+
+  usage(): Usage {
+    return this.cloud.meter.usage();
+  }
+
+  /** The committed state of all the component's tasks. Of a key that several have, the last task's value. */
+  async state(componentId: string): Promise<Map<unknown, unknown>> {
+    const component = componentOf(this.plan, componentId);
+    const clock = new SandboxClock(this.cloud.scheduler);
+    const ports = { ...this.#inspection, clock, random: new Dice(DEFAULT_SEED), monitor: this.#monitor };
+    const merged = new Map<unknown, unknown>();
+    for (const taskIndex of taskIndexesOf(component)) {
+      for (const [key, value] of await readTaskState(ports, component, taskIndex)) merged.set(key, value);
+    }
+    return merged;
+  }
+
+  async deadLetters(): Promise<DeadLetter[]> {
+    const letters = [];
+    for (const { id, body } of this.cloud.queues.peek(DEAD_LETTER_QUEUE)) {
+      const letter = this.#decodedLetters.get(id) ?? (await decodeDeadLetter(body, this.#inspection.blobs));
+      this.#decodedLetters.set(id, letter);
+      letters.push(letter);
+    }
+    return letters;
+  }
+
+  async #driving(work: () => Promise<void>): Promise<void> {
+    if (this.#stopping) throw new TopologyError('This topology has been killed. Submit it again to run it.');
+    this.#monitor.listeners++;
+    try {
+      await work();
+    } finally {
+      this.#monitor.listeners--;
+    }
+  }
+}

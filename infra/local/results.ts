@@ -1,0 +1,121 @@
+import type { ComponentHandle } from '../../shared/api/declarers.js';
+import { TopologyError } from '../../shared/api/errors.js';
+import type { RowOf, StreamId } from '../../shared/api/streams.js';
+import { DEFAULT_STREAM, type Row, type Tuple } from '../../shared/api/tuple.js';
+import { componentOf } from '../../shared/plan/lookup.js';
+import type { ComponentPlan } from '../../shared/plan/plan.js';
+import { didYouMean } from '../../shared/plan/suggest.js';
+import type { LocalRun } from './local-run.js';
+import type { TaskError } from './observe/run-monitor.js';
+import type { Usage } from './services/meter.js';
+
+/** A component's id, or what `setSpout` or `setBolt` returned. */
+type Named = string | { readonly id: string };
+
+/** A tuple that was given up on, or input that never became one. */
+export interface DeadLetter {
+  /** The component that emitted or read it. */
+  readonly component: string;
+  readonly values: Row;
+  readonly reason: string;
+}
+
+/** What a local run has done. Each reader throws on a name that the topology does not have. */
+export interface TopologyResults {
+  /** What the component emitted on a stream, replays included. */
+  tuples<O = Row>(component: string | ComponentHandle<O>): Tuple<RowOf<O>>[];
+  tuples<O = Row, S extends StreamId<O> = StreamId<O>>(
+    component: string | ComponentHandle<O>,
+    streamId: S,
+  ): Tuple<RowOf<O, S>>[];
+  /** Message ids, in the order acked. */
+  acked(spout: Named): unknown[];
+  /** One message id for each failure. */
+  failed(spout: Named): unknown[];
+  /** The committed state of all its tasks. Of a key that several have, the last task's value. */
+  state<K = unknown, V = unknown>(component: Named): Map<K, V>;
+  deadLetters(): DeadLetter[];
+  /** What tasks threw or reported: the first ten thousand. */
+  errors(): TaskError[];
+  /** What AWS would have billed, leaving out the time spent computing. */
+  usage(): Usage;
+}
+
+/** Reading the mocks is async and the readers are not, so they answer from the latest `refresh`. */
+export class Results implements TopologyResults {
+  readonly #run: LocalRun;
+  readonly #states = new Map<string, PromiseSettledResult<Map<unknown, unknown>>>();
+  #deadLetters: PromiseSettledResult<DeadLetter[]> = { status: 'fulfilled', value: [] };
+
+  constructor(run: LocalRun) {
+    this.#run = run;
+  }
+
+  /** What cannot be read is an error only for whoever asks for it. */
+  async refresh(): Promise<void> {
+    const stateful = this.#run.plan.components.filter((component) => component.stateful);
+    const [letters, ...states] = await Promise.allSettled([
+      this.#run.deadLetters(),
+      ...stateful.map(({ id }) => this.#run.state(id)),
+    ]);
+    this.#deadLetters = letters;
+    stateful.forEach(({ id }, index) => this.#states.set(id, states[index]!));
+  }
+
+  tuples<T>(named: Named, streamId: string = DEFAULT_STREAM): Tuple<T>[] {
+    const { id, streams } = this.#component(named);
+    const streamIds = streams.map((stream) => stream.id);
+    if (!streamIds.includes(streamId)) {
+      const declared = streamIds.length > 0 ? `only: ${streamIds.join(', ')}` : 'nor any other';
+      throw new TopologyError(
+        `"${id}" declares no stream "${streamId}", ${declared}.${didYouMean(streamId, streamIds)}`,
+      );
+    }
+    const tuples = this.#run.recording?.tuples.get(id) ?? [];
+    return tuples.filter((tuple) => tuple.getSourceStreamId() === streamId) as Tuple<T>[];
+  }
+
+  acked(spout: Named): unknown[] {
+    return [...(this.#run.recording?.ackedIds.get(this.#spoutId(spout)) ?? [])];
+  }
+
+  failed(spout: Named): unknown[] {
+    return [...(this.#run.recording?.failedIds.get(this.#spoutId(spout)) ?? [])];
+  }
+
+  state<K, V>(named: Named): Map<K, V> {
+    const { id, stateful } = this.#component(named);
+    if (!stateful) throw new TopologyError(`"${id}" has no state, because it does not define initState.`);
+    const state = this.#states.get(id);
+    return new Map(state && valueOf(state)) as Map<K, V>;
+  }
+
+  deadLetters(): DeadLetter[] {
+    return valueOf(this.#deadLetters).map(({ component, values, reason }) => ({ component, values, reason }));
+  }
+
+  errors(): TaskError[] {
+    return this.#run.errors();
+  }
+
+  usage(): Usage {
+    return this.#run.usage();
+  }
+
+  #component(named: Named): ComponentPlan {
+    return componentOf(this.#run.plan, typeof named === 'string' ? named : named?.id);
+  }
+
+  #spoutId(named: Named): string {
+    const { id, kind } = this.#component(named);
+    if (kind === 'spout') return id;
+    throw new TopologyError(
+      `"${id}" is a bolt. Acks and failures are reported to spouts: name one of those.`,
+    );
+  }
+}
+
+function valueOf<T>(result: PromiseSettledResult<T>): T {
+  if (result.status === 'rejected') throw result.reason;
+  return result.value;
+}
