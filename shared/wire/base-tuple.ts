@@ -75,7 +75,7 @@ export abstract class BaseTuple implements Tuple {
   fieldIndex(field: string): number {
     const { fields } = this.source;
     for (let i = 0; i < fields.length; i++) if (fields[i] === field) return i;
-    throw noSuchField(this.source, `"${String(field)}"`, didYouMean(String(field), fields));
+    throw noSuchField(this.source, `"${String(field)}"`, didYouMean(field, fields));
   }
 
   getFields(): Fields {

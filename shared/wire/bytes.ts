@@ -7,13 +7,9 @@ export class FormatError extends Error {
   override readonly name: string = 'FormatError';
 }
 
-/** The data is intact, but a later release wrote it. */
+/** The data is intact, but a later release wrote it. The message says to deploy that release. */
 export class NewerFormatError extends FormatError {
   override readonly name: string = 'NewerFormatError';
-
-  constructor(what: string) {
-    super(`${what} was written by a newer release of Stormless. Deploy that release, or a later one.`);
-  }
 }
 
 const MAX_VARINT_BYTES = 8;
@@ -23,13 +19,21 @@ const SHORT_READ = 12;
 
 const floatView = new DataView(new ArrayBuffer(8));
 
-export function asBuffer(bytes: Uint8Array): Buffer {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+/** V8 keeps an array this small on its heap, and moves it out, slowly, when asked for a view or its buffer. */
+const ON_HEAP_BYTES = 64;
+const scratch = Buffer.alloc(ON_HEAP_BYTES);
+
+export function textOf(bytes: Uint8Array, encoding: BufferEncoding, start: number, end: number): string {
+  if (bytes.length <= ON_HEAP_BYTES) {
+    scratch.set(bytes);
+    return scratch.toString(encoding, start, end);
+  }
+  return Buffer.from(bytes.buffer, bytes.byteOffset + start, end - start).toString(encoding);
 }
 
 /** A plain array that shares no memory with `bytes`. */
 function copyOf(bytes: Uint8Array, start: number, length: number): Uint8Array {
-  if (length > SHORT_WRITE) return new Uint8Array(bytes.subarray(start, start + length));
+  if (length > ON_HEAP_BYTES) return new Uint8Array(bytes.subarray(start, start + length));
   const copy = new Uint8Array(length);
   for (let i = 0; i < length; i++) copy[i] = bytes[start + i]!;
   return copy;
@@ -62,6 +66,7 @@ export class ByteWriter {
 
   /** A whole number from 0 to 2^53, seven bits to a byte. */
   varint(n: number): void {
+    if ((n & 0x7f) === n) return this.u8(n);
     if (!(Number.isInteger(n) && n >= 0 && n <= 2 ** 53)) throw new RangeError(`${n} is not a varint.`);
     const buffer = this.#reserve(MAX_VARINT_BYTES);
     let at = this.length;
@@ -122,7 +127,6 @@ export class ByteWriter {
 /** Reads what `ByteWriter` wrote. A read past the end throws `FormatError`. */
 export class ByteReader {
   readonly #bytes: Uint8Array;
-  #buffer: Buffer | undefined;
   #position = 0;
 
   constructor(bytes: Uint8Array) {
@@ -212,7 +216,7 @@ export class ByteReader {
   }
 
   #text(encoding: BufferEncoding, start: number): string {
-    return (this.#buffer ??= asBuffer(this.#bytes)).toString(encoding, start, this.#position);
+    return textOf(this.#bytes, encoding, start, this.#position);
   }
 }
 

@@ -1,7 +1,7 @@
 // One encoding for all values that are equal by content: entries sorted, -0 as 0, all bytes as a Buffer.
 // It is made from encoded bytes, so no class is needed and no user code runs. Hashes and state keys are
 // built on it, which makes it stored format. Bytes are held one to a character, since strings sort and join.
-import { asBuffer, ByteReader } from './bytes.js';
+import { ByteReader, textOf } from './bytes.js';
 import { MAX_VALUE_DEPTH, readPrimitive, Tag, ValueError } from './frozen.js';
 
 const ZERO = String.fromCharCode(Tag.natural, 0);
@@ -19,7 +19,7 @@ class Canonicalizer {
 
   constructor(encoded: Uint8Array) {
     this.#reader = new ByteReader(encoded);
-    this.#text = asBuffer(encoded).toString('latin1');
+    this.#text = textOf(encoded, 'latin1', 0, encoded.length);
   }
 
   value(depth: number): string {

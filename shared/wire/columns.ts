@@ -50,9 +50,12 @@ function layoutOf(values: readonly Frozen[]): number {
   return layout;
 }
 
-/** Lengths count UTF-16 units, so lone surrogates that pair up in the join are cut apart again. */
+/** Lengths count UTF-16 units, so lone surrogates that pair up in the text are cut apart again. */
 function writeStrings(writer: ByteWriter, values: readonly string[]): void {
-  writer.string(values.join(''));
+  // For short strings, appending measures about twice as fast as `join`.
+  let text = '';
+  for (let i = 0; i < values.length; i++) text += values[i]!;
+  writer.string(text);
   for (let i = 0; i < values.length; i++) writer.varint(values[i]!.length);
 }
 

@@ -37,7 +37,7 @@ export class SeenIds {
     return this.#entriesEnd === 0;
   }
 
-  /** About what `write` takes. Memory is up to two and a half times that. */
+  /** About what `write` takes. Memory is up to three times that. */
   get sizeBytes(): number {
     return (this.#entriesEnd + this.#bitmapsEnd) * 4;
   }
@@ -57,6 +57,7 @@ export class SeenIds {
 
   /** Adds every id of `other`, which stays as it is. */
   absorb(other: SeenIds): void {
+    this.#reserve(Math.max(other.#entriesEnd - this.#entriesEnd, 0) / ENTRY_WORDS);
     for (let from = 0; from < other.#entriesEnd; from += ENTRY_WORDS) this.#copy(other, from);
   }
 
@@ -66,9 +67,13 @@ export class SeenIds {
    */
   forgetBefore(ms: number): void {
     if (this.#oldestSecs * 1000 >= ms) return;
+    const isKept = (entry: number): boolean => (this.#entries[entry + TIME]! >>> 0) * 1000 >= ms;
+    let count = 0;
+    for (let from = 0; from < this.#entriesEnd; from += ENTRY_WORDS) if (isKept(from)) count++;
     const kept = new SeenIds();
+    kept.#reserve(count);
     for (let from = 0; from < this.#entriesEnd; from += ENTRY_WORDS) {
-      if ((this.#entries[from + TIME]! >>> 0) * 1000 >= ms) kept.#copy(this, from);
+      if (isKept(from)) kept.#copy(this, from);
     }
     this.#entries = kept.#entries;
     this.#entriesEnd = kept.#entriesEnd;
