@@ -4,7 +4,9 @@ import { TopologyError } from './errors.js';
 export class Fields<const K extends string = string> implements Iterable<K> {
   readonly #names: readonly K[];
 
-  constructor(...names: K[] | [readonly K[]]) {
+  constructor(...names: K[]);
+  constructor(names: readonly K[]);
+  constructor(...names: (K | readonly K[])[]) {
     this.#names = names.flat() as K[];
   }
 

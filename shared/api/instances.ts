@@ -19,7 +19,7 @@ export function construct<T>(make: ClassOrFactory<T>): T {
 /** False if the object has `#private` members, which no copy can carry. */
 export function isCopyable(value: object): boolean {
   for (let link: unknown = value; link; link = Object.getPrototypeOf(link)) {
-    if (/\bthis\.#/.test(sourceOf((link as object).constructor))) return false;
+    if (/\bthis\.#/.test(sourceOf(link.constructor))) return false;
   }
   return true;
 }

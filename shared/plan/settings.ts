@@ -4,6 +4,7 @@ import { isSet, MAX_MESSAGE_TIMEOUT_SECS, setting, wholeNumber, type Key } from 
 import { show, type Findings } from './findings.js';
 import type { Inspected } from './inspect-component.js';
 import type { ComponentPlan, TopologySettings } from './plan.js';
+import { scheduleFault } from './schedule.js';
 import type { Trigger } from './traits.js';
 
 const DEFAULT_MEMORY_MB = { spout: 512, bolt: 1024 };
@@ -131,8 +132,13 @@ function triggerOf(
   findings: Findings,
 ): Trigger {
   const key = 'stormless.spout.schedule';
-  if (!trigger || trigger.type === 'schedule') {
-    return trigger && !isSet(ownConf, key) ? trigger : { type: 'schedule', expression: setting(conf, key) };
+  if (!trigger || (trigger.type === 'schedule' && isSet(ownConf, key))) {
+    return { type: 'schedule', expression: setting(conf, key) };
+  }
+  if (trigger.type === 'schedule') {
+    const fault = scheduleFault(String(trigger.expression));
+    if (fault) findings.refuse(`${title} has the schedule ${show(trigger.expression)}. ${fault}`);
+    return trigger;
   }
   const isTriggered = `${title} is run by its ${trigger.type} source`;
   if (isSet(ownConf, key)) findings.refuse(`${isTriggered}, so it takes no schedule. Remove it.`);
