@@ -136,15 +136,15 @@ export class Sandbox {
 
   #timeOut({ task, struck, deadlineMs, end }: Invocation): void {
     const { timeoutMs } = this.#spec;
-    if (struck === 'zombie') this.#cloud.scheduler.at(deadlineMs + timeoutMs, () => this.kill());
-    else this.kill();
-    if (!struck) {
+    if (!struck && this.isAlive) {
       this.#cloud.monitor.error(
         task,
         'engine',
         new Error(`The function timed out after ${timeoutMs / 1000} s.`),
       );
     }
+    if (struck === 'zombie') this.#cloud.scheduler.at(deadlineMs + timeoutMs, () => this.kill());
+    else this.kill();
     end({ kind: 'killed' });
   }
 
