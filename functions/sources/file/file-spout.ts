@@ -15,17 +15,25 @@ import { internalsOf } from '../../internals.js';
 import { FileCursor } from './file-cursor.js';
 import { FileProblem } from './file-problem.js';
 import { listFiles } from './list-files.js';
-import { problemsOf, readingOf, type FormatOptions, type Reading } from './options.js';
+import { problemsOf, readingOf, type Format, type FormatOptions, type Reading } from './options.js';
 import { isFinished, resume, type Progress } from './progress.js';
 import { Share } from './share.js';
 import type { Listing, StoredFile } from './stored-file.js';
 
-export interface FileSpoutOptions<T = Row> extends FormatOptions<T> {
+export interface FileSpoutOptions<K extends string = string, F extends Format = Format> extends FormatOptions<
+  K,
+  F
+> {
   /** A local path, a glob or an `s3://` URL. By default, the config key `input`. */
   readonly path?: string;
   /** Makes it no error that the path matches nothing yet. */
   readonly watch?: boolean;
 }
+
+type IfGiven<T, Then, Else> = [T] extends [never] ? Else : Then;
+
+/** The row type that the user gave, or else strings under the names in `fields`. JSON's could be anything. */
+type FileRow<T, K extends string, F> = IfGiven<T, NoInfer<T>, F extends 'jsonl' ? Row : Record<K, string>>;
 
 const MAX_ROWS_PER_CALL = 256;
 const NO_PATH = 'has no path. Give it the option "path", or set the config key "input" (-c input=FILE).';
@@ -37,8 +45,12 @@ const NO_PATH = 'has no path. Give it the option "path", or set the config key "
  * @example
  * new FileSpout({ path: 's3://shop/orders/*.csv.gz', format: 'csv', fields: ['id', 'total'] });
  */
-export class FileSpout<T = { line: string }> extends Spout<T> {
-  readonly #options: FileSpoutOptions<T>;
+export class FileSpout<
+  T = never,
+  const K extends string = IfGiven<T, keyof T & string, 'line'>,
+  F extends Format = IfGiven<T, Format, 'lines'>,
+> extends Spout<FileRow<T, K, F>> {
+  readonly #options: FileSpoutOptions;
   readonly #reading: Reading;
   #context!: TopologyContext;
   #collector!: SpoutOutputCollector;
@@ -48,7 +60,7 @@ export class FileSpout<T = { line: string }> extends Spout<T> {
   #unread: StoredFile[] | undefined;
   #cursor: FileCursor | undefined;
 
-  constructor(options: FileSpoutOptions<T> = {}) {
+  constructor(options: FileSpoutOptions<K, F> = {}) {
     super();
     this.#options = options;
     this.#reading = readingOf(options);
@@ -65,15 +77,19 @@ export class FileSpout<T = { line: string }> extends Spout<T> {
     };
   }
 
-  declareOutputFields(declarer: OutputFieldsDeclarer<T>): void {
+  declareOutputFields(declarer: OutputFieldsDeclarer<FileRow<T, K, F>>): void {
     (declarer as OutputFieldsDeclarer).declare([...this.#reading.fields]);
   }
 
-  async open(conf: Config, context: TopologyContext, collector: SpoutOutputCollector<T>): Promise<void> {
+  async open(
+    conf: Config,
+    context: TopologyContext,
+    collector: SpoutOutputCollector<FileRow<T, K, F>>,
+  ): Promise<void> {
     const path = this.#path(conf);
     if (!path) throw new TopologyError(`FileSpout ${NO_PATH}`);
     this.#context = context;
-    this.#collector = collector as SpoutOutputCollector;
+    this.#collector = collector as unknown as SpoutOutputCollector;
     const location = internalsOf(context).resources.locate(path) ?? path;
     this.#listing = await listFiles(path, location, this.#options.watch === true);
   }

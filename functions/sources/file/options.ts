@@ -1,9 +1,11 @@
-/** How to read a file's content. `T` is the type of its rows. */
-export interface FormatOptions<T> {
+export type Format = 'lines' | 'jsonl' | 'csv';
+
+/** How to read a file's content. */
+export interface FormatOptions<K extends string = string, F extends Format = Format> {
   /** `lines` by default. */
-  readonly format?: 'lines' | 'jsonl' | 'csv';
+  readonly format?: F;
   /** The CSV columns or JSON keys to emit. For `lines`, the name of the one field: `line` by default. */
-  readonly fields?: readonly (keyof T & string)[];
+  readonly fields?: readonly K[];
   /** CSV only. By default, whichever of comma, semicolon, tab and bar the header has. */
   readonly delimiter?: string;
   /** CSV only. When false, the file has no header, and `fields` names all its columns in order. */
@@ -16,7 +18,7 @@ export interface FormatOptions<T> {
 
 /** The options with their defaults filled in. */
 export interface Reading {
-  readonly format: 'lines' | 'jsonl' | 'csv';
+  readonly format: Format;
   readonly fields: readonly string[];
   readonly delimiter?: string;
   readonly header: boolean;
@@ -26,7 +28,7 @@ export interface Reading {
 
 const DEFAULT_MAX_LINE_BYTES = 8 * 1024 * 1024;
 
-export function readingOf<T>(options: FormatOptions<T>): Reading {
+export function readingOf(options: FormatOptions): Reading {
   const { format = 'lines', header = true, maxLineBytes = DEFAULT_MAX_LINE_BYTES } = options;
   const fields = options.fields ?? (format === 'lines' ? ['line'] : []);
   return { format, fields, header, maxLineBytes, delimiter: options.delimiter, encoding: options.encoding };

@@ -1,0 +1,42 @@
+import { counted, dollars, printable, table } from '../text.js';
+import { IDLE_INVOCATION_MS } from './idle-cost.js';
+import { groupingLabel } from './labels.js';
+import type { ComponentOverview, Overview } from './overview.js';
+
+function componentLines(component: ComponentOverview): string[] {
+  const { id, kind, tasks, queues, trigger, tickMs } = component;
+  const facts = [
+    kind,
+    counted(tasks, 'task'),
+    counted(queues.length, 'queue'),
+    component.stateful && 'stateful',
+    component.exactlyOnce && 'exactly once',
+    tickMs && `a tick every ${tickMs / 1000} s`,
+  ];
+  const details = [
+    ...(trigger ? [`woken by ${trigger.type === 'schedule' ? trigger.expression : trigger.type}`] : []),
+    ...component.needs.map((need) =>
+      need.type === 'files' ? `reads ${need.path}` : `${need.access}s ${need.type} ${need.resource}`,
+    ),
+    ...component.inputs.map((input) => `from ${input.source}: ${groupingLabel(input)}`),
+    ...component.streams.map((stream) => `emits ${stream.id} (${stream.fields.join(', ')})`),
+  ];
+  return [`${id}: ${facts.filter(Boolean).join(', ')}`, ...details.map((line) => `  ${line}`)].map(printable);
+}
+
+export function describe({ components, sharedQueues, warnings, idleCost }: Overview): string {
+  const tasks = components.reduce((sum, component) => sum + component.tasks, 0);
+  const queues = components.reduce((sum, component) => sum + component.queues.length, sharedQueues.length);
+  return [
+    ...components.flatMap(componentLines),
+    '',
+    `${counted(components.length, 'component')}, ${counted(tasks, 'task')}, ${counted(queues, 'queue')} ` +
+      '(with one for timers and one for dead letters)',
+    '',
+    `Idle on AWS: about ${dollars(idleCost.dollarsPerMonth)} a month`,
+    table(idleCost.items.map((item) => [dollars(item.dollarsPerMonth), item.what])),
+    `A model: us-east-1 prices, no free tier, ${IDLE_INVOCATION_MS} ms for an idle invocation. ` +
+      'Storage, logs, metrics and alarms are extra.',
+    ...warnings.flatMap((warning) => ['', `Warning: ${printable(warning)}`]),
+  ].join('\n');
+}

@@ -1,0 +1,41 @@
+import { DEAD_LETTER_QUEUE, queuesOfTask, TIMER_QUEUE } from '../../../shared/plan/names.js';
+import type { ComponentPlan, Plan } from '../../../shared/plan/plan.js';
+import { idleCostOf, type IdleCost } from './idle-cost.js';
+import { upstreamFirst } from './upstream-first.js';
+
+type Shown = 'id' | 'kind' | 'tasks' | 'streams' | 'inputs' | 'stateful' | 'trigger' | 'needs';
+
+export interface ComponentOverview extends Pick<ComponentPlan, Shown> {
+  readonly exactlyOnce: boolean;
+  readonly tickMs?: number;
+  readonly queues: readonly string[];
+}
+
+/** What `plan --json` prints. It leaves out the configuration, which may hold secrets. */
+export interface Overview {
+  readonly version: 1;
+  readonly name: string;
+  /** Each after those that feed it, as far as cycles allow. */
+  readonly components: readonly ComponentOverview[];
+  readonly sharedQueues: readonly string[];
+  readonly warnings: readonly string[];
+  readonly idleCost: IdleCost;
+}
+
+export function overviewOf(plan: Plan): Overview {
+  const components = upstreamFirst(plan).map((component) => {
+    const { id, kind, tasks, streams, inputs, stateful, trigger, needs } = component;
+    const exactlyOnce = component.dedupHorizonMs !== undefined;
+    const { tickMs } = component.settings;
+    const queues = Array.from({ length: tasks }, (_, task) => queuesOfTask(component, task)).flat();
+    return { id, kind, tasks, streams, inputs, stateful, exactlyOnce, tickMs, trigger, needs, queues };
+  });
+  return {
+    version: 1,
+    name: plan.settings.name,
+    components,
+    sharedQueues: [TIMER_QUEUE, DEAD_LETTER_QUEUE],
+    warnings: plan.warnings,
+    idleCost: idleCostOf(plan),
+  };
+}

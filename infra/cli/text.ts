@@ -1,0 +1,48 @@
+// How figures and users' text are written to a terminal.
+
+const GROUPED = new Intl.NumberFormat('en-US');
+const SMALL_DOLLARS = new Intl.NumberFormat('en-US', {
+  maximumSignificantDigits: 2,
+  minimumSignificantDigits: 2,
+});
+const DOLLARS = new Intl.NumberFormat('en-US', { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+
+export function count(value: number): string {
+  return GROUPED.format(value);
+}
+
+export function counted(value: number, noun: string): string {
+  return `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
+}
+
+export function dollars(value: number): string {
+  return `$${(value > 0 && value < 0.1 ? SMALL_DOLLARS : DOLLARS).format(value)}`;
+}
+
+export function seconds(ms: number): string {
+  return `${(ms / 1000).toFixed(1)} s`;
+}
+
+/** Control characters are spelt out, so that data cannot steer the terminal or forge a line. */
+export function printable(text: string): string {
+  return text.replace(/\p{Cc}/gu, (char) =>
+    char === '\n' ? '\\n' : `\\x${char.charCodeAt(0).toString(16).padStart(2, '0')}`,
+  );
+}
+
+/** Indented columns. A number is grouped, and its column aligned to the right. */
+export function table(rows: readonly (readonly (string | number)[])[]): string {
+  const widths: number[] = [];
+  const numeric = new Set<number>();
+  const texts = rows.map((row) =>
+    row.map((cell, column) => {
+      if (typeof cell === 'number') numeric.add(column);
+      const text = typeof cell === 'number' ? count(cell) : printable(cell);
+      widths[column] = Math.max(widths[column] ?? 0, text.length);
+      return text;
+    }),
+  );
+  const pad = (text: string, column: number): string =>
+    numeric.has(column) ? text.padStart(widths[column] ?? 0) : text.padEnd(widths[column] ?? 0);
+  return texts.map((row) => `  ${row.map(pad).join('  ')}`.trimEnd()).join('\n');
+}

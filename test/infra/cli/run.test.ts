@@ -1,0 +1,98 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { folderWith } from '../../functions/sources/file/harness.js';
+import { start, stormless } from './shell.js';
+
+/** The arguments that run a topology of a file spout and one bolt. */
+function project({
+  execute = 'console.log(input.get("line"))',
+  wiring = 'shuffleGrouping("lines")',
+  spout = 'new FileSpout()',
+  text = 'a\nb\n',
+  source = (module) => module,
+}) {
+  const module = `
+    import { BasicBolt, PermanentError, TopologyBuilder } from 'stormless';
+    import { FileSpout } from 'stormless/connectors';
+    class Show extends BasicBolt {
+      declareOutputFields(declarer) { declarer.declare(['one']); }
+      execute(input, collector) { ${execute} }
+    }
+    const builder = new TopologyBuilder();
+    builder.setSpout('lines', () => ${spout});
+    builder.setBolt('show', Show).${wiring};
+    export default builder.createTopology();`;
+  const folder = folderWith({ 'topology.ts': source(module), 'in.txt': text });
+  return ['run', `${folder}/topology.ts`, '-c', `input=${folder}/in.txt`];
+}
+
+function started(...args) {
+  const running = start(...args);
+  onTestFinished(() => void running.child.kill('SIGKILL'));
+  return running;
+}
+
+test("a drain puts the user's output on stdout, and the summary with each reason on stderr", async () => {
+  const execute = `if (input.get('line') === 'bad') throw new PermanentError('no \\x1b[2J good'); console.log(input.get('line'));`;
+  const { code, stdout, stderr } = await stormless(...project({ execute, text: 'a\nbad\nb\n' }), '--drain');
+  expect([code, stdout]).toEqual([0, 'a\nb\n']);
+  expect(stderr).toContain('3 tuples, 2 acked and 1 failed at the spouts');
+  expect(stderr).toMatch(/1 dead letter:\n {2}1 from lines: .*no \\x1b\[2J good/);
+  expect(stderr).toMatch(/On AWS this would cost about \$0\.0+[1-9]/);
+  expect(stderr).not.toContain('\r');
+});
+
+test.each([
+  ['a missing input', { spout: 'new FileSpout({ path: "nope.txt" })' }, /There is no file "nope.txt"/],
+  [
+    'a missing column',
+    { spout: 'new FileSpout({ format: "csv", fields: ["z"] })' },
+    /in.txt, line 1: no column is named "z"/,
+  ],
+  [
+    'no default export',
+    { source: (module) => module.replace('export default', '') },
+    /has no default export/,
+  ],
+  ['a syntax error', { execute: 'const = 1' }, /topology.ts:6/],
+  ['an unknown component', { wiring: 'shuffleGrouping("linse")' }, /"linse".*Did you mean "lines"/],
+  ['an unknown stream', { wiring: 'shuffleGrouping("lines", "other")' }, /"other"/],
+  ['an unknown field', { wiring: 'fieldsGrouping("lines", ["lien"])' }, /"lien".*Did you mean "line"/],
+  ['a wrong number of values', { execute: 'collector.emit([1, 2])' }, /"show".*2 values/],
+])('%s gives one message and code 1', async (_, change, message) => {
+  const { code, stdout, stderr } = await stormless(...project(change), '--drain');
+  expect(stderr).toMatch(/^stormless: /);
+  expect(stderr).toMatch(message);
+  expect(stderr).not.toMatch(/\n\s+at |\nstormless: /);
+  expect([code, stdout]).toEqual([1, '']);
+});
+
+test('a missing module is named', async () => {
+  const { code, stderr } = await stormless('run', 'nope.ts');
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/^stormless: .*nope\.ts.*\n$/)]);
+});
+
+test('Ctrl-C drains a run in real time', async () => {
+  const { child, prints, ended } = started(...project({}));
+  await prints('stdout', 'a\n');
+  child.kill('SIGINT');
+  const { code, stdout, stderr } = await ended;
+  expect([code, stdout, stderr]).toEqual([0, 'a\nb\n', expect.stringContaining('2 acked')]);
+});
+
+test('a second Ctrl-C quits a drain that does not end', async () => {
+  const { child, prints, ended } = started(
+    ...project({ execute: 'console.log("stuck"); return new Promise(() => {})' }),
+  );
+  await prints('stdout', 'stuck');
+  child.kill('SIGINT');
+  await prints('stderr', 'Draining');
+  await new Promise((resolve) => setTimeout(resolve, 300));
+  child.kill('SIGINT');
+  expect(await ended).toMatchObject({ code: 130, stderr: expect.stringContaining('0 acked') });
+});
+
+test('a closed pipe ends the run quietly', async () => {
+  const { child, ended } = started(...project({ text: 'a line\n'.repeat(50_000) }), '--drain');
+  child.stdout.destroy();
+  expect(await ended).toMatchObject({ code: 0, stderr: '' });
+});
