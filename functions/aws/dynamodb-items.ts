@@ -18,12 +18,9 @@ function fromValue({ S, N, B, SS }: AttributeValue): Attribute | undefined {
   return SS ? new Set(SS) : (S ?? B);
 }
 
-/** DynamoDB has no empty set: one is the same as no attribute. */
 function storable(item: Item = {}): [string, AttributeValue][] {
   return Object.entries(item).flatMap(([name, attribute]): [string, AttributeValue][] =>
-    attribute === undefined || (attribute instanceof Set && attribute.size === 0)
-      ? []
-      : [[name, toValue(attribute)]],
+    attribute === undefined ? [] : [[name, toValue(attribute)]],
   );
 }
 

@@ -62,7 +62,6 @@ export class DynamoDBTable implements Table {
   }
 
   async get(keys: readonly Key[]): Promise<(Item | undefined)[]> {
-    if (keys.length === 0) return [];
     const command = new BatchGetItemCommand({
       RequestItems: { [this.#name]: { Keys: keys.map(toKey), ConsistentRead: true } },
     });

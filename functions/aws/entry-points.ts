@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { StormTopology } from '../../shared/api/topology.js';
+import { componentOf } from '../../shared/plan/lookup.js';
 import { componentKey, TIMER_QUEUE } from '../../shared/plan/names.js';
 import type { Plan } from '../../shared/plan/plan.js';
 import type { Environment, Handler } from '../handler.js';
@@ -57,9 +58,8 @@ export function startComponent(
   createHandler: (environment: Environment) => Handler,
 ): LambdaHandler {
   const folder = dirname(fileURLToPath(bundleUrl));
-  const { plan, component: id, files } = readDeployment(folder);
-  const component = plan.components.find((candidate) => candidate.id === id);
-  if (!component) throw new Error(`The plan in ${DEPLOYMENT_FILE} has no component "${id}". Deploy again.`);
+  const { plan, component: id = '', files } = readDeployment(folder);
+  const component = componentOf(plan, id);
   const ports = awsPorts(boundResources(folder, files), component.settings.debug);
   const stem = `${componentKey(component.id)}-`;
   return lambdaHandler({

@@ -18,7 +18,7 @@ export const LOCATION_DEFINES = {
 export function bundleBanner(requireFrom = 'import.meta.url'): string {
   return (
     `import { createRequire as __stormlessRequire } from 'node:module';` +
-    `const require = __stormlessRequire(${requireFrom}), ${LOCATION} = import.meta;`
+    `const require = __stormlessRequire(${requireFrom}); globalThis.${LOCATION} ??= import.meta;`
   );
 }
 

@@ -1,0 +1,97 @@
+// The code of one function. It depends on the sources and the options alone, never on the time or the
+// folder it is built in, so a function whose code has not changed is not deployed again.
+import { existsSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import type { Plugin } from 'esbuild';
+import type { Classpath } from './classpath.js';
+import { compile } from './compile.js';
+import { STORMLESS_IMPORT } from './evaluate.js';
+import { ownModule } from './own-modules.js';
+import { bundleBanner, isPackageFile, keepSourceLocations } from './source-location.js';
+
+export type FunctionKind = 'spout' | 'bolt' | 'relay';
+
+/** What can be changed in how a function's code is bundled. */
+export interface BundlingOptions {
+  /** Packages left out of the bundle, which a layer must then provide. */
+  readonly external?: readonly string[];
+  /** Global names to replace, each by a JSON value or another name, as in esbuild. */
+  readonly define?: Readonly<Record<string, string>>;
+  /** True by default. */
+  readonly minify?: boolean;
+}
+
+/** Contents by file name. */
+export type Bundle = ReadonlyMap<string, Uint8Array>;
+
+const HANDLERS = {
+  spout: { name: 'createSpoutHandler', module: 'functions/spout/handler' },
+  bolt: { name: 'createBoltHandler', module: 'functions/bolt/handler' },
+  relay: { name: 'createRelayHandler', module: 'functions/timers/relay' },
+};
+
+function firstModule(kind: FunctionKind, entry: string): string {
+  const { name, module } = HANDLERS[kind];
+  const imports = `
+    import { startComponent, startRelay } from ${JSON.stringify(ownModule('functions/aws/entry-points'))};
+    import { ${name} } from ${JSON.stringify(ownModule(module))};`;
+  if (kind === 'relay') return `${imports} export const handler = startRelay(import.meta.url, ${name});`;
+  return `${imports}
+    import exported from ${JSON.stringify(entry)};
+    export const handler = startComponent(import.meta.url, exported.default ?? exported, ${name});`;
+}
+
+const thisCopy: Plugin = {
+  name: 'this-copy',
+  setup(build) {
+    build.onResolve({ filter: STORMLESS_IMPORT }, ({ path }) => ({
+      path: ownModule(path === 'stormless' ? 'shared/api/index' : 'functions/connectors'),
+      sideEffects: false,
+    }));
+  },
+};
+
+/** The SDK's ES modules shake down to two thirds of its CommonJS. Other packages resolve as in Node. */
+const sdkAsEsModules: Plugin = {
+  name: 'sdk-as-es-modules',
+  setup(build) {
+    build.onResolve(
+      { filter: /^@(aws|aws-sdk|smithy)\/[^/]+$/ },
+      async ({ path, kind, resolveDir, pluginData }) => {
+        if (pluginData !== undefined) return;
+        const found = await build.resolve(path, { kind, resolveDir, pluginData: true });
+        const esModule = found.path.replace(/\bdist-cjs\b/, 'dist-es');
+        return !found.external && existsSync(esModule)
+          ? { path: esModule, sideEffects: found.sideEffects }
+          : undefined;
+      },
+    );
+  },
+};
+
+export async function bundleFunction(
+  kind: FunctionKind,
+  entry: string,
+  classpath: Classpath,
+  { external = [], define, minify = true }: BundlingOptions = {},
+): Promise<Bundle> {
+  const { outputFiles } = await compile(entry, classpath, {
+    stdin: {
+      contents: firstModule(kind, entry),
+      resolveDir: dirname(entry),
+      sourcefile: 'stormless-entry.js',
+    },
+    outdir: '.',
+    entryNames: 'index',
+    outExtension: { '.js': '.mjs' },
+    // What is imported lazily gets a file of its own, so a cold start does not even parse it.
+    splitting: true,
+    sourcemap: true,
+    minify,
+    external: [...external],
+    define: { ...define, STORMLESS_FUNCTION: 'true' },
+    banner: { js: bundleBanner() },
+    plugins: [thisCopy, sdkAsEsModules, keepSourceLocations((path) => !isPackageFile(path))],
+  });
+  return new Map(outputFiles.map(({ path, contents }) => [basename(path), contents]));
+}

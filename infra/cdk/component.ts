@@ -1,0 +1,84 @@
+import { Duration } from 'aws-cdk-lib';
+import { Metric, type MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
+import type { IPrincipal, IRole } from 'aws-cdk-lib/aws-iam';
+import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
+import { Construct } from 'constructs';
+import { dimensionsOf, ENGINE_NAMESPACE, USER_NAMESPACE } from '../../functions/aws/metrics.js';
+import type { Dimensions, EngineMetric } from '../../functions/aws/metrics.js';
+import { componentKey } from '../../shared/plan/names.js';
+import type { ComponentPlan } from '../../shared/plan/plan.js';
+import type { BuiltFunction } from '../bundle/build-topology.js';
+import { engineFunction } from './engine-function.js';
+import type { Foundation } from './foundation.js';
+import { grantComponent } from './grants.js';
+import { withoutConf } from './manifest.js';
+import { grantNeeds, locationsOf } from './needs.js';
+import { propsOf } from './overrides.js';
+import type { TopologyComponent } from './props.js';
+
+export class Component extends Construct implements TopologyComponent {
+  readonly plan: ComponentPlan;
+  readonly function: LambdaFunction;
+  readonly grantPrincipal: IPrincipal;
+  readonly #dimensions: Dimensions;
+
+  constructor(scope: Construct, foundation: Foundation, plan: ComponentPlan, built: BuiltFunction) {
+    super(scope, componentKey(plan.id));
+    const props = propsOf(foundation.props, plan.id);
+    this.plan = plan;
+    this.#dimensions = dimensionsOf(foundation.naming.topology, plan.id);
+    this.function = engineFunction(this, foundation, {
+      name: componentKey(plan.id),
+      built,
+      // Another component's configuration stays out, so a change to it does not redeploy this one.
+      deployment: { plan: withoutConf(foundation.plan, plan.id), component: plan.id },
+      memoryMb: plan.settings.memoryMb,
+      timeoutMs: plan.settings.timeoutMs,
+      feedsItself: plan.kind === 'spout' || plan.stateful || plan.onCycle,
+      locations: locationsOf(foundation, plan),
+      props: { ...props, environment: { ...props.environment, ...foundation.tokens.environment } },
+    });
+    this.grantPrincipal = this.function.grantPrincipal;
+    grantComponent(this.function.role as IRole, foundation, plan);
+    grantNeeds(this.function.role as IRole, foundation, plan);
+  }
+
+  metricEmitted(options?: MetricOptions): Metric {
+    return this.#engineMetric('Emitted', 'Sum', options);
+  }
+
+  metricAcked(options?: MetricOptions): Metric {
+    return this.#engineMetric('Acked', 'Sum', options);
+  }
+
+  metricFailed(options?: MetricOptions): Metric {
+    return this.#engineMetric('Failed', 'Sum', options);
+  }
+
+  metricLatency(options?: MetricOptions): Metric {
+    return this.#engineMetric('Latency', 'Average', options);
+  }
+
+  metricBacklog(options?: MetricOptions): Metric {
+    return this.#engineMetric('Backlog', 'Maximum', options);
+  }
+
+  metric(name: string, options?: MetricOptions): Metric {
+    return this.#metric(USER_NAMESPACE, name, { statistic: 'Sum', ...options });
+  }
+
+  #engineMetric(name: EngineMetric, statistic: string, options?: MetricOptions): Metric {
+    return this.#metric(ENGINE_NAMESPACE, name, { statistic, ...options });
+  }
+
+  #metric(namespace: string, metricName: string, options: MetricOptions): Metric {
+    const period = Duration.minutes(1);
+    return new Metric({
+      namespace,
+      metricName,
+      dimensionsMap: this.#dimensions,
+      period,
+      ...options,
+    }).attachTo(this);
+  }
+}

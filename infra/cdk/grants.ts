@@ -1,0 +1,131 @@
+// What the engine itself may do. Queues go by the stems of their names, so no policy grows with the tasks.
+import { Stack } from 'aws-cdk-lib';
+import { PolicyStatement, type IRole } from 'aws-cdk-lib/aws-iam';
+import {
+  componentKey,
+  controlQueue,
+  DEAD_LETTER_QUEUE,
+  inputQueueStem,
+  TIMER_QUEUE,
+} from '../../shared/plan/names.js';
+import { componentOf } from '../../shared/plan/lookup.js';
+import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
+import { acknowledge } from './acknowledge.js';
+import type { Foundation } from './foundation.js';
+
+const SEND = ['sqs:SendMessage'];
+const CONSUME = [
+  'sqs:ReceiveMessage',
+  'sqs:DeleteMessage',
+  'sqs:GetQueueAttributes',
+  'sqs:ChangeMessageVisibility',
+];
+const READ_ITEMS = ['dynamodb:BatchGetItem', 'dynamodb:Query'];
+const WRITE_ITEMS = ['dynamodb:PutItem', 'dynamodb:UpdateItem'];
+/** The CDK moves whole statements out of a policy that is too long, so none may be too long by itself. */
+const RESOURCES_PER_STATEMENT = 20;
+
+/** An ARN as cdk-nag writes it in a finding. */
+function findingText(resolved: unknown): string {
+  if (typeof resolved === 'string') return resolved;
+  const [name, argument] = Object.entries(resolved as object)[0] as [string, unknown];
+  if (name === 'Ref') return `<${findingText(argument)}>`;
+  if (name === 'Fn::GetAtt') return `<${(argument as unknown[]).map(findingText).join('.')}>`;
+  if (name === 'Fn::ImportValue') return findingText(argument);
+  if (name !== 'Fn::Join') return JSON.stringify(resolved);
+  const [separator, parts] = argument as [string, unknown[]];
+  return parts.map(findingText).join(separator);
+}
+
+export function allow(
+  role: IRole,
+  actions: string[],
+  resources: string[],
+  conditions?: Record<string, unknown>,
+): void {
+  for (let start = 0; start < resources.length; start += RESOURCES_PER_STATEMENT) {
+    const some = resources.slice(start, start + RESOURCES_PER_STATEMENT);
+    role.addToPrincipalPolicy(new PolicyStatement({ actions, resources: some, conditions }));
+  }
+  // One by one, so that a wildcard in a grant of the user's is still reported.
+  for (const arn of resources.filter((resource) => resource.endsWith('*'))) {
+    const finding = `IAM5[Resource::${findingText(Stack.of(role).resolve(arn))}]`;
+    acknowledge(role, finding, 'The wildcard stands for a task index or an object key under a fixed prefix.');
+  }
+}
+
+function inPartitions(patterns: string[]): Record<string, unknown> {
+  return { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': patterns } };
+}
+
+export function controlQueues(component: ComponentPlan): string {
+  return controlQueue(component, 0).replace(/0\.fifo$/, '*');
+}
+
+function subscriberQueues(plan: Plan, { id }: ComponentPlan): string[] {
+  return plan.components.flatMap((bolt) =>
+    bolt.inputs.filter((input) => input.source === id).map((input) => `${inputQueueStem(bolt.id, input)}*`),
+  );
+}
+
+function upstreamOf(plan: Plan, component: ComponentPlan): ComponentPlan[] {
+  const ids = new Set(component.inputs.map((input) => input.source));
+  // A set's loop also visits what is added during it.
+  for (const id of ids) {
+    for (const input of componentOf(plan, id).inputs) ids.add(input.source);
+  }
+  return plan.components.filter(({ id }) => ids.has(id));
+}
+
+function grantQueues(role: IRole, foundation: Foundation, component: ComponentPlan): void {
+  const { plan, naming } = foundation;
+  const own = component.kind === 'spout' ? [controlQueues(component)] : [];
+  grantSend(role, foundation, [...subscriberQueues(plan, component), ...own, TIMER_QUEUE, DEAD_LETTER_QUEUE]);
+  allow(role, CONSUME, [naming.queueArn(`${componentKey(component.id)}-*`)]);
+}
+
+function grantTables(role: IRole, { plan, storage }: Foundation, component: ComponentPlan): void {
+  const state = [storage.state.tableArn];
+  const partitionsOf = ({ id }: ComponentPlan): string => `${componentKey(id)}/*`;
+  allow(role, ['dynamodb:BatchGetItem', ...WRITE_ITEMS], [storage.acker.tableArn]);
+  allow(
+    role,
+    [...READ_ITEMS, ...WRITE_ITEMS, 'dynamodb:DeleteItem'],
+    state,
+    inPartitions([partitionsOf(component)]),
+  );
+  const origins = component.timed ? upstreamOf(plan, component).filter(({ marked }) => marked) : [];
+  const readable = component.kind === 'spout' ? ['control'] : origins.map(partitionsOf);
+  if (readable.length > 0) allow(role, READ_ITEMS, state, inPartitions(readable));
+}
+
+function grantBlobs(role: IRole, { storage: { bucket } }: Foundation, { id }: ComponentPlan): void {
+  allow(role, ['s3:GetObject', 's3:PutObject'], [bucket.arnForObjects('transit/*')]);
+  allow(role, ['s3:PutObject'], [bucket.arnForObjects('dead-letters/*')]);
+  allow(
+    role,
+    ['s3:GetObject', 's3:PutObject', 's3:DeleteObject'],
+    [bucket.arnForObjects(`state/${componentKey(id)}/*`)],
+  );
+  // Without this, S3 answers "access denied" for a key that is not there.
+  allow(role, ['s3:ListBucket'], [bucket.bucketArn]);
+}
+
+export function grantComponent(role: IRole, foundation: Foundation, component: ComponentPlan): void {
+  grantQueues(role, foundation, component);
+  grantTables(role, foundation, component);
+  grantBlobs(role, foundation, component);
+}
+
+export function grantSend(role: IRole, { naming }: Foundation, queues: readonly string[]): void {
+  allow(
+    role,
+    SEND,
+    queues.map((queue) => naming.queueArn(queue)),
+  );
+}
+
+export function grantRelay(role: IRole, foundation: Foundation): void {
+  grantSend(role, foundation, [...foundation.plan.components.map(controlQueues), TIMER_QUEUE]);
+  allow(role, CONSUME, [foundation.naming.queueArn(TIMER_QUEUE)]);
+}

@@ -1,0 +1,17 @@
+// Apart from the construct, so that a reader of manifests need not load the CDK.
+
+export const MANIFEST_DESCRIPTION = 'Stormless topology';
+export const MANIFEST_VERSION = 1;
+
+export interface Manifest {
+  readonly version: number;
+  readonly name: string;
+  /** Begins the name of each queue and function. */
+  readonly prefix: string;
+  readonly ackerTable: string;
+  readonly stateTable: string;
+  readonly bucket: string;
+  /** The object holds `{ version, plan }`, with every component's `conf` emptied. */
+  readonly planBucket: string;
+  readonly planKey: string;
+}

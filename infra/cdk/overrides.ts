@@ -1,0 +1,54 @@
+// The engine budgets its time and memory from the plan, so the construct's settings must go into it.
+import { Token } from 'aws-cdk-lib';
+import { TopologyError } from '../../shared/api/errors.js';
+import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
+import { componentOf } from '../../shared/plan/lookup.js';
+import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
+import type { ComponentProps, TopologyProps } from './props.js';
+
+const { minMemoryMb, maxMemoryMb, timeoutSecs: maxTimeoutSecs } = AWS_LIMITS.lambda;
+
+export function propsOf({ defaults = {}, components = {} }: TopologyProps, id: string): ComponentProps {
+  const own = Object.hasOwn(components, id) ? components[id] : undefined;
+  return { ...defaults, ...own, environment: { ...defaults.environment, ...own?.environment } };
+}
+
+function requireRange(what: string, value: number, least: number, most: number, unit: string): void {
+  if (Number.isInteger(value) && value >= least && value <= most) return;
+  const given = Token.isUnresolved(value) ? 'a token' : value;
+  throw new TopologyError(
+    `The ${what} is ${given}. It must be a whole number from ${least} to ${most} ${unit}.`,
+  );
+}
+
+/** A crashed bolt's tuples need two more tries within the message timeout. A spout waits for its trees. */
+function timeoutRangeSecs({ kind, settings }: ComponentPlan, plan: Plan): [least: number, most: number] {
+  const plannedSecs = settings.timeoutMs / 1000;
+  if (kind === 'spout') return [plannedSecs, maxTimeoutSecs];
+  return [
+    1,
+    Math.max(plannedSecs, Math.min(Math.floor(plan.settings.messageTimeoutMs / 3000), maxTimeoutSecs)),
+  ];
+}
+
+function override(
+  component: ComponentPlan,
+  plan: Plan,
+  { memorySize, timeout }: ComponentProps,
+): ComponentPlan {
+  const { id, settings } = component;
+  const memoryMb = memorySize ?? settings.memoryMb;
+  const timeoutMs = timeout?.toMilliseconds() ?? settings.timeoutMs;
+  requireRange(`memorySize of "${id}"`, memoryMb, minMemoryMb, maxMemoryMb, 'MB');
+  const unit = 'seconds, unless you change "topology.message.timeout.secs"';
+  requireRange(`timeout of "${id}"`, timeoutMs / 1000, ...timeoutRangeSecs(component, plan), unit);
+  return { ...component, settings: { ...settings, memoryMb, timeoutMs } };
+}
+
+export function withOverrides(plan: Plan, props: TopologyProps): Plan {
+  for (const id of Object.keys(props.components ?? {})) componentOf(plan, id);
+  return {
+    ...plan,
+    components: plan.components.map((each) => override(each, plan, propsOf(props, each.id))),
+  };
+}

@@ -1,0 +1,75 @@
+import type { Duration, RemovalPolicy } from 'aws-cdk-lib';
+import type { Metric, MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import type { ISecurityGroup, IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
+import type { IGrantable } from 'aws-cdk-lib/aws-iam';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
+import type {
+  Architecture,
+  Function as LambdaFunction,
+  ILayerVersion,
+  Runtime,
+} from 'aws-cdk-lib/aws-lambda';
+import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { IBucket } from 'aws-cdk-lib/aws-s3';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import type { Config } from '../../shared/api/context.js';
+import type { BundlingOptions } from '../bundle/bundle-function.js';
+
+export type BoundResource = ITable | IQueue | IBucket;
+
+export interface TopologyProps {
+  /** The module whose default export is the topology. A relative path starts at the working directory. */
+  readonly entry: string;
+  /** Beats the module's configuration. Values of your own keys may hold tokens, such as a table's name. */
+  readonly conf?: Config;
+  /** What each `resource(name)` in the topology stands for. */
+  readonly resources?: Readonly<Record<string, BoundResource>>;
+  /** For every component. */
+  readonly defaults?: ComponentProps;
+  /** By component id. Each setting beats the one in `defaults`, and environments are merged. */
+  readonly components?: Readonly<Record<string, ComponentProps>>;
+  /** The newest Node.js runtime that Stormless knows, by default. */
+  readonly runtime?: Runtime;
+  /** arm64 by default. */
+  readonly architecture?: Architecture;
+  /** One month by default. */
+  readonly logRetention?: RetentionDays;
+  /** Encrypts the queues, tables and bucket. By default each service's own key does, at no charge. */
+  readonly encryptionKey?: IKey;
+  /** What becomes of the state table and the bucket when the stack is deleted. They stay by default. */
+  readonly removalPolicy?: RemovalPolicy;
+  /** Alarms on dead letters and on each bolt's backlog. True by default. */
+  readonly alarms?: boolean;
+  /** False by default. */
+  readonly dashboard?: boolean;
+}
+
+export interface ComponentProps {
+  /** In MB. By default, what the component's configuration says. */
+  readonly memorySize?: number;
+  /** Also its queues' visibility timeout. By default it follows from the message timeout. */
+  readonly timeout?: Duration;
+  readonly environment?: Readonly<Record<string, string>>;
+  /** The subnets need a route to SQS, DynamoDB and S3. */
+  readonly vpc?: IVpc;
+  readonly vpcSubnets?: SubnetSelection;
+  readonly securityGroups?: ISecurityGroup[];
+  readonly layers?: ILayerVersion[];
+  readonly bundling?: BundlingOptions;
+}
+
+/** A deployed spout or bolt. Grant it access as you would a function. */
+export interface TopologyComponent extends IGrantable {
+  readonly function: LambdaFunction;
+  /** Tuples emitted, as a sum. */
+  metricEmitted(options?: MetricOptions): Metric;
+  metricAcked(options?: MetricOptions): Metric;
+  metricFailed(options?: MetricOptions): Metric;
+  /** Average milliseconds: a spout's from emit to ack, a bolt's in `execute`. */
+  metricLatency(options?: MetricOptions): Metric;
+  /** The longest that a message had waited in its queue, in milliseconds. */
+  metricBacklog(options?: MetricOptions): Metric;
+  /** What the component reports with `context.metric(name, value)`, as a sum. */
+  metric(name: string, options?: MetricOptions): Metric;
+}

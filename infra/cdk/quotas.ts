@@ -1,0 +1,65 @@
+// Refuses at synth what would fail halfway through a deployment, and names the quota.
+import { Annotations, CfnResource, Stack, Token } from 'aws-cdk-lib';
+import type { Construct } from 'constructs';
+import { TopologyError } from '../../shared/api/errors.js';
+import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
+import type { Plan } from '../../shared/plan/plan.js';
+import { queuesOf } from './queues.js';
+
+const RESOURCES_PER_OPERATION = 2500;
+const DEFAULT_CONCURRENCY = 1000;
+/** A function, its role, policy, log group and alarm. */
+const RESOURCES_PER_COMPONENT = 5;
+/** A token's value is not known yet, so this stands for the length of a name or a URL. */
+const TOKEN_BYTES = 100;
+
+function countQueues(plan: Plan): number {
+  return plan.components.reduce((sum, component) => sum + queuesOf(component).length, 0);
+}
+
+/** From the plan alone, so that a topology far too large is refused before its constructs are made. */
+export function checkPlanSize(scope: Construct, plan: Plan): void {
+  const queues = countQueues(plan);
+  const schedules = plan.components.reduce((sum, { trigger, tasks }) => sum + (trigger ? tasks : 0), 0);
+  const resources = 2 * queues + schedules + RESOURCES_PER_COMPONENT * plan.components.length;
+  if (resources > RESOURCES_PER_OPERATION) {
+    throw new TopologyError(
+      `The topology needs ${queues} queues and about ${resources} resources, but CloudFormation's quota is ` +
+        `${RESOURCES_PER_OPERATION} resources in one operation. Use fewer tasks or subscriptions.`,
+    );
+  }
+  // Each queue runs one step at a time, and the relay is one more.
+  if (queues + 1 > DEFAULT_CONCURRENCY) {
+    Annotations.of(scope).addWarningV2(
+      'stormless:concurrency',
+      `Up to ${queues + 1} invocations can run at once, but Lambda's default quota of concurrent executions ` +
+        `is ${DEFAULT_CONCURRENCY}. Have it raised, or use fewer tasks.`,
+    );
+  }
+}
+
+export function checkStackSize(scope: Construct): void {
+  const stack = Stack.of(scope);
+  const check = (count: number, quota: number, where: string): void => {
+    if (count <= quota) return;
+    throw new TopologyError(
+      `Stack "${stack.node.path}" needs ${count} resources ${where}, but CloudFormation's quota is ${quota}. ` +
+        'Use fewer components or tasks, or a stack for each topology.',
+    );
+  };
+  const resources = stack.node.findAll().filter((each) => CfnResource.isCfnResource(each));
+  const own = resources.filter((resource) => resource.stack === stack);
+  check(own.length, AWS_LIMITS.cloudFormation.resources, 'in one template');
+  check(resources.length, RESOURCES_PER_OPERATION, 'in one operation');
+}
+
+export function checkEnvironment(owner: string, environment: Readonly<Record<string, string>>): void {
+  const bytes = Object.entries(environment)
+    .flat()
+    .reduce((sum, text) => sum + (Token.isUnresolved(text) ? TOKEN_BYTES : Buffer.byteLength(text)), 0);
+  if (bytes <= AWS_LIMITS.lambda.environmentBytes) return;
+  throw new TopologyError(
+    `The environment of "${owner}" takes about ${bytes} bytes, but Lambda's quota is ` +
+      `${AWS_LIMITS.lambda.environmentBytes}. Move long values into conf, or use fewer tokens there.`,
+  );
+}

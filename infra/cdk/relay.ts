@@ -1,0 +1,27 @@
+import type { IRole } from 'aws-cdk-lib/aws-iam';
+import { Construct } from 'constructs';
+import { RELAY_TIMEOUT_MS } from '../../functions/aws/deployment.js';
+import type { BuiltFunction } from '../bundle/build-topology.js';
+import { engineFunction } from './engine-function.js';
+import type { Foundation } from './foundation.js';
+import { grantRelay } from './grants.js';
+import { withoutConf } from './manifest.js';
+
+const RELAY_MEMORY_MB = 256;
+
+/** The function that forwards each message of the timer queue when it is due. */
+export function addRelay(scope: Construct, foundation: Foundation, built: BuiltFunction): void {
+  const relay = engineFunction(new Construct(scope, 'Relay'), foundation, {
+    name: 'relay',
+    built,
+    deployment: { plan: withoutConf(foundation.plan) },
+    memoryMb: RELAY_MEMORY_MB,
+    timeoutMs: RELAY_TIMEOUT_MS,
+    feedsItself: true,
+  });
+  grantRelay(relay.role as IRole, foundation);
+  relay.addEventSourceMapping('Timers', {
+    eventSourceArn: foundation.queues.timers.queueArn,
+    reportBatchItemFailures: true,
+  });
+}

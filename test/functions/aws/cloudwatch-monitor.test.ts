@@ -1,0 +1,95 @@
+import { expect, test } from 'vitest';
+import { CloudWatchMonitor } from '../../../functions/aws/cloudwatch-monitor.js';
+
+const task = { component: 'split', taskIndex: 1 };
+const idle = {
+  executed: 0,
+  acked: 0,
+  failed: 0,
+  deadLettered: 0,
+  emitted: new Map(),
+  latencyMs: 0,
+  backlogMs: 0,
+};
+
+function start() {
+  const seen = { lines: [], nowMs: 0 };
+  const write = (line) => seen.lines.push(JSON.parse(line));
+  return {
+    seen,
+    monitor: new CloudWatchMonitor({ topology: 'words', debug: false, now: () => seen.nowMs, write }),
+  };
+}
+
+test('a log line is JSON with its component and task, whatever it is given', () => {
+  const { seen, monitor } = start();
+  const circular = {};
+  circular.self = circular;
+  monitor.log(task, 'debug', 'hidden');
+  monitor.log(task, 'info', 'two\n"lines"', { big: 1n, level: 'mine' });
+  monitor.log(task, 'warn', 'loop', circular);
+  expect(seen.lines).toMatchObject([
+    {
+      level: 'INFO',
+      component: 'split',
+      task: 1,
+      message: 'two\n"lines"',
+      details: { big: '1', level: 'mine' },
+    },
+    { level: 'WARN', details: expect.stringContaining('Circular') },
+  ]);
+});
+
+test('metrics go by component, and a dry run writes none', () => {
+  const { seen, monitor } = start();
+  monitor.activity(task, { ...idle, backlogMs: 40 });
+  const emitted = new Map(Object.entries({ default: 5, other: 2 }));
+  monitor.activity(task, { ...idle, executed: 4, acked: 4, emitted, latencyMs: 10, backlogMs: 30 });
+  expect(seen.lines).toMatchObject([
+    { Topology: 'words', Component: 'split', Emitted: 7, Acked: 4, Latency: 2.5, Backlog: 30 },
+  ]);
+  expect(seen.lines[0]._aws.CloudWatchMetrics).toEqual([
+    {
+      Namespace: 'Stormless',
+      Dimensions: [['Topology', 'Component']],
+      Metrics: [
+        { Name: 'Emitted', Unit: 'Count' },
+        { Name: 'Acked', Unit: 'Count' },
+        { Name: 'Latency', Unit: 'Milliseconds' },
+        { Name: 'Backlog', Unit: 'Milliseconds' },
+      ],
+    },
+  ]);
+});
+
+test("every value of a user's metric is written, a hundred to a line", () => {
+  const { seen, monitor } = start();
+  const values = Array.from({ length: 250 }, (_, index) => index);
+  for (const value of values) monitor.metric(task, 'size', value);
+  monitor.flush();
+  monitor.flush();
+  expect(seen.lines.map(({ size }) => size.length)).toEqual([100, 100, 50]);
+  expect(seen.lines.flatMap(({ size }) => size)).toEqual(values);
+});
+
+test.each([
+  ['size', NaN],
+  ['Component', 1],
+  ['', 1],
+])('a metric that CloudWatch would misread is reported: "%s" = %d', (name, value) => {
+  const { seen, monitor } = start();
+  monitor.metric(task, name, value);
+  monitor.flush();
+  expect(seen.lines).toMatchObject([{ level: 'ERROR', message: expect.stringContaining('was dropped') }]);
+});
+
+test('a flood of errors costs a few lines a minute, and is counted', () => {
+  const { seen, monitor } = start();
+  for (let index = 0; index < 500; index++) monitor.error(task, 'execute', new Error('same'));
+  expect(seen.lines).toMatchObject([{ phase: 'execute', message: 'Error: same' }]);
+  for (let index = 0; index < 500; index++) monitor.error(task, 'execute', new Error(`row ${index}`));
+  seen.nowMs = 60_000;
+  monitor.error(task, 'execute', new Error('same'));
+  expect(seen.lines).toHaveLength(21);
+  expect(seen.lines.reduce((sum, { suppressed = 0 }) => sum + 1 + suppressed, 0)).toBe(1001);
+});
