@@ -98,18 +98,6 @@ export class FileSpout<
     this.#state = state as KeyValueState<string, Progress>;
   }
 
-  /** When the one file named cannot be read at all, the task has no work: that is an error, not a dead letter. */
-  async activate(): Promise<void> {
-    const [file] = this.#listing.files;
-    if (!file || !this.#listing.single || this.#cursor || !this.#isUnread(file)) return;
-    const cursor = await this.#cursorOn(file);
-    if (cursor.progress.line > 0) return;
-    this.#cursor = cursor;
-    await cursor.fill().catch((error: unknown) => {
-      throw error instanceof FileProblem ? new TopologyError(error.message) : error;
-    });
-  }
-
   nextTuple(): void | Promise<void> {
     return this.#cursor?.hasRecords ? this.#emit(this.#cursor) : this.#readAndEmit();
   }
@@ -164,11 +152,11 @@ export class FileSpout<
     try {
       await cursor.fill();
     } catch (error) {
-      if (!(error instanceof FileProblem)) {
-        // The next call opens the file again at the saved offset.
-        this.#cursor = undefined;
-        throw error;
-      }
+      // Should another call come, it opens the file again at the saved offset.
+      this.#cursor = undefined;
+      if (!(error instanceof FileProblem)) throw error;
+      // If nothing can be read of the one file named, the topology has no input at all.
+      if (this.#listing.single && cursor.progress.line === 0) throw new TopologyError(error.message);
       const place = { file: cursor.file.name, line: cursor.progress.line + 1 };
       if (cursor.share.isFirst) internalsOf(this.#context).deadLetter(place, error.message);
     }

@@ -42,7 +42,6 @@ export async function wake(
     delete: (key) => saved.delete(key),
     [Symbol.iterator]: () => saved.entries(),
   });
-  await spout.activate();
   for (let before = -1, call = 0; call < calls && run.ids.length + run.letters.length > before; call++) {
     before = run.ids.length + run.letters.length;
     await spout.nextTuple();
