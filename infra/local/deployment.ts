@@ -1,4 +1,5 @@
 // What `cdk deploy` makes of a plan, made of mocks: queues, functions, mappings and schedules.
+import { RELAY_TIMEOUT_MS } from '../../functions/aws/deployment.js';
 import { MESSAGE_GROUP } from '../../functions/emit/post.js';
 import type { Handler } from '../../functions/handler.js';
 import type { Ports } from '../../functions/ports.js';
@@ -13,7 +14,14 @@ import { parseSchedule, type NextFiring } from './schedule-expression.js';
 import { isFifo } from './services/send-rules.js';
 
 const MINUTE_MS = 60_000;
-const RELAY = { id: '__timers', memoryMb: 256, timeoutMs: 30_000, onCycle: false, watchFields: false };
+const DEFAULT_VISIBILITY_MS = 30_000;
+const RELAY = {
+  id: '__timers',
+  memoryMb: 256,
+  timeoutMs: RELAY_TIMEOUT_MS,
+  onCycle: false,
+  watchFields: false,
+};
 
 export interface HandlerFactory {
   component(component: ComponentPlan, ports: Ports): Handler;
@@ -38,7 +46,7 @@ export class Deployment {
   constructor(plan: Plan, cloud: Cloud, handlers: HandlerFactory) {
     this.plan = plan;
     this.cloud = cloud;
-    cloud.queues.createQueue({ name: DEAD_LETTER_QUEUE, visibilityMs: RELAY.timeoutMs });
+    cloud.queues.createQueue({ name: DEAD_LETTER_QUEUE, visibilityMs: DEFAULT_VISIBILITY_MS });
     this.#addRelay(handlers);
     for (const component of plan.components) this.#addComponent(component, handlers);
     for (const component of plan.components) this.#scheduleSpout(component);
@@ -78,7 +86,7 @@ export class Deployment {
       createHandler: (ports) => handlers.relay(ports),
     });
     this.#functions.push(target);
-    this.cloud.queues.createQueue({ name: TIMER_QUEUE, visibilityMs: RELAY.timeoutMs });
+    this.cloud.queues.createQueue({ name: TIMER_QUEUE, visibilityMs: DEFAULT_VISIBILITY_MS });
     const task = { component: RELAY.id, taskIndex: 0 };
     this.#pollers.push(new Poller(this.cloud, { queue: TIMER_QUEUE, target, task }));
   }
