@@ -7,16 +7,20 @@ const INTERNALS = Symbol.for('stormless.internals');
 
 export interface Internals {
   readonly resources: Resources;
+}
+
+export interface SpoutInternals extends Internals {
   /** How many more tuples a spout should emit in this call. */
   room(): number;
   /** For a spout's input that cannot become a tuple. The letter is sent before the offset passes it. */
   deadLetter(values: Row, reason: string): void;
 }
 
-export function attachInternals(context: TopologyContext, internals: Internals): void {
+export function attachInternals(context: TopologyContext, internals: Internals | SpoutInternals): void {
   Object.defineProperty(context, INTERNALS, { value: internals });
 }
 
-export function internalsOf(context: TopologyContext): Internals {
-  return (context as TopologyContext & { readonly [INTERNALS]: Internals })[INTERNALS];
+/** A bolt's context has only the resources. */
+export function internalsOf(context: TopologyContext): SpoutInternals {
+  return (context as TopologyContext & { readonly [INTERNALS]: SpoutInternals })[INTERNALS];
 }

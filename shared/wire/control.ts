@@ -13,7 +13,7 @@ export type Control =
   /** A task has retries, an outbox or timers to see to. */
   | { readonly kind: 'wake'; readonly alarm: number }
   /** A bolt waits to hear that this spout is caught up with its source. */
-  | { readonly kind: 'poke' }
+  | { readonly kind: 'poke'; readonly atMs: number }
   | { readonly kind: 'tick'; readonly dueMs: number }
   /** No more input will come: fire the open windows. */
   | { readonly kind: 'flush' }
@@ -28,7 +28,17 @@ export type Control =
       readonly message: Control;
     };
 
-const KINDS: readonly unknown[] = ['schedule', 'resume', 'poll', 'wake', 'poke', 'tick', 'flush', 'replay', 'timer'];
+const KINDS: readonly unknown[] = [
+  'schedule',
+  'resume',
+  'poll',
+  'wake',
+  'poke',
+  'tick',
+  'flush',
+  'replay',
+  'timer',
+];
 
 export function encodeControl(control: Control): string {
   return JSON.stringify({ stormless: CONTROL_VERSION, ...control });
@@ -39,7 +49,9 @@ export function decodeControl(body: string): Control | undefined {
   if (!body.startsWith('{')) return undefined;
   try {
     const parsed = JSON.parse(body) as { stormless?: unknown; kind?: unknown };
-    return parsed.stormless === CONTROL_VERSION && KINDS.includes(parsed.kind) ? (parsed as Control) : undefined;
+    return parsed.stormless === CONTROL_VERSION && KINDS.includes(parsed.kind)
+      ? (parsed as Control)
+      : undefined;
   } catch {
     return undefined;
   }

@@ -1,0 +1,100 @@
+// A failure travels straight to the root, as a note that says which tuples of the batch and why.
+import type { Ancestry } from '../../shared/wire/ancestry.js';
+import { ByteReader, ByteWriter } from '../../shared/wire/bytes.js';
+import { toBase64 } from '../../shared/wire/lists.js';
+
+/**
+ * - `error`: this tuple failed; retry it.
+ * - `permanent`: this tuple failed; dead-letter it.
+ * - `group`: something failed or timed out, and any of these tuples may be the cause.
+ * - `busy`: it was not tried, and is not to blame.
+ */
+export type FailureKind = 'error' | 'permanent' | 'group' | 'busy';
+
+export interface Failure {
+  readonly kind: FailureKind;
+  readonly reason: string;
+}
+
+export interface FailureNote {
+  readonly rootId: string;
+  readonly text: string;
+}
+
+const MAX_REASON_LENGTH = 400;
+/** For each root and step. Later reasons are merged, as they often differ only in a quoted value. */
+const MAX_REASONS = 32;
+
+interface Group extends Failure {
+  readonly indexes: number[];
+}
+
+/** The failures of one step, by root. */
+export class Failures {
+  readonly #byRoot = new Map<string, Map<string, Group>>();
+
+  add(tuple: Ancestry, failure: Failure): void {
+    if (tuple.root) this.#add(tuple.root.id, tuple.index, failure);
+    for (const { root, index } of tuple.moreAnchors ?? []) this.#add(root.id, index, failure);
+  }
+
+  /** Empties the list. */
+  takeNotes(): FailureNote[] {
+    const notes = [...this.#byRoot].flatMap(([rootId, groups]) =>
+      [...groups.values()].map(({ kind, reason, indexes }) => ({
+        rootId,
+        text: JSON.stringify([kind, reason, encodeRuns(indexes)]),
+      })),
+    );
+    this.#byRoot.clear();
+    return notes;
+  }
+
+  #add(rootId: string, index: number, { kind, reason }: Failure): void {
+    let groups = this.#byRoot.get(rootId);
+    if (!groups) this.#byRoot.set(rootId, (groups = new Map<string, Group>()));
+    let key = kind + reason;
+    const merged = groups.size >= MAX_REASONS && !groups.has(key);
+    if (merged) key = kind;
+    let group = groups.get(key);
+    if (!group) {
+      const text = merged ? `One of many failures, such as: ${reason}` : reason;
+      groups.set(key, (group = { kind, reason: text.slice(0, MAX_REASON_LENGTH), indexes: [] }));
+    }
+    group.indexes.push(index);
+  }
+}
+
+const SEVERITY: readonly FailureKind[] = ['busy', 'group', 'error', 'permanent'];
+
+/** By index in the batch. A tuple that failed in several ways gets the gravest. */
+export function readNotes(notes: readonly string[]): Map<number, Failure> {
+  const failures = new Map<number, Failure>();
+  const parsed = notes.map((note) => JSON.parse(note) as [FailureKind, string, string]);
+  parsed.sort(([left], [right]) => SEVERITY.indexOf(left) - SEVERITY.indexOf(right));
+  for (const [kind, reason, runs] of parsed) {
+    const failure = { kind, reason };
+    const reader = new ByteReader(Buffer.from(runs, 'base64'));
+    for (let index = 0; reader.remaining > 0;) {
+      index += reader.varint();
+      for (let left = reader.varint(); left > 0; left--) failures.set(index++, failure);
+    }
+  }
+  return failures;
+}
+
+/** As pairs of gap and length. */
+function encodeRuns(indexes: readonly number[]): string {
+  const sorted = Uint32Array.from(new Set(indexes)).sort();
+  const writer = new ByteWriter();
+  for (let at = 0, end = 0; at < sorted.length;) {
+    const start = sorted[at]!;
+    let length = 1;
+    while (sorted[at + length] === start + length) length++;
+    writer.varint(start - end);
+    writer.varint(length);
+    at += length;
+    end = start + length;
+  }
+  return toBase64(writer.finish());
+}

@@ -1,0 +1,68 @@
+import { inputQueue } from '../../shared/plan/names.js';
+import { FormatError, NewerFormatError } from '../../shared/wire/bytes.js';
+import { decodeControl } from '../../shared/wire/control.js';
+import type { Envelope } from '../../shared/wire/envelope.js';
+import type { Failure } from '../acker/failures.js';
+import { openEnvelope } from '../emit/post.js';
+import type { Invocation } from '../invocation.js';
+import type { IncomingMessage } from '../ports.js';
+import { buryMessage } from '../replay/dead-letters.js';
+import type { Work } from './job.js';
+
+/** A tick that has come this often may be what kills the process, and another will follow anyway. */
+const MAX_TICK_RECEIVES = 3;
+
+export interface Arrival extends Work {
+  readonly message: IncomingMessage;
+}
+
+/** What cannot be read is dead-lettered, unless a newer release wrote it: that one may yet take over. */
+export async function readArrival(
+  invocation: Invocation,
+  queue: string,
+  message: IncomingMessage,
+): Promise<Arrival> {
+  const control = decodeControl(message.body);
+  if (control)
+    return control.kind === 'tick' && message.receiveCount > MAX_TICK_RECEIVES
+      ? { message }
+      : { message, control };
+  try {
+    const envelope = await openEnvelope(message.body, invocation.ports.blobs);
+    const { component, task } = invocation;
+    const input = component.inputs.find((each) => inputQueue(component.id, each, task.taskIndex) === queue);
+    return {
+      message,
+      job: { envelope, input, from: 0, edge: envelope.edge, refusal: tooFar(invocation, envelope) },
+    };
+  } catch (error) {
+    if (!(error instanceof FormatError) || error instanceof NewerFormatError) throw error;
+    await buryMessage(invocation, message, `It is not an envelope. ${error.message}`);
+    return { message };
+  }
+}
+
+function tooFar({ plan, component }: Invocation, { hops }: Envelope): Failure | undefined {
+  const { maxHops } = plan.settings;
+  if (hops <= maxHops) return undefined;
+  const reason = `A tuple reached bolt "${component.id}" after more than ${maxHops} hops. End the cycle, or raise stormless.max.hops.`;
+  return { kind: 'permanent', reason };
+}
+
+/**
+ * Messages share a pass where they can. An envelope goes alone when it has come before or is a suspect,
+ * so that a death is pinned on it; and on a cycle, where fresh batches would keep old ones open for ever.
+ */
+export function groupIntoPasses(arrivals: readonly Arrival[], onCycle: boolean): Arrival[][] {
+  const passes: Arrival[][] = [];
+  let shared: Arrival[] | undefined;
+  for (const arrival of arrivals) {
+    const { job, message } = arrival;
+    if (job && (onCycle || message.receiveCount > 1 || job.envelope.roots.some((root) => root.isolated))) {
+      passes.push([arrival]);
+      shared = undefined;
+    } else if (shared) shared.push(arrival);
+    else passes.push((shared = [arrival]));
+  }
+  return passes;
+}

@@ -1,0 +1,107 @@
+// A step is one invocation of a bolt: up to ten messages from one queue, run in order. One that runs
+// short of time settles what it has done and hands the rest back.
+import { taskIndexOfQueue } from '../../shared/plan/names.js';
+import type { Delivery, Environment, Handler } from '../handler.js';
+import { Invocation } from '../invocation.js';
+import { WarmLogs } from '../state/warm-logs.js';
+import { groupIntoPasses, readArrival } from './arrivals.js';
+import type { Arrival } from './arrivals.js';
+import { beginAttempt, endAttempt } from './attempts.js';
+import type { Progress, Work } from './job.js';
+import { Pace } from './pace.js';
+import type { Step } from './pass.js';
+import { reportToRoots } from './roots.js';
+import { runStateful } from './stateful.js';
+import { runStateless } from './stateless.js';
+import { BoltTask } from './task.js';
+
+export function createBoltHandler(environment: Environment): Handler {
+  return new BoltHandler(environment);
+}
+
+class BoltHandler implements Handler {
+  readonly #environment: Environment;
+  readonly #tasks = new Map<number, BoltTask>();
+  readonly #logs = new WarmLogs();
+
+  constructor(environment: Environment) {
+    this.#environment = environment;
+  }
+
+  async handle({ queue, messages, deadlineMs }: Delivery): Promise<string[]> {
+    const invocation = new Invocation(this.#environment, taskIndexOfQueue(queue), deadlineMs);
+    const step = {
+      invocation,
+      task: this.#taskFor(invocation),
+      pace: new Pace(invocation.ports.clock, deadlineMs),
+    };
+    invocation.activity.backlogMs = Math.max(
+      0,
+      ...messages.map(({ sentAtMs }) => invocation.now() - sentAtMs),
+    );
+    try {
+      const arrivals = await Promise.all(messages.map((message) => readArrival(invocation, queue, message)));
+      const rest = arrivals.slice(await this.#runPasses(step, arrivals));
+      if (rest.length > 0) await handBack(invocation, queue, rest);
+      return rest.map(({ message }) => message.id);
+    } finally {
+      invocation.reportActivity();
+    }
+  }
+
+  instances(): ReadonlyMap<number, object> {
+    return new Map([...this.#tasks].flatMap(([index, { bolt }]) => (bolt ? [[index, bolt]] : [])));
+  }
+
+  async shutdown(): Promise<void> {
+    for (const task of this.#tasks.values()) await task.cleanup();
+    this.#tasks.clear();
+  }
+
+  #taskFor(invocation: Invocation): BoltTask {
+    const { taskIndex } = invocation.task;
+    let task = this.#tasks.get(taskIndex);
+    if (!task || task.abandoned)
+      this.#tasks.set(taskIndex, (task = new BoltTask(this.#environment, invocation)));
+    task.enter(invocation);
+    return task;
+  }
+
+  /** Resolves to the number of messages that are done. */
+  async #runPasses(step: Step, arrivals: readonly Arrival[]): Promise<number> {
+    let done = 0;
+    for (const pass of groupIntoPasses(arrivals, step.invocation.component.onCycle)) {
+      step.pace.waited();
+      if (done > 0 && (step.invocation.abort.signal.aborted || !step.pace.mayStart())) break;
+      const finished = await this.#runPass(step, pass);
+      done += finished;
+      if (finished < pass.length) break;
+    }
+    return done;
+  }
+
+  async #runPass(step: Step, arrivals: readonly Arrival[]): Promise<number> {
+    const { invocation } = step;
+    const redelivered = arrivals.some(({ message }) => message.receiveCount > 1);
+    const { job, message } = arrivals[0]!;
+    const attempt = job && message.receiveCount > 1 ? await beginAttempt(invocation, job) : undefined;
+    const works: readonly Work[] = attempt ? [attempt] : arrivals;
+    const { finished, partial }: Progress = invocation.component.stateful
+      ? await runStateful(step, await this.#logs.open(invocation), works, redelivered)
+      : await runStateless(step, works);
+    const last = attempt?.job ?? works[finished]?.job;
+    if (last && (attempt ?? partial)) {
+      const cursor = partial?.cursor ?? (finished > 0 ? last.envelope.count : last.from);
+      await endAttempt(invocation, last, cursor, partial?.edge ?? last.edge, attempt?.token);
+    }
+    return finished;
+  }
+}
+
+/** The step has made progress, so the trees of what it hands back get more time. */
+async function handBack(invocation: Invocation, queue: string, rest: readonly Arrival[]): Promise<void> {
+  const rootIds = rest.flatMap(({ job }) => job?.envelope.roots.map(({ id }) => id) ?? []);
+  await reportToRoots(invocation, [], new Set(rootIds));
+  const receipts = rest.map(({ message }) => message.receipt);
+  await invocation.ports.queues.release(queue, receipts);
+}

@@ -1,0 +1,162 @@
+// A stateful bolt is a durability boundary. One log entry commits its changes, its outputs and how
+// far it got with each envelope; only then are its inputs acked and its outputs sent. So a crash after
+// the commit loses nothing, and a failure downstream never counts a tuple again.
+import { freshLabel, Parcel } from '../../shared/wire/parcel.js';
+import type { Failure, FailureNote } from '../acker/failures.js';
+import type { Invocation } from '../invocation.js';
+import { fetchParcel } from '../replay/dead-letters.js';
+import { changesNothing } from '../state/changes.js';
+import type { Changes, Receipt } from '../state/changes.js';
+import { awaitTurn, takeLease } from '../state/lease.js';
+import type { TaskLog } from '../state/log.js';
+import { Outbox } from '../state/outbox.js';
+import { arm, nextAlarm } from '../timers/alarm.js';
+import type { Progress, Work } from './job.js';
+import { Pass } from './pass.js';
+import type { Step } from './pass.js';
+import { reportToRoots } from './roots.js';
+import { Transaction } from './transaction.js';
+import { TimerRound } from './user-timers.js';
+
+const LOSSES_BEFORE_LEASE = 2;
+
+/** A task with two input queues may run twice at once. The step that loses the race runs again. */
+export async function runStateful(
+  step: Step,
+  log: TaskLog,
+  works: readonly Work[],
+  redelivered: boolean,
+): Promise<Progress> {
+  const { invocation, pace, task } = step;
+  for (let losses = 0; ; losses++) {
+    const leased = losses >= LOSSES_BEFORE_LEASE;
+    const turn = leased ? takeLease : awaitTurn;
+    if (!(await turn(invocation, log, pace.cutoffMs))) return { finished: 0 };
+    const progress = await attempt(step, log, works, redelivered);
+    if (progress) return progress;
+    pace.waited();
+    if (task.abandoned || !pace.mayStart()) return { finished: 0 };
+    await log.refresh(invocation.ports);
+  }
+}
+
+/** Undefined if another step committed first. */
+async function attempt(
+  step: Step,
+  log: TaskLog,
+  works: readonly Work[],
+  redelivered: boolean,
+): Promise<Progress | undefined> {
+  const { invocation, task } = step;
+  const { ledger } = log;
+  const before = ledger.notes;
+  const sequence = log.sequence + 1;
+  const outbox = new Outbox(invocation, ledger);
+  await outbox.review();
+
+  const transaction = new Transaction(invocation, ledger, sequence);
+  transaction.busy = whyBusy(invocation, log, outbox);
+  const timers = new TimerRound(step, ledger, transaction.draft);
+  const pass = new Pass(step, transaction);
+  task.draft = transaction.draft;
+  try {
+    await pass.run(
+      works,
+      () => task.initState(log.sequence),
+      async () => (transaction.busy ? undefined : timers.fire(pass)),
+    );
+  } finally {
+    task.draft = undefined;
+  }
+  if (!pass.ready || transaction.busy) timers.postpone(invocation.now());
+
+  const label = freshLabel(invocation.origin, BigInt(sequence - 1), BigInt(sequence), transaction.bornAtMs);
+  outbox.add({ ...label, hops: transaction.hops }, transaction.emissions);
+  const controls = works.slice(0, pass.finished).flatMap(({ control }) => control ?? []);
+  for (const control of controls) {
+    if (control.kind !== 'replay') continue;
+    const { label: old, emissions } = await fetchParcel(control, invocation.ports.blobs);
+    outbox.adopt(Parcel.of(invocation.newId(), { ...label, redrives: old.redrives }, emissions));
+  }
+  const boarded = await outbox.board(task.routes);
+
+  const failures = pass.execution.failures.takeNotes();
+  const { opened, closed, notes } = outbox.changes();
+  const dueMs = Math.min(outbox.nextCheckMs, timers.nextDueMs);
+  const alarm = nextAlarm(invocation, before.alarm, controls, { id: sequence, kind: 'wake', dueMs });
+  const changes: Changes = {
+    ...transaction.draft.take(),
+    seen: transaction.seen,
+    receipts: receiptsOf(pass, transaction, failures, invocation.now()),
+    opened,
+    closed,
+    notes: { ...notes, alarm, timerTrouble: timers.trouble },
+  };
+  const idle =
+    changesNothing(changes, before) && transaction.emissions.length === 0 && !log.head?.leaseUntilMs;
+  if (!idle && !(await log.append(invocation, changes, outbox.standing(sequence)))) return undefined;
+  if (pass.ready) task.stateSequence = log.sequence;
+  pass.count();
+  transaction.publish();
+
+  const sendInOrder = async (): Promise<void> => {
+    for (const flight of boarded) await flight.send();
+  };
+  await Promise.all([
+    sendInOrder(),
+    arm(invocation, alarm, before.alarm, redelivered),
+    settleInputs(invocation, pass, transaction, failures),
+  ]);
+  const { partial } = pass;
+  return {
+    finished: pass.finished,
+    partial: partial && { cursor: pass.cursors.get(partial)!, edge: partial.edge },
+  };
+}
+
+function whyBusy(invocation: Invocation, { ledger }: TaskLog, outbox: Outbox): Failure | undefined {
+  const { id, settings, dedupHorizonMs = 0 } = invocation.component;
+  if (outbox.full)
+    return { kind: 'busy', reason: `Bolt "${id}" is busy: its output is not taken as fast as it is made.` };
+  if (ledger.seen.sizeBytes <= settings.maxStateBytes) return undefined;
+  ledger.seen.forgetBefore(invocation.now() - dedupHorizonMs);
+  if (ledger.seen.sizeBytes <= settings.maxStateBytes) return undefined;
+  const reason =
+    `Bolt "${id}" is busy: the tuple ids within its horizon fill stormless.state.max.bytes. ` +
+    'Raise that, or shorten horizonSecs.';
+  invocation.report('engine', new Error(reason));
+  return { kind: 'busy', reason };
+}
+
+function receiptsOf(
+  pass: Pass,
+  transaction: Transaction,
+  failures: readonly FailureNote[],
+  atMs: number,
+): Receipt[] {
+  return [...pass.cursors].flatMap(([job, cursor]) => {
+    if (cursor === job.from) return [];
+    const rootIds = new Set(job.envelope.roots.map(({ id }) => id));
+    const own = failures.filter(({ rootId }) => rootIds.has(rootId));
+    return {
+      edgeId: job.edge.id,
+      cursor,
+      atMs,
+      failures: [...(transaction.earlierFailures.get(job) ?? []), ...own],
+    };
+  });
+}
+
+/** The step that committed an envelope before may have died before it reported, so that is repeated. */
+async function settleInputs(
+  invocation: Invocation,
+  pass: Pass,
+  transaction: Transaction,
+  failures: readonly FailureNote[],
+): Promise<void> {
+  const earlier = [...transaction.earlierFailures.values()].flat();
+  await reportToRoots(invocation, [...earlier, ...failures], pass.execution.extended);
+  await invocation.acker.finish(
+    [...pass.cursors.keys()].filter((job) => job !== pass.partial).map(({ edge }) => edge),
+  );
+}

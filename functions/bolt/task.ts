@@ -1,0 +1,134 @@
+import { kindOf } from '../../shared/api/components.js';
+import type { Config, TopologyContext } from '../../shared/api/context.js';
+import type { KeyValueState } from '../../shared/api/state.js';
+import type { Tuple } from '../../shared/api/tuple.js';
+import { Routes } from '../emit/routes.js';
+import type { Environment } from '../handler.js';
+import { attachInternals } from '../internals.js';
+import type { Invocation } from '../invocation.js';
+import type { TaskRef } from '../ports.js';
+import type { StateDraft } from '../state/state-draft.js';
+import { UserState, UserTimers } from '../state/user-state.js';
+import type { DraftHolder } from '../state/user-state.js';
+import { contextFor, settle } from '../user-code.js';
+import { BasicCollector, RichCollector } from './collectors.js';
+import type { Execution } from './execution.js';
+import type { InboundTuple } from './inbound-tuple.js';
+
+/** A rich or a basic bolt, as the engine calls it. */
+interface UserBolt {
+  prepare?(conf: Config, context: TopologyContext, collector?: RichCollector): unknown;
+  initState?(state: KeyValueState): unknown;
+  execute(input: Tuple, collector?: BasicCollector): unknown;
+  onTick?(collector: BasicCollector | RichCollector): unknown;
+  onTimer?(key: unknown, collector: BasicCollector | RichCollector): unknown;
+  cleanup?(): unknown;
+}
+
+/** One task's instance of a bolt, for as long as one environment keeps it. */
+export class BoltTask implements DraftHolder {
+  readonly componentId: string;
+  readonly stateful: boolean;
+  readonly routes: Routes;
+  /** The pass that is under way. */
+  execution: Execution | undefined;
+  draft: StateDraft | undefined;
+  /** The log entry that the instance's own fields agree with, if any. */
+  stateSequence: number | undefined;
+  bolt: UserBolt | undefined;
+  acksItself = false;
+  /** Its code may still be running, so it must get no more tuples. */
+  abandoned = false;
+  readonly #environment: Environment;
+  readonly #ref: TaskRef;
+  readonly #context: TopologyContext;
+  readonly #richCollector = new RichCollector(this);
+  readonly #complaints = new Set<string>();
+  #invocation: Invocation;
+
+  constructor(environment: Environment, invocation: Invocation) {
+    const { component, ports } = environment;
+    this.#environment = environment;
+    this.#invocation = invocation;
+    this.#ref = invocation.task;
+    this.componentId = component.id;
+    this.stateful = component.stateful;
+    const timers = new UserTimers(this, component.timed);
+    this.#context = contextFor(environment, this.#ref, timers, () => this.#invocation.abort.signal);
+    attachInternals(this.#context, { resources: ports.resources });
+    this.routes = new Routes(environment, this.#context);
+  }
+
+  get takesTicks(): boolean {
+    return this.#environment.component.settings.tickMs !== undefined || this.bolt?.onTick !== undefined;
+  }
+
+  enter(invocation: Invocation): void {
+    this.#invocation = invocation;
+  }
+
+  /** If `prepare` throws, the next call starts again with a new instance. */
+  async prepare(): Promise<void> {
+    if (this.bolt) return;
+    const { topology, component, ports } = this.#environment;
+    const bolt = topology.instantiate(component.id) as UserBolt;
+    this.acksItself = kindOf(bolt) !== 'rich';
+    await settle(
+      ports.clock,
+      bolt.prepare?.(component.conf, this.#context, this.acksItself ? undefined : this.#richCollector),
+    );
+    this.bolt = bolt;
+  }
+
+  /**
+   * Again whenever the state has moved on elsewhere or a step was undone, so that fields which the
+   * bolt fills from its state do not go stale.
+   */
+  async initState(sequence: number): Promise<void> {
+    const current = this.stateSequence === sequence;
+    this.stateSequence = undefined;
+    if (!current) await settle(this.#environment.ports.clock, this.bolt!.initState?.(new UserState(this)));
+  }
+
+  execute(tuple: InboundTuple): unknown {
+    return this.acksItself
+      ? this.bolt!.execute(tuple, new BasicCollector(this, tuple))
+      : this.bolt!.execute(tuple);
+  }
+
+  tick(tick: InboundTuple): unknown {
+    const bolt = this.bolt!;
+    return bolt.onTick ? bolt.onTick(this.#collectorFor(tick)) : this.execute(tick);
+  }
+
+  fireTimer(key: unknown, stand: InboundTuple): unknown {
+    return this.bolt!.onTimer?.(key, this.#collectorFor(stand));
+  }
+
+  abandon(): void {
+    this.abandoned = true;
+  }
+
+  async cleanup(): Promise<void> {
+    try {
+      await settle(this.#environment.ports.clock, this.bolt?.cleanup?.());
+    } catch (error) {
+      this.reportError(error);
+    }
+  }
+
+  reportError(error: unknown): void {
+    this.#environment.ports.monitor.error(this.#ref, 'reported', error);
+  }
+
+  /** Reports a mistake in how the bolt is written, once for each instance. */
+  complain(message: string): void {
+    if (this.#complaints.has(message)) return;
+    this.#complaints.add(message);
+    this.#environment.ports.monitor.error(this.#ref, 'execute', new Error(message));
+  }
+
+  #collectorFor(stand: InboundTuple): BasicCollector | RichCollector {
+    return this.acksItself ? new BasicCollector(this, stand) : this.#richCollector;
+  }
+}

@@ -1,0 +1,144 @@
+// What a stateful pass has done and not yet committed. A failed tuple leaves nothing in it.
+import { hashParts, routingHash, setCounted } from '../../shared/wire/lineage.js';
+import type { Hash96 } from '../../shared/wire/lineage.js';
+import { Emission } from '../../shared/wire/parcel.js';
+import { SeenIds } from '../../shared/wire/seen-ids.js';
+import type { Frozen } from '../../shared/wire/values.js';
+import type { Failure, FailureNote } from '../acker/failures.js';
+import { EmitCounts } from '../emit/emit-counts.js';
+import { NO_TARGETS } from '../emit/route.js';
+import type { Route, Targets } from '../emit/route.js';
+import type { Invocation } from '../invocation.js';
+import type { Ledger } from '../state/ledger.js';
+import { StateDraft } from '../state/state-draft.js';
+import type { InboundTuple } from './inbound-tuple.js';
+import type { Effects, Job } from './job.js';
+
+const MAX_EMISSIONS = 250_000;
+const MAX_EMITTED_BYTES = 16 * 2 ** 20;
+
+interface Observation {
+  readonly route: Route;
+  readonly emission: Emission;
+  readonly anchorIds: readonly string[];
+}
+
+export class Transaction implements Effects {
+  readonly draft: StateDraft;
+  readonly seen = new SeenIds();
+  /** Those with a receiver. */
+  readonly emissions: Emission[] = [];
+  /** What earlier commits said of envelopes that have come again. */
+  readonly earlierFailures = new Map<Job, readonly FailureNote[]>();
+  /** Why it takes no input just now, other than from a cycle. */
+  busy: Failure | undefined;
+  hops = 0;
+  bornAtMs: number;
+  readonly #invocation: Invocation;
+  readonly #ledger: Ledger;
+  readonly #series: Hash96;
+  readonly #deduplicates: boolean;
+  readonly #nowMs: number;
+  readonly #counts = new EmitCounts();
+  readonly #observations: Observation[] = [];
+  /** The routes of the emits of the tuple under way, which count only if it succeeds. */
+  readonly #uncounted: Route[] = [];
+  #uncountedLength = 0;
+  #emitted = 0;
+  #emittedBytes = 0;
+  #emissionsMark = 0;
+  #observationsMark = 0;
+
+  /** `sequence` is the log entry that it hopes to become. */
+  constructor(invocation: Invocation, ledger: Ledger, sequence: number) {
+    this.#invocation = invocation;
+    this.#ledger = ledger;
+    this.#series = hashParts(invocation.origin, sequence);
+    this.#deduplicates = invocation.component.dedupHorizonMs !== undefined;
+    this.#nowMs = this.bornAtMs = invocation.now();
+    this.draft = new StateDraft(invocation, ledger);
+  }
+
+  get full(): boolean {
+    return this.emissions.length >= MAX_EMISSIONS || this.#emittedBytes >= MAX_EMITTED_BYTES;
+  }
+
+  open(asked: Job): Job {
+    const { envelope } = asked;
+    const receipt = this.#ledger.receipts.get(envelope.edge.id);
+    // Refusing a cycle's own tuples would leave its outbox full for ever.
+    const refusal = asked.refusal ?? (asked.input?.backEdge ? undefined : this.busy);
+    const job = { ...asked, from: receipt?.cursor ?? 0, edge: envelope.edge, refusal };
+    if (receipt) this.earlierFailures.set(job, receipt.failures);
+    this.hops = Math.max(this.hops, envelope.hops);
+    for (const root of envelope.roots) this.bornAtMs = Math.min(this.bornAtMs, root.bornAtMs);
+    return job;
+  }
+
+  begin(tuple: InboundTuple): boolean {
+    const { a, b, c, slot } = tuple;
+    if (this.#deduplicates && (this.#ledger.seen.has(a, b, c, slot) || this.seen.has(a, b, c, slot)))
+      return false;
+    this.#countEmits();
+    this.draft.mark();
+    this.#emissionsMark = this.emissions.length;
+    this.#observationsMark = this.#observations.length;
+    return true;
+  }
+
+  end(tuple: InboundTuple): void {
+    if (tuple.status !== 'failed') {
+      if (this.#deduplicates && tuple.block.isData)
+        this.seen.add(tuple.a, tuple.b, tuple.c, tuple.slot, this.#nowMs);
+      return;
+    }
+    this.draft.undo();
+    this.emissions.length = this.#emissionsMark;
+    this.#observations.length = this.#observationsMark;
+    this.#uncountedLength = 0;
+  }
+
+  emit(
+    route: Route,
+    values: Frozen[],
+    direct: Targets | undefined,
+    anchor: InboundTuple,
+    more: readonly InboundTuple[],
+  ): Targets {
+    this.#uncounted[this.#uncountedLength++] = route;
+    if (!route.hasSubscribers && !route.observed) return NO_TARGETS;
+    const emission = new Emission(route.stream, values, true, undefined, direct?.lanes[0]?.address);
+    setCounted(emission, this.#series, this.#emitted++);
+    const targets = direct ?? route.choose(values, routingHash(emission, 0));
+    emission.targets = targets;
+    if (targets.lanes.length > 0) {
+      this.emissions.push(emission);
+      this.#emittedBytes += route.row.sizeBytes;
+    }
+    if (route.observed) {
+      this.#observations.push({
+        route,
+        emission,
+        anchorIds: anchor.block.isData ? [anchor, ...more].map(({ id }) => id) : [],
+      });
+    }
+    return targets;
+  }
+
+  /** Nothing leaves before the commit. */
+  flush(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  /** After the commit. */
+  publish(): void {
+    this.#countEmits();
+    this.#counts.addTo(this.#invocation);
+    for (const { route, emission, anchorIds } of this.#observations)
+      route.observe(emission.values, emission, 0, anchorIds);
+  }
+
+  #countEmits(): void {
+    while (this.#uncountedLength > 0) this.#counts.add(this.#uncounted[--this.#uncountedLength]!);
+  }
+}

@@ -1,0 +1,21 @@
+import type { Route } from './route.js';
+import type { Invocation } from '../invocation.js';
+
+/** Emits by stream, counted with no lookup for each. */
+export class EmitCounts {
+  readonly #routes: Route[] = [];
+  readonly #counts: number[] = [];
+
+  add(route: Route, count: number = 1): void {
+    let at = 0;
+    while (at < this.#routes.length && this.#routes[at] !== route) at++;
+    this.#routes[at] = route;
+    this.#counts[at] = (this.#counts[at] ?? 0) + count;
+  }
+
+  /** And starts again from zero. */
+  addTo(invocation: Invocation): void {
+    this.#routes.forEach((route, at) => invocation.countEmits(route.stream.id, this.#counts[at]!));
+    this.#counts.fill(0);
+  }
+}

@@ -1,0 +1,60 @@
+import type { Ancestry } from '../../shared/wire/ancestry.js';
+import { EnvelopePacker } from '../../shared/wire/envelope.js';
+import type { Packed } from '../../shared/wire/envelope.js';
+import type { Frozen } from '../../shared/wire/values.js';
+import type { Lane, Targets } from './route.js';
+
+export interface Outgoing extends Packed {
+  readonly lane: Lane;
+}
+
+/** Base64 makes 4 bytes of 3. The rest is room for the header and for low estimates. */
+const USABLE_SHARE = 0.7;
+
+/** Emitted tuples, gathered into envelopes. A full one is encoded at once, so its tuples take little memory. */
+export class Output {
+  /** Of the full envelopes. */
+  packedBytes = 0;
+  readonly #envelopeBytes: number;
+  #open: ({ lane: Lane; packer: EnvelopePacker } | undefined)[] = [];
+  #packed: Outgoing[] = [];
+
+  constructor(maxMessageBytes: number) {
+    this.#envelopeBytes = maxMessageBytes * USABLE_SHARE;
+  }
+
+  add(
+    targets: Targets,
+    values: readonly Frozen[],
+    valueBytes: number,
+    parent: Ancestry,
+    ordinal: number,
+  ): void {
+    for (const lane of targets.lanes) {
+      let packer = this.#open[lane.number]?.packer;
+      if (packer && packer.sizeBytes + valueBytes > this.#envelopeBytes) {
+        this.#pack(lane, packer);
+        packer = undefined;
+      }
+      if (!packer)
+        this.#open[lane.number] = { lane, packer: (packer = new EnvelopePacker(lane.source, lane.salt)) };
+      packer.add(values, valueBytes, parent, ordinal);
+    }
+  }
+
+  /** Everything so far, each lane's envelopes in order. */
+  take(): Outgoing[] {
+    this.#open.forEach((open) => open && this.#pack(open.lane, open.packer));
+    const packed = this.#packed;
+    this.#open = [];
+    this.#packed = [];
+    this.packedBytes = 0;
+    return packed;
+  }
+
+  #pack(lane: Lane, packer: EnvelopePacker): void {
+    const packed = packer.pack();
+    this.#packed.push({ lane, ...packed });
+    this.packedBytes += packed.rows.length;
+  }
+}

@@ -1,0 +1,181 @@
+import type { TopologyContext } from '../../shared/api/context.js';
+import { TopologyError } from '../../shared/api/errors.js';
+import { createGrouper } from '../../shared/groupings/grouper.js';
+import type { Grouper } from '../../shared/groupings/grouper.js';
+import { subscriptionsOf } from '../../shared/plan/lookup.js';
+import { inputQueue } from '../../shared/plan/names.js';
+import type { ComponentPlan, InputPlan, StreamPlan } from '../../shared/plan/plan.js';
+import { DetachedTuple } from '../../shared/wire/base-tuple.js';
+import type { TupleSource } from '../../shared/wire/base-tuple.js';
+import { childId, hashParts } from '../../shared/wire/lineage.js';
+import type { Hash96, Lineage } from '../../shared/wire/lineage.js';
+import type { Frozen } from '../../shared/wire/values.js';
+import type { Environment } from '../handler.js';
+import type { Monitor, TaskRef } from '../ports.js';
+import { RowFreezer } from './row.js';
+
+/** The way from one task to one queue. */
+export interface Lane {
+  /** Unique among the sending task's lanes, and small. */
+  readonly number: number;
+  readonly queue: string;
+  readonly taskId: number;
+  /** The receiver as an `Emission` stores it. */
+  readonly address: string;
+  readonly source: TupleSource;
+  readonly salt: Hash96;
+}
+
+export interface Targets {
+  readonly lanes: readonly Lane[];
+  readonly taskIds: readonly number[];
+}
+
+export const NO_TARGETS: Targets = { lanes: [], taskIds: Object.freeze([]) };
+
+interface Subscription {
+  readonly boltId: string;
+  /** Undefined for a direct grouping. */
+  readonly grouper: Grouper | undefined;
+  /** By task index. Made once, so that a plain emit allocates none. */
+  readonly targets: readonly Targets[];
+}
+
+/** One output stream of one task. */
+export class Route {
+  readonly stream: StreamPlan;
+  readonly row: RowFreezer;
+  readonly hasSubscribers: boolean;
+  /** A bolt downstream deduplicates, so tuples need ids that a replay repeats. */
+  readonly needsStableIds: boolean;
+  /** Someone looks at single tuples, so `observe` must be called. */
+  readonly observed: boolean;
+  readonly #environment: Environment;
+  readonly #task: TaskRef;
+  readonly #source: TupleSource;
+  readonly #salt: Hash96;
+  readonly #subscriptions: readonly Subscription[];
+  readonly #monitor: Monitor;
+
+  constructor(
+    environment: Environment,
+    context: TopologyContext,
+    stream: StreamPlan,
+    nextLane: () => number,
+  ) {
+    const { plan, component, ports } = environment;
+    this.#environment = environment;
+    this.#monitor = ports.monitor;
+    this.#task = { component: component.id, taskIndex: context.getThisTaskIndex() };
+    this.#source = {
+      component: component.id,
+      task: context.getThisTaskId(),
+      stream: stream.id,
+      fields: stream.fields,
+    };
+    this.#salt = this.#saltOf(0);
+    this.stream = stream;
+    this.row = new RowFreezer(component.id, stream, context.log.warn);
+    const subscribers = subscriptionsOf(plan, component.id, stream.id);
+    this.hasSubscribers = subscribers.length > 0;
+    this.needsStableIds = subscribers.some(({ input }) => input.replayStable);
+    this.observed = component.settings.debug || ports.monitor.tap !== undefined;
+    this.#subscriptions = subscribers.map(({ bolt, input, inputIndex }) => ({
+      boltId: bolt.id,
+      grouper: input.grouping === 'direct' ? undefined : this.#grouperFor(bolt, inputIndex, context),
+      targets: Array.from({ length: bolt.tasks }, (_, index) =>
+        this.#targetFor(bolt, input, index, nextLane()),
+      ),
+    }));
+  }
+
+  choose(values: readonly Frozen[], idHash: number): Targets {
+    let chosen = NO_TARGETS;
+    for (const { boltId, grouper, targets } of this.#subscriptions) {
+      if (!grouper)
+        throw this.#misuse(`has the direct subscriber "${boltId}", so use emitDirect(taskId, ...)`);
+      const choice = grouper.choose(values, idHash);
+      const more =
+        typeof choice === 'number' ? targets[choice]! : merge(choice.map((index) => targets[index]!));
+      chosen = chosen === NO_TARGETS ? more : merge([chosen, more]);
+    }
+    return chosen;
+  }
+
+  chooseDirect(taskId: unknown): Targets {
+    for (const { boltId, grouper, targets } of this.#subscriptions) {
+      const target = targets[(taskId as number) - targets[0]!.taskIds[0]!];
+      if (!target) continue;
+      if (!grouper) return target;
+      throw this.#misuse(`cannot emitDirect to "${boltId}", which does not subscribe with directGrouping`);
+    }
+    throw this.#misuse(
+      `has no subscriber with the task id ${String(taskId)}. Take ids from context.getComponentTasks(boltId)`,
+    );
+  }
+
+  /** Where a stored direct emit goes now, when its receiver may have fewer tasks or be gone. */
+  chooseAddress(address: string): Targets {
+    const colon = address.indexOf(':');
+    const targets = this.#subscriptions.find(({ boltId }) => boltId === address.slice(colon + 1))?.targets;
+    return targets?.[Number(address.slice(0, colon)) % targets.length] ?? NO_TARGETS;
+  }
+
+  idOf(parent: Lineage, ordinal: number): string {
+    return childId(parent, this.#salt, ordinal);
+  }
+
+  observe(values: readonly Frozen[], parent: Lineage, ordinal: number, anchorIds: readonly string[]): void {
+    const tuple = new DetachedTuple(this.#source, this.idOf(parent, ordinal), values);
+    this.#monitor.tap?.emitted(this.#task, tuple, anchorIds);
+    if (this.#environment.component.settings.debug) {
+      this.#monitor.log(this.#task, 'info', `Emitting on stream "${this.stream.id}"`, tuple.record);
+    }
+  }
+
+  /** Copies of one emit need ids of their own, and so do equal message ids of two spout tasks. */
+  #saltOf(copy: number): Hash96 {
+    const { kind, globalIds } = this.#environment.component;
+    const task = kind === 'spout' && !globalIds ? this.#task.taskIndex : -1;
+    return hashParts(this.#source.component, this.#source.stream, task, copy);
+  }
+
+  #targetFor(bolt: ComponentPlan, input: InputPlan, index: number, number: number): Targets {
+    const taskId = bolt.firstTaskId + index;
+    const salt = input.grouping === 'all' || input.grouping === 'custom' ? this.#saltOf(index) : this.#salt;
+    const queue = inputQueue(bolt.id, input, index);
+    const lane = { number, queue, taskId, address: `${index}:${bolt.id}`, source: this.#source, salt };
+    return { lanes: [lane], taskIds: Object.freeze([taskId]) };
+  }
+
+  #grouperFor(bolt: ComponentPlan, inputIndex: number, context: TopologyContext): Grouper {
+    const { topology, ports } = this.#environment;
+    const input = bolt.inputs[inputIndex]!;
+    const custom = input.grouping === 'custom' ? topology.customGrouping(bolt.id, inputIndex) : undefined;
+    custom?.prepare?.(
+      context,
+      { componentId: input.source, streamId: input.stream },
+      context.getComponentTasks(bolt.id),
+    );
+    return createGrouper({
+      input,
+      streamFields: this.stream.fields,
+      boltId: bolt.id,
+      tasks: bolt.tasks,
+      firstTaskId: bolt.firstTaskId,
+      senderTaskId: this.#source.task,
+      random: () => ports.random.next(),
+      custom,
+    });
+  }
+
+  #misuse(problem: string): TopologyError {
+    return new TopologyError(`Stream "${this.stream.id}" of "${this.#source.component}" ${problem}.`);
+  }
+}
+
+function merge(all: readonly Targets[]): Targets {
+  const lanes: Lane[] = [];
+  for (const targets of all) for (const lane of targets.lanes) lanes.push(lane);
+  return { lanes, taskIds: lanes.map((lane) => lane.taskId) };
+}

@@ -1,0 +1,55 @@
+import type { TopologyContext } from '../../shared/api/context.js';
+import { TopologyError } from '../../shared/api/errors.js';
+import { didYouMean } from '../../shared/plan/suggest.js';
+import { routingHash } from '../../shared/wire/lineage.js';
+import type { Emission } from '../../shared/wire/parcel.js';
+import type { Frozen } from '../../shared/wire/values.js';
+import type { Environment } from '../handler.js';
+import { NO_TARGETS, Route } from './route.js';
+import type { Targets } from './route.js';
+
+export const DEFAULT_STREAM = 'default';
+
+/** All the output streams of one task. */
+export class Routes {
+  readonly #componentId: string;
+  readonly #byStream: ReadonlyMap<string, Route>;
+  readonly #default: Route | undefined;
+
+  constructor(environment: Environment, context: TopologyContext) {
+    let lanes = 0;
+    const { id, streams } = environment.component;
+    this.#componentId = id;
+    this.#byStream = new Map(
+      streams.map((stream) => [stream.id, new Route(environment, context, stream, () => lanes++)]),
+    );
+    this.#default = this.#byStream.get(DEFAULT_STREAM);
+  }
+
+  find(streamId: string): Route | undefined {
+    return this.#byStream.get(streamId);
+  }
+
+  get(streamId: string): Route {
+    const route = streamId === DEFAULT_STREAM ? this.#default : this.#byStream.get(streamId);
+    if (route) return route;
+    const declared = [...this.#byStream.keys()];
+    const has = declared.length > 0 ? `declares only: ${declared.join(', ')}` : 'declares no stream';
+    throw new TopologyError(
+      `"${this.#componentId}" emits on stream "${streamId}", but its declareOutputFields ${has}.` +
+        (didYouMean(streamId, declared) || ' Declare the stream there; values go in a record or an array.'),
+    );
+  }
+
+  /** An emission's values and receivers in today's topology, which may not be the one that stored it. */
+  place(emission: Emission): { values: readonly Frozen[]; targets: Targets } {
+    const { stream, direct } = emission;
+    if (emission.targets) return { values: emission.values, targets: emission.targets as Targets };
+    const route = this.find(stream.id);
+    if (!route) return { values: emission.values, targets: NO_TARGETS };
+    const values = route.stream.fields.map((field) => emission.values[stream.fields.indexOf(field)]);
+    const targets =
+      direct === undefined ? route.choose(values, routingHash(emission, 0)) : route.chooseAddress(direct);
+    return { values, targets };
+  }
+}

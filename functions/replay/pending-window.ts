@@ -1,0 +1,103 @@
+// Backpressure: how many tuples a sender may have in flight. The window grows while trees finish well
+// inside the timeout and shrinks when they do not. When everything fails, that is an outage and not
+// poison, so the window closes to one fresh tuple now and then, and the data waits in its source.
+import type { Invocation } from '../invocation.js';
+import { backoffMs } from '../retrying.js';
+import type { Flight, Verdict } from './flight.js';
+
+export const MAX_BATCH_TUPLES = 16_384;
+const MAX_WINDOW = 4 * MAX_BATCH_TUPLES;
+const SMALL_BATCH = 32;
+const MAX_GROWTH = 4;
+/** The share of the message timeout that trees should take, which leaves room for a crash. */
+const TARGET_SHARE = 0.2;
+const OUTAGE_STRIKES = 4;
+const FIRST_PROBE_MS = 100;
+const LONGEST_PROBE_MS = 30_000;
+
+/** Stored in the sender's log, so that the next invocation goes on from it. */
+export interface WindowState {
+  readonly size: number;
+  /** How many flights of fresh tuples in a row have failed whole. */
+  readonly strikes: number;
+  readonly nextProbeMs: number;
+}
+
+export interface Load {
+  /** The tuples in flight when this flight left, its own included. */
+  readonly load: number;
+  /** None of its tuples had been tried before. */
+  readonly fresh: boolean;
+}
+
+export class PendingWindow {
+  readonly #invocation: Invocation;
+  readonly #maxSize: number;
+  #size: number;
+  #strikes: number;
+  #nextProbeMs: number;
+
+  constructor(invocation: Invocation, stored: WindowState | undefined, firstSize: number) {
+    this.#invocation = invocation;
+    this.#maxSize = Math.min(invocation.component.settings.maxPending || Infinity, MAX_WINDOW);
+    this.#size = Math.min(stored?.size ?? firstSize, this.#maxSize);
+    this.#strikes = stored?.strikes ?? 0;
+    this.#nextProbeMs = stored?.nextProbeMs ?? 0;
+  }
+
+  get state(): WindowState {
+    return { size: this.#size, strikes: this.#strikes, nextProbeMs: this.#nextProbeMs };
+  }
+
+  /** No fresh tuple leaves before this time. */
+  get closedUntilMs(): number {
+    return this.#strikes >= OUTAGE_STRIKES ? this.#nextProbeMs : 0;
+  }
+
+  /** The size of a full batch: a few fit in the window, so that the stages work side by side. */
+  get batchSize(): number {
+    return Math.max(Math.ceil(this.#size / 4), Math.min(this.#size, SMALL_BATCH));
+  }
+
+  /** How many tuples may leave now. */
+  room(inFlight: number): number {
+    return Math.max(0, this.#size - inFlight);
+  }
+
+  freshRoom(inFlight: number, freshInFlight: number): number {
+    if (this.#strikes < OUTAGE_STRIKES) return this.room(inFlight);
+    const mayProbe = freshInFlight === 0 && this.#invocation.now() >= this.#nextProbeMs;
+    return mayProbe ? Math.min(1, this.room(inFlight)) : 0;
+  }
+
+  landed(flight: Flight & Load, { failures, latencyMs }: Verdict): void {
+    let errors = 0;
+    let busy = false;
+    for (const { kind } of failures.values()) {
+      if (kind === 'busy') busy = true;
+      else if (kind !== 'permanent') errors++;
+    }
+    if (errors < flight.count) this.#strikes = 0;
+    else if (flight.fresh) this.#strike();
+
+    // A lone suspect that times out says nothing about the load.
+    if (!flight.fresh && latencyMs === Infinity) return;
+    const targetMs = this.#invocation.plan.settings.messageTimeoutMs * TARGET_SHARE;
+    // Each bound follows from the load that the flight met, so the flights of one episode move it once.
+    if (busy || latencyMs > 2 * targetMs) this.#resize(Math.min(this.#size, flight.load / 2));
+    else if (errors < flight.count) {
+      this.#resize(Math.max(this.#size, flight.load * Math.min(MAX_GROWTH, targetMs / latencyMs)));
+    }
+  }
+
+  #strike(): void {
+    if (++this.#strikes < OUTAGE_STRIKES) return;
+    const { random } = this.#invocation.ports;
+    const delayMs = backoffMs(this.#strikes - OUTAGE_STRIKES, FIRST_PROBE_MS, LONGEST_PROBE_MS, random);
+    this.#nextProbeMs = this.#invocation.now() + delayMs;
+  }
+
+  #resize(size: number): void {
+    this.#size = Math.max(1, Math.min(Math.round(size), this.#maxSize));
+  }
+}

@@ -1,0 +1,61 @@
+import { taskIndexOfQueue } from '../../shared/plan/names.js';
+import { decodeControl } from '../../shared/wire/control.js';
+import type { Control } from '../../shared/wire/control.js';
+import type { Delivery, Environment, Handler } from '../handler.js';
+import { Invocation } from '../invocation.js';
+import { buryMessage } from '../replay/dead-letters.js';
+import { WarmLogs } from '../state/warm-logs.js';
+import { wakeSpout } from './scheduled.js';
+import { SpoutTask } from './task.js';
+
+export function createSpoutHandler(environment: Environment): Handler {
+  return new SpoutHandler(environment);
+}
+
+class SpoutHandler implements Handler {
+  readonly #environment: Environment;
+  readonly #tasks = new Map<number, SpoutTask>();
+  readonly #logs = new WarmLogs();
+
+  constructor(environment: Environment) {
+    this.#environment = environment;
+  }
+
+  async handle({ queue, messages, deadlineMs }: Delivery): Promise<string[]> {
+    const invocation = new Invocation(this.#environment, taskIndexOfQueue(queue), deadlineMs);
+    try {
+      const controls: Control[] = [];
+      for (const message of messages) {
+        const control = decodeControl(message.body);
+        if (control) controls.push(control);
+        else await buryMessage(invocation, message, 'It is not a wake-up.');
+      }
+      const redelivered = messages.some(({ receiveCount }) => receiveCount > 1);
+      await wakeSpout(invocation, this.#logs.open(invocation), () => this.#taskFor(invocation), {
+        controls,
+        redelivered,
+      });
+      return [];
+    } finally {
+      invocation.reportActivity();
+    }
+  }
+
+  instances(): ReadonlyMap<number, object> {
+    return new Map([...this.#tasks].map(([index, { spout }]) => [index, spout]));
+  }
+
+  /** Each run has closed its spout already. */
+  shutdown(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  /** A stateful spout starts each run anew, since its fields may be ahead of what it committed. */
+  #taskFor(invocation: Invocation): SpoutTask {
+    const { taskIndex } = invocation.task;
+    const warm = invocation.component.stateful ? undefined : this.#tasks.get(taskIndex);
+    const task = warm ?? new SpoutTask(this.#environment, invocation);
+    this.#tasks.set(taskIndex, task);
+    return task;
+  }
+}

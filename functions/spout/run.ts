@@ -1,0 +1,238 @@
+// A run is one invocation of a scheduled spout: open, read while there is room, watch the roots, drain,
+// close. It stops reading a message timeout before its end, so every tuple is acked or failed on the
+// instance that emitted it, and timeouts need no sweeper.
+import { freshLabel, Parcel } from '../../shared/wire/parcel.js';
+import type { Invocation } from '../invocation.js';
+import { sendDeadLetters } from '../replay/dead-letters.js';
+import { MAX_BATCH_TUPLES } from '../replay/pending-window.js';
+import type { Notes, SourceNotes } from '../state/changes.js';
+import type { TaskLog } from '../state/log.js';
+import { StateDraft } from '../state/state-draft.js';
+import { isThenable, settle } from '../user-code.js';
+import { isActive } from './activation.js';
+import { Checkpoints } from './checkpoints.js';
+import { Dispatcher } from './dispatcher.js';
+import { HandedBack } from './handed-back.js';
+import type { SpoutTask } from './task.js';
+
+/** Kept for the last commit, after the last flight's deadline. */
+const CLOSING_MS = 5000;
+const MAX_BATCH_BYTES = 4 * 2 ** 20;
+/** A slow spout's tuples wait no longer than this for their batch to fill. */
+const MAX_FILL_MS = 250;
+/** A run waits this long for a retry or a probe. For longer, a wake-up is cheaper. */
+const MAX_LINGER_MS = 2000;
+const HANDED_BACK_POLL_MS = 250;
+const COMMIT_PERIOD_MS = 1000;
+const ACTIVATION_PERIOD_MS = 5000;
+
+export class Run {
+  readonly dispatcher: Dispatcher;
+  readonly checkpoints: Checkpoints;
+  /** The last `nextTuple` emitted nothing. */
+  dry: boolean;
+  /** The spout threw from `open` or `nextTuple`. */
+  broken = false;
+  emitted = false;
+  active = true;
+  readonly #invocation: Invocation;
+  readonly #task: SpoutTask;
+  readonly #log: TaskLog;
+  readonly #lastSendMs: number;
+  readonly #handedBack: HandedBack;
+  #reading = false;
+  #position: number;
+  #dryAtMs = 0;
+
+  constructor(invocation: Invocation, task: SpoutTask, log: TaskLog) {
+    const { notes, parcels } = log.ledger;
+    const endMs = invocation.deadlineMs - CLOSING_MS;
+    const nowMs = invocation.now();
+    this.#invocation = invocation;
+    this.#task = task;
+    this.#log = log;
+    this.#lastSendMs = Math.max(
+      endMs - invocation.plan.settings.messageTimeoutMs,
+      nowMs + (endMs - nowMs) / 32,
+    );
+    this.dispatcher = new Dispatcher(invocation, task, notes.window, endMs);
+    this.dispatcher.waiting = [...parcels.values()];
+    this.checkpoints = new Checkpoints(invocation, log);
+    this.#handedBack = new HandedBack(invocation);
+    if (invocation.component.stateful && task.spout.fail) this.dispatcher.listener = this.#handedBack;
+    this.#position = this.checkpoints.position;
+    this.dry = notes.source?.dry ?? false;
+  }
+
+  /** Without `read`, it only sees to its retries. Afterwards nothing is in flight. */
+  async run(read: boolean): Promise<void> {
+    const invocation = this.#invocation;
+    const task = this.#task;
+    if (!read && this.dispatcher.nextRetryMs > invocation.now()) return;
+    const draft = invocation.component.stateful ? new StateDraft(invocation, this.#log.ledger) : undefined;
+    try {
+      await task.open(invocation, draft);
+    } catch (error) {
+      invocation.report('open', error);
+      this.broken = true;
+      return;
+    }
+    this.#reading = read;
+    if (read) await task.notify((spout) => spout.activate?.());
+    try {
+      await this.#loop();
+      this.dispatcher.waiting.push(...(await this.#handedBack.close(this.#dryAtMs)));
+    } finally {
+      await task.close();
+    }
+    this.#cut(undefined, undefined, draft);
+    this.checkpoints.advance(() => false);
+  }
+
+  notes(source: Partial<SourceNotes> = {}): Notes {
+    const { position, caughtUpAtMs } = this.checkpoints;
+    const before = this.#log.ledger.notes;
+    const { window } = this.dispatcher;
+    return {
+      alarm: before.alarm,
+      window: window.state,
+      source: { position, caughtUpAtMs, dry: false, errors: 0, ...source },
+    };
+  }
+
+  async #loop(): Promise<void> {
+    const invocation = this.#invocation;
+    const { dispatcher } = this;
+    let committedAtMs = invocation.now();
+    let activeAtMs = committedAtMs;
+    for (;;) {
+      if (this.#maySend) await dispatcher.launchDueRetries();
+      await this.#read();
+      const delayMs = this.#nextDelayMs();
+      if (delayMs !== undefined) await invocation.ports.clock.sleep(delayMs);
+      // `deactivate` may emit, so the loop goes round once more.
+      else if (!(await this.#stopReading())) return;
+      if (!dispatcher.idle) await dispatcher.review();
+
+      const nowMs = invocation.now();
+      if (this.#reading && nowMs - activeAtMs >= ACTIVATION_PERIOD_MS) {
+        this.active = await isActive(invocation.ports.state);
+        activeAtMs = nowMs;
+      }
+      if (!this.active || this.broken || !this.#maySend) await this.#stopReading();
+      if (nowMs - committedAtMs < COMMIT_PERIOD_MS) continue;
+      await this.#commit();
+      committedAtMs = nowMs;
+    }
+  }
+
+  get #maySend(): boolean {
+    return this.#invocation.now() < this.#lastSendMs;
+  }
+
+  /** False if it had stopped already. */
+  async #stopReading(): Promise<boolean> {
+    if (!this.#reading) return false;
+    this.#reading = false;
+    await this.#task.notify((spout) => spout.deactivate?.());
+    return true;
+  }
+
+  /** Undefined when there is nothing more to wait for. */
+  #nextDelayMs(): number | undefined {
+    const { dispatcher } = this;
+    if (!dispatcher.idle) return dispatcher.pollDelayMs;
+    // An `ack` or a `fail` has emitted since the last batch.
+    if (this.#task.buffer.length > 0 && this.#maySend) return 0;
+    if (!this.#maySend) return undefined;
+    const nowMs = this.#invocation.now();
+    const reads = this.#reading && !dispatcher.clogged;
+    if (reads && !this.#handedBack.isEmpty) return HANDED_BACK_POLL_MS;
+    const readAtMs = reads && !this.dry ? dispatcher.window.closedUntilMs : Infinity;
+    const delayMs = Math.min(readAtMs, dispatcher.nextRetryMs) - nowMs;
+    return delayMs <= MAX_LINGER_MS ? Math.max(0, delayMs) : undefined;
+  }
+
+  /** Sends batches until the window is full or the source is dry. */
+  async #read(): Promise<void> {
+    const task = this.#task;
+    const untilMs = this.#invocation.now() + COMMIT_PERIOD_MS;
+    for (let more = true; more;) {
+      const wanted = this.#reading && !this.broken && this.#maySend;
+      const { acking } = this.#invocation.plan.settings;
+      task.batchSize = !wanted ? 0 : acking ? this.dispatcher.nextBatchSize() : MAX_BATCH_TUPLES;
+      if (task.batchSize > 0) await this.#fill();
+      const dryAtMs = task.batchSize > 0 && this.dry ? this.#dryAtMs : undefined;
+      more = task.batchSize > 0 && !this.dry && this.#invocation.now() < untilMs;
+      await this.#send(dryAtMs);
+    }
+  }
+
+  async #fill(): Promise<void> {
+    const invocation = this.#invocation;
+    const { spout, buffer, draft, batchSize } = this.#task;
+    const untilMs = invocation.now() + MAX_FILL_MS;
+    this.dry = false;
+    while (
+      buffer.tracked < batchSize &&
+      buffer.length < MAX_BATCH_TUPLES &&
+      buffer.sizeBytes < MAX_BATCH_BYTES
+    ) {
+      const startMs = invocation.now();
+      if (startMs > untilMs) return;
+      const emissions = buffer.emissions.length;
+      const casualties = buffer.casualties.length;
+      draft?.mark();
+      try {
+        const result = spout.nextTuple();
+        if (isThenable(result)) await settle(invocation.ports.clock, result);
+      } catch (error) {
+        invocation.report('nextTuple', error);
+        this.broken = true;
+        // The next run starts from the state, so the call must leave all of its mark or none.
+        draft?.undo();
+        if (draft) [buffer.emissions.length, buffer.casualties.length] = [emissions, casualties];
+        return;
+      }
+      if (buffer.length > emissions + casualties) continue;
+      this.dry = true;
+      this.#dryAtMs = startMs;
+      return;
+    }
+  }
+
+  async #send(dryAtMs: number | undefined): Promise<void> {
+    const invocation = this.#invocation;
+    const { buffer, draft } = this.#task;
+    if (buffer.length === 0 && dryAtMs === undefined) return;
+    const { emissions, casualties, sizeBytes } = buffer.take();
+    buffer.counts.addTo(invocation);
+    this.emitted ||= emissions.length + casualties.length > 0;
+    const after = BigInt(this.#position);
+    this.#position += emissions.length;
+    const label = freshLabel(
+      invocation.origin,
+      after,
+      BigInt(this.#position),
+      invocation.now() - MAX_FILL_MS,
+    );
+    const parcel = emissions.length > 0 ? Parcel.of(invocation.newId(), label, emissions) : undefined;
+    this.#cut(parcel, dryAtMs, draft);
+    await sendDeadLetters(invocation, casualties);
+    if (parcel) await this.dispatcher.launch(parcel, sizeBytes);
+  }
+
+  #cut(parcel: Parcel | undefined, dryAtMs: number | undefined, draft: StateDraft | undefined): void {
+    this.checkpoints.add({ parcel, state: draft?.take(), position: this.#position, dryAtMs });
+  }
+
+  async #commit(): Promise<void> {
+    const { dispatcher, checkpoints } = this;
+    const { stateful, marked } = this.#invocation.component;
+    this.#invocation.reportActivity();
+    if (!this.#handedBack.isEmpty) return;
+    checkpoints.advance((parcel) => dispatcher.isFlying(parcel));
+    const { retries } = dispatcher;
+    if (stateful || marked || retries.length > 0) await checkpoints.commit(retries, this.notes(), true);
+  }
+}

@@ -1,0 +1,86 @@
+import type { Config, TopologyContext } from '../../shared/api/context.js';
+import type { KeyValueState } from '../../shared/api/state.js';
+import { Routes } from '../emit/routes.js';
+import type { Environment } from '../handler.js';
+import { attachInternals } from '../internals.js';
+import type { Invocation } from '../invocation.js';
+import { strayCasualty } from '../replay/dead-letters.js';
+import type { StateDraft } from '../state/state-draft.js';
+import { UserState, UserTimers } from '../state/user-state.js';
+import type { DraftHolder } from '../state/user-state.js';
+import { contextFor, isThenable, settle } from '../user-code.js';
+import { SpoutBuffer, SpoutCollector } from './collector.js';
+
+/** A spout, as the engine calls it. */
+export interface UserSpout {
+  open?(conf: Config, context: TopologyContext, collector: SpoutCollector): unknown;
+  initState?(state: KeyValueState): unknown;
+  activate?(): unknown;
+  nextTuple(): unknown;
+  ack?(messageId: unknown): unknown;
+  fail?(messageId: unknown, reason: string): unknown;
+  deactivate?(): unknown;
+  close?(): unknown;
+}
+
+/** One task's instance of a spout. Its methods are called one at a time, each awaited. */
+export class SpoutTask implements DraftHolder {
+  readonly componentId: string;
+  readonly spout: UserSpout;
+  readonly routes: Routes;
+  readonly buffer = new SpoutBuffer();
+  draft: StateDraft | undefined;
+  /** How many tracked tuples the batch being filled should have. */
+  batchSize = 0;
+  readonly #context: TopologyContext;
+  readonly #collector: SpoutCollector;
+  #invocation: Invocation;
+
+  constructor(environment: Environment, invocation: Invocation) {
+    const { component, topology, ports } = environment;
+    this.componentId = component.id;
+    this.#invocation = invocation;
+    this.#context = contextFor(
+      environment,
+      invocation.task,
+      new UserTimers(this, false),
+      () => this.#invocation.abort.signal,
+    );
+    attachInternals(this.#context, {
+      resources: ports.resources,
+      room: () => Math.max(1, this.batchSize - this.buffer.tracked),
+      deadLetter: (values, reason) => void this.buffer.casualties.push(strayCasualty(values, reason)),
+    });
+    this.routes = new Routes(environment, this.#context);
+    this.#collector = new SpoutCollector(environment, invocation.task, this.routes, this.buffer);
+    this.spout = topology.instantiate(component.id) as UserSpout;
+  }
+
+  /** Begins a run. */
+  async open(invocation: Invocation, draft: StateDraft | undefined): Promise<void> {
+    const { clock } = invocation.ports;
+    this.#invocation = invocation;
+    this.buffer.open = true;
+    await settle(clock, this.spout.open?.(invocation.component.conf, this.#context, this.#collector));
+    this.draft = draft;
+    if (draft) await settle(clock, this.spout.initState?.(new UserState(this)));
+  }
+
+  /** Calls a method whose failure is reported and stops nothing. Returns no promise if it returns none. */
+  notify(call: (spout: UserSpout) => unknown): Promise<void> | undefined {
+    const report = (error: unknown): void => this.#invocation.report('execute', error);
+    try {
+      const result = call(this.spout);
+      if (isThenable(result)) return settle(this.#invocation.ports.clock, result).catch(report);
+    } catch (error) {
+      report(error);
+    }
+    return undefined;
+  }
+
+  async close(): Promise<void> {
+    this.buffer.open = false;
+    await this.notify((spout) => spout.close?.());
+    this.draft = undefined;
+  }
+}

@@ -1,0 +1,140 @@
+// The contents of a log entry. A snapshot is the same thing, counted from an empty task.
+import { ByteReader, ByteWriter } from '../../shared/wire/bytes.js';
+import { readColumn, writeColumn } from '../../shared/wire/columns.js';
+import { frame, unframe } from '../../shared/wire/frame.js';
+import type { MapKey } from '../../shared/wire/keys.js';
+import { readList, readStrings, writeList, writeStrings } from '../../shared/wire/lists.js';
+import { Parcel } from '../../shared/wire/parcel.js';
+import { SeenIds } from '../../shared/wire/seen-ids.js';
+import type { FailureNote } from '../acker/failures.js';
+import type { Flight } from '../replay/flight.js';
+import type { Load, WindowState } from '../replay/pending-window.js';
+import type { Alarm } from '../timers/alarm.js';
+import { emptyDelta } from './keyspace.js';
+import type { Delta } from './keyspace.js';
+
+export const LOG_VERSION = 1;
+const MAX_DECODED_BYTES = 2 ** 31 - 1;
+const BILLED_CHUNK_BYTES = 1024;
+
+/** How far a stateful bolt got with one envelope, for when it is delivered again. */
+export interface Receipt {
+  readonly edgeId: string;
+  readonly cursor: number;
+  readonly atMs: number;
+  readonly failures: readonly FailureNote[];
+}
+
+/** Part of an outbox's parcel, on its way. */
+export interface OutboxFlight extends Flight, Load {
+  readonly parcelId: string;
+  readonly from: number;
+}
+
+/** The engine's small facts about a task. Each entry holds them whole, as JSON. */
+export interface Notes {
+  readonly alarm?: Alarm;
+  readonly window?: WindowState;
+  readonly flights?: readonly OutboxFlight[];
+  /** For each parcel that has begun to leave, how many of its tuples have. */
+  readonly departed?: readonly (readonly [parcelId: string, count: number])[];
+  /** Since when `onTimer` has been throwing, and how often. */
+  readonly timerTrouble?: { readonly sinceMs: number; readonly attempts: number };
+  readonly source?: SourceNotes;
+}
+
+/** A scheduled spout's standing with its source. */
+export interface SourceNotes {
+  /** How many tuples it has emitted, up to its committed state. */
+  readonly position: number;
+  readonly dry: boolean;
+  /** How many runs since the last that found data, as long as it keeps looking between schedules. */
+  readonly dryRuns?: number;
+  /** How many runs in a row have ended in an error. */
+  readonly errors: number;
+  readonly caughtUpAtMs: number;
+}
+
+export interface Changes {
+  readonly values: Delta;
+  readonly expiries: Delta;
+  readonly timers: Delta;
+  readonly seen: SeenIds;
+  readonly receipts: readonly Receipt[];
+  readonly opened: readonly Parcel[];
+  readonly closed: readonly string[];
+  readonly notes: Notes;
+}
+
+export function noChanges(notes: Notes): Changes {
+  const deltas = { values: emptyDelta(), expiries: emptyDelta(), timers: emptyDelta() };
+  return { ...deltas, seen: new SeenIds(), receipts: [], opened: [], closed: [], notes };
+}
+
+export function changesNothing(changes: Changes, notesBefore: Notes): boolean {
+  const { values, expiries, timers, seen, receipts, opened, closed, notes } = changes;
+  const lists = [
+    ...[values, expiries, timers].flatMap(({ keys, deleted }) => [keys, deleted]),
+    receipts,
+    opened,
+    closed,
+  ];
+  return (
+    lists.every((list) => list.length === 0) &&
+    seen.isEmpty &&
+    JSON.stringify(notes) === JSON.stringify(notesBefore)
+  );
+}
+
+export function encodeChanges(kind: 'log-entry' | 'snapshot', changes: Changes): Uint8Array {
+  const writer = new ByteWriter();
+  for (const { keys, values, deleted } of [changes.values, changes.expiries, changes.timers]) {
+    writer.varint(keys.length);
+    writeColumn(writer, keys);
+    writeColumn(writer, values);
+    writer.varint(deleted.length);
+    writeColumn(writer, deleted);
+  }
+  changes.seen.write(writer);
+  writeList(writer, changes.receipts, ({ edgeId, cursor, atMs, failures }) => {
+    writer.string(edgeId);
+    writer.varint(cursor);
+    writer.f64(atMs);
+    writeList(writer, failures, ({ rootId, text }) => {
+      writer.string(rootId);
+      writer.string(text);
+    });
+  });
+  writeList(writer, changes.opened, (parcel) => parcel.write(writer));
+  writeStrings(writer, changes.closed);
+  writer.string(JSON.stringify(changes.notes));
+  return frame(kind, LOG_VERSION, writer.finish(), BILLED_CHUNK_BYTES);
+}
+
+export function decodeChanges(kind: 'log-entry' | 'snapshot', bytes: Uint8Array): Changes {
+  const reader = new ByteReader(unframe(kind, LOG_VERSION, bytes, MAX_DECODED_BYTES).payload);
+  const readDelta = (): Delta => {
+    const count = reader.varint();
+    const keys = readColumn(reader, count) as MapKey[];
+    return {
+      keys,
+      values: readColumn(reader, count),
+      deleted: readColumn(reader, reader.varint()) as MapKey[],
+    };
+  };
+  return {
+    values: readDelta(),
+    expiries: readDelta(),
+    timers: readDelta(),
+    seen: SeenIds.read(reader),
+    receipts: readList(reader, () => ({
+      edgeId: reader.string(),
+      cursor: reader.varint(),
+      atMs: reader.f64(),
+      failures: readList(reader, () => ({ rootId: reader.string(), text: reader.string() })),
+    })),
+    opened: readList(reader, () => Parcel.read(reader)),
+    closed: readStrings(reader),
+    notes: JSON.parse(reader.string()) as Notes,
+  };
+}

@@ -1,0 +1,23 @@
+import { TopologyError } from '../../shared/api/errors.js';
+import { componentKey } from '../../shared/plan/names.js';
+import type { ComponentPlan } from '../../shared/plan/plan.js';
+import { shapeConflict, stateShapeOf } from '../../shared/plan/state-shape.js';
+import type { StateShape } from '../../shared/plan/state-shape.js';
+import type { Key, Table } from '../ports.js';
+
+export function shapeKey(componentId: string): Key {
+  return { partition: `${componentKey(componentId)}/shape`, sort: 0 };
+}
+
+/** Records how the component is partitioned the first time, and refuses to run under any other shape. */
+export async function guardShape(table: Table, component: ComponentPlan): Promise<void> {
+  const key = shapeKey(component.id);
+  const shape = stateShapeOf(component);
+  const text = JSON.stringify(shape);
+  let [item] = await table.get([key]);
+  if (!item && (await table.create(key, { v: 1, shape: text })) === 'taken') [item] = await table.get([key]);
+  if (!item || item.shape === text) return;
+  const conflict = shapeConflict(component.id, JSON.parse(item.shape as string) as StateShape, shape);
+  if (conflict) throw new TopologyError(conflict);
+  await table.update(key, { set: { shape: text } });
+}

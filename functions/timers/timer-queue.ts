@@ -1,0 +1,18 @@
+// FIFO queues cannot delay a message, so whatever must arrive later waits in one standard queue.
+import { TIMER_QUEUE } from '../../shared/plan/names.js';
+import { encodeControl } from '../../shared/wire/control.js';
+import type { Control } from '../../shared/wire/control.js';
+import { sendInOrder } from '../emit/post.js';
+import type { Ports } from '../ports.js';
+
+export type Timer = Omit<Extract<Control, { kind: 'timer' }>, 'kind'>;
+
+const MAX_DELAY_SECS = 900;
+
+export function sendLater({ queues, clock }: Ports, timers: readonly Timer[]): Promise<void> {
+  const messages = timers.map((timer) => ({
+    body: encodeControl({ ...timer, kind: 'timer' }),
+    delaySecs: Math.max(0, Math.min(Math.ceil((timer.dueMs - clock.now()) / 1000), MAX_DELAY_SECS)),
+  }));
+  return sendInOrder(queues, TIMER_QUEUE, messages);
+}

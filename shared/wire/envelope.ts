@@ -1,0 +1,126 @@
+// An envelope is all the tuples that one step sends to one task on one stream, packed by column.
+import { AncestryWriter } from './ancestry.js';
+import type { Ancestry, Root } from './ancestry.js';
+import type { TupleSource } from './base-tuple.js';
+import { ByteReader, ByteWriter } from './bytes.js';
+import { readColumn, writeColumn } from './columns.js';
+import { frame, unframe } from './frame.js';
+import type { Hash96 } from './lineage.js';
+import { readList, readStrings, writeList, writeStrings } from './lists.js';
+import type { Frozen } from './values.js';
+
+export const ENVELOPE_VERSION = 1;
+export const MAX_TUPLE_BYTES = 32 * 2 ** 20;
+/** Text is sized by its length at `emit`, and may take three bytes a character. */
+export const MAX_ENVELOPE_BYTES = 4 * MAX_TUPLE_BYTES;
+/** What base64 fits in the 64 KB that SQS bills as one request. */
+const BILLED_CHUNK_BYTES = 48 * 1024;
+
+/** The acker's name for one envelope. `item` is empty when no tuple inside is tracked. */
+export interface Edge {
+  readonly item: string;
+  readonly id: string;
+}
+
+/** An envelope's contents, encoded, before it has an edge. */
+export interface Packed {
+  readonly roots: readonly Root[];
+  readonly rows: Uint8Array;
+}
+
+export interface Envelope {
+  readonly edge: Edge;
+  /** How many envelopes lie between the spout and this one, itself included. */
+  readonly hops: number;
+  readonly roots: readonly Root[];
+  readonly source: TupleSource;
+  readonly salt: Hash96;
+  readonly count: number;
+  /** For an `AncestryReader`. */
+  readonly ancestry: Uint8Array;
+  readonly columns: readonly (readonly Frozen[])[];
+}
+
+export class EnvelopePacker {
+  readonly #source: TupleSource;
+  readonly #salt: Hash96;
+  readonly #columns: Frozen[][];
+  readonly #ancestry = new AncestryWriter();
+  #count = 0;
+  #valueBytes = 0;
+
+  constructor(source: TupleSource, salt: Hash96) {
+    this.#source = source;
+    this.#salt = salt;
+    this.#columns = source.fields.map(() => []);
+  }
+
+  /** An estimate. */
+  get sizeBytes(): number {
+    return this.#valueBytes + this.#ancestry.bytes.length;
+  }
+
+  add(values: readonly Frozen[], valueBytes: number, parent: Ancestry, ordinal: number): void {
+    const columns = this.#columns;
+    for (let field = 0; field < columns.length; field++) columns[field]!.push(values[field]);
+    this.#ancestry.add(parent, ordinal);
+    this.#valueBytes += valueBytes;
+    this.#count++;
+  }
+
+  pack(): Packed {
+    const writer = new ByteWriter();
+    writer.string(this.#source.component);
+    writer.varint(this.#source.task);
+    writer.string(this.#source.stream);
+    writeStrings(writer, this.#source.fields);
+    for (const word of [this.#salt.a, this.#salt.b, this.#salt.c]) writer.i32(word);
+    writer.varint(this.#count);
+    writer.bytes(this.#ancestry.bytes.finish());
+    for (const column of this.#columns) writeColumn(writer, column);
+    return { roots: [...this.#ancestry.roots.keys()], rows: writer.finish() };
+  }
+}
+
+export function encodeEnvelope(packed: Packed, edge: Edge, hops: number): Uint8Array {
+  const writer = new ByteWriter();
+  writer.string(edge.item);
+  writer.string(edge.id);
+  writer.varint(hops);
+  writeList(writer, packed.roots, (root) => {
+    writer.string(root.id);
+    writer.f64(root.deadlineMs);
+    writer.string(root.origin);
+    writer.string(String(root.position));
+    writer.f64(root.bornAtMs);
+    writer.u8(Number(root.isolated));
+  });
+  writer.raw(packed.rows);
+  return frame('envelope', ENVELOPE_VERSION, writer.finish(), BILLED_CHUNK_BYTES);
+}
+
+/** Throws a FormatError for anything but a whole envelope. */
+export function decodeEnvelope(bytes: Uint8Array): Envelope {
+  const reader = new ByteReader(unframe('envelope', ENVELOPE_VERSION, bytes, MAX_ENVELOPE_BYTES).payload);
+  const edge = { item: reader.string(), id: reader.string() };
+  const hops = reader.varint();
+  const roots = readList(reader, () => ({
+    id: reader.string(),
+    deadlineMs: reader.f64(),
+    origin: reader.string(),
+    position: BigInt(reader.string()),
+    bornAtMs: reader.f64(),
+    isolated: reader.u8() === 1,
+  }));
+  const source = {
+    component: reader.string(),
+    task: reader.varint(),
+    stream: reader.string(),
+    fields: readStrings(reader),
+  };
+  const salt = { a: reader.i32(), b: reader.i32(), c: reader.i32() };
+  const count = reader.varint();
+  const ancestry = reader.bytes();
+  const columns = source.fields.map(() => readColumn(reader, count));
+  return { edge, hops, roots, source, salt, count, ancestry, columns };
+}
