@@ -16,7 +16,7 @@ export interface CompleteTopologyOptions extends SimulationOptions {
  * Open windows are flushed; timers that are not yet due stay unfired.
  *
  * Rejects with the original error if a task cannot start, misuses the API or keeps throwing from
- * `nextTuple`. Gives up after six virtual hours, or a million spout tuples beyond those in `sources`.
+ * `nextTuple`. Gives up after six virtual hours, or 250,000 spout tuples beyond those in `sources`.
  *
  * @example
  * const run = await completeTopology(topology, { sources: { lines: [{ line: 'a b a' }] } });

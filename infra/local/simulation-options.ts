@@ -11,4 +11,4 @@ export interface SimulationOptions {
 export const SIMULATION_OPTIONS = ['seed', 'faults', 'startTime'] satisfies (keyof SimulationOptions)[];
 
 /** Every tuple is kept for the readers, so a spout that never runs dry must be stopped before memory ends. */
-export const MAX_DRAIN_TUPLES = 1_000_000;
+export const MAX_DRAIN_TUPLES = 250_000;

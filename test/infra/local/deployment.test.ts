@@ -25,9 +25,10 @@ class Sink extends BasicBolt {
 }
 
 /** `bolt`, `spout` and `relay` take a delivery, their environment's ports and its one instance. */
-function deploy({ bolt, spout, relay, faults, seed = 1, conf }) {
+function deploy({ bolt, spout, relay, faults, seed = 1, conf, wire }) {
   const builder = new TopologyBuilder();
   builder.setBolt('bolt', Sink).shuffleGrouping(builder.setSpout('spout', Source));
+  wire?.(builder);
   const plan = planTopology(builder.createTopology(), conf);
   const lines = [];
   const monitor = new RunMonitor(plan, { taps: [], hooks: {}, write: (line) => lines.push(line) });
@@ -169,6 +170,30 @@ describe('schedules and draining', () => {
     run.cloud.scheduler.at(200_000, () => run.cloud.state.create({ partition, sort: 2 }, { open: 0 }));
     await run.drain();
     expect([kinds, run.cloud.scheduler.now()]).toEqual([['schedule'], 200_000]);
+  });
+
+  test('a drain flushes timed bolts upstream first, and waits for each', async () => {
+    class Timed extends Sink {
+      declareOutputFields(declarer) {
+        declarer.declare(['n']);
+      }
+      initState() {}
+      onTimer() {}
+    }
+    const events = [];
+    const run = deploy({
+      wire: (builder) => {
+        builder.setBolt('upstream', Timed).globalGrouping('spout');
+        builder.setBolt('downstream', Timed).globalGrouping('upstream');
+      },
+      bolt: async (delivery, { clock }) => {
+        events.push(`${kindOfFirst(delivery)} ${delivery.queue.split('-')[0]}`);
+        await clock.sleep(500);
+        events.push('done');
+      },
+    });
+    await run.drain();
+    expect(events).toEqual(['flush upstream', 'done', 'flush downstream', 'done']);
   });
 
   test('a drain that cannot end says what it waits for', async () => {

@@ -2,6 +2,7 @@ import { setTimeout as realSleep } from 'node:timers/promises';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { BasicBolt, PermanentError, RichBolt, Spout, TopologyBuilder } from 'stormless';
 import { completeTopology, LocalCluster } from 'stormless/local';
+import { startLocalRun } from '../../../infra/local/local-run.js';
 
 class Words extends Spout {
   declareOutputFields(declarer) {
@@ -217,4 +218,16 @@ describe('LocalCluster', () => {
     await expect(cluster.submitTopology('words', {}, topologyOf())).rejects.toThrow(/is running/);
     await expect(cluster.killTopology('wrods')).rejects.toThrow(/Did you mean "words"/);
   });
+});
+
+test('a drain gives up on a spout that never runs dry, and says so', async () => {
+  class Endless extends Words {
+    emitted = 0;
+    nextTuple() {
+      this.collector.emit(['a'], this.emitted++);
+    }
+  }
+  const run = startLocalRun(topologyOf({ spout: Endless }), { record: true, maxDrainTuples: 1000 });
+  onTestFinished(() => run.stop());
+  await expect(run.drain()).rejects.toThrow(/over 1,000 tuples and are not dry/);
 });
