@@ -14,7 +14,13 @@ class Tally extends BasicBolt {
   }
 }
 
-function runOn(path, options = {}, Reader = FileSpout) {
+function runOn(path, options = {}) {
+  let rows = 0;
+  class Reader extends FileSpout {
+    open(conf, context, collector) {
+      return super.open(conf, context, { emit: (...args) => (rows++, collector.emit(...args)) });
+    }
+  }
   const builder = new TopologyBuilder();
   builder.setSpout('rows', () => new Reader({ path, format: 'csv', fields: ['id'] }), 2);
   builder.setBolt('tally', Tally, 2).fieldsGrouping('rows', ['id']).exactlyOnce();
@@ -23,40 +29,30 @@ function runOn(path, options = {}, Reader = FileSpout) {
     ...options,
   });
   onTestFinished(() => run.stop());
-  return run;
+  return { run, rowsRead: () => rows };
 }
 
 const csv = (ids) => `id,note\n${ids.map((id) => `${id},"two\nlines"\n`).join('')}`;
 
-test.each([1, 2, 3, 4])(
-  'killing the spout at random points loses no row and counts none twice: seed %i',
-  async (seed) => {
-    const ids = numbered(1500);
-    const folder = folderWith({ a: `${csv(ids.slice(0, 800))}broken\n`, b: gzipSync(csv(ids.slice(800))) });
-    let [opened, closed] = [0, 0];
-    class Watched extends FileSpout {
-      open(...args) {
-        opened++;
-        return super.open(...args);
-      }
-      close() {
-        closed++;
-        return super.close();
-      }
-    }
-    const run = runOn(`${folder}/*`, { seed, faults: { crash: 0.3 } }, Watched);
+test('killing the spout at random points loses no row and counts none twice', async () => {
+  const ids = numbered(600);
+  const folder = folderWith({ a: `${csv(ids.slice(0, 300))}broken\n`, b: gzipSync(csv(ids.slice(300))) });
+  let rowsReadAgain = 0;
+  for (let seed = 1; seed <= 10; seed++) {
+    const { run, rowsRead } = runOn(`${folder}/*`, { seed, faults: { crash: 0.3 } });
     await run.drain();
     expect(await run.state('tally')).toEqual(new Map(ids.map((id) => [id, 1])));
     const reasons = new Set((await run.deadLetters()).map((letter) => letter.reason));
-    expect(reasons).toEqual(new Set([`${folder}/a, line 1602: it has 1 cell instead of 2.`]));
-    expect(opened).toBeGreaterThan(closed);
-  },
-);
+    expect(reasons).toEqual(new Set([`${folder}/a, line 602: it has 1 cell instead of 2.`]));
+    rowsReadAgain += rowsRead() - ids.length;
+  }
+  expect(rowsReadAgain).toBeGreaterThan(0);
+});
 
 test('a finished file is marked so in the committed state, and later wakes emit nothing', async () => {
   const path = `${folderWith({ f: gzipSync(csv(['a', 'b'])) })}/f`;
-  const run = runOn(path, { record: true });
+  const { run, rowsRead } = runOn(path);
   await run.advance(5 * 60_000);
   expect((await run.state('rows')).get(path)).toMatchObject({ finished: true });
-  expect(run.totals().reduce((sum, task) => sum + (task.emitted.get('default') ?? 0), 0)).toBe(2);
+  expect(rowsRead()).toBe(2);
 });
