@@ -71,6 +71,11 @@ function reply({ call, answer }: Event): string {
   return `${method}(${args.map(show).join(', ')}) -> ${shown}`;
 }
 
+function isRising(events: Event[]): boolean {
+  const numbers = events.map((event) => Number(event.values?.[0]));
+  return json(numbers) === json(numbers.toSorted(ascending));
+}
+
 function mostPending(events: Event[]): number {
   let pending = 0;
   let most = 0;
@@ -88,6 +93,14 @@ const VIEWS = {
   failed: (events: Event[]) => ids(only(events, 'failed')),
   /** Which task got what, in order of arrival. */
   placement: (events: Event[]) => byTask(events, 'received', (group) => group.map(tuple)),
+  /** Whether the first values, which are numbers, arrived rising. */
+  inOrder: (events: Event[]) => {
+    const received = only(events, 'received');
+    const streams = Object.values(by(received, (event) => event.stream, isRising));
+    return { withinStreams: streams.every(Boolean), acrossStreams: isRising(received) };
+  },
+  reopened: (events: Event[]) =>
+    byComponent(events, 'started', (group) => group.length > tasksOf(group).length),
   /** Which task heard of which tree. */
   settledAt: (events: Event[]) =>
     only(events, 'acked', 'failed')

@@ -70,6 +70,6 @@ export async function runOnStormless(scenario: Scenario): Promise<Outcome> {
     if (error instanceof TopologyError) return { events, refusal: error.message };
     throw error;
   }
-  await running.advance(RUN_MS);
+  await running.advance(RUN_MS).finally(() => cluster.shutdown());
   return { events };
 }

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { answerOf, errorsOf } from './answer.js';
 import type { Answer } from './answer.js';
 import { described, readRecordings } from './fixtures.js';
@@ -11,8 +11,12 @@ const named = <T extends Scenario>(scenarios: T[]) =>
 const stormAnswer = (suite: string, { name }: Scenario) => readRecordings(suite).get(name)!.answer;
 
 async function stormlessAnswer(scenario: Scenario): Promise<Answer> {
-  const outcome = await runOnStormless(scenario);
-  if (scenario.blames) expect(errorsOf(outcome).join('\n')).toContain(scenario.blames);
+  const reported: string[] = [];
+  const stderr = vi
+    .spyOn(process.stderr, 'write')
+    .mockImplementation((line) => reported.push(String(line)) > 0);
+  const outcome = await runOnStormless(scenario).finally(() => stderr.mockRestore());
+  if (scenario.blames) expect([...errorsOf(outcome), ...reported].join('\n')).toContain(scenario.blames);
   return answerOf(scenario, outcome);
 }
 

@@ -22,7 +22,6 @@ const MERGE: Step[] = [
   { op: 'emit', anchor: 'held', values: ['both'], when: 'b' },
   { op: 'ackHeld', when: 'b' },
 ];
-const KEEP_ALIVE = upTo(7).flatMap((): Step[] => [{ op: 'sleep', ms: 1000 }, { op: 'resetTimeout' }]);
 
 export const acking: Scenario[] = [
   {
@@ -121,7 +120,7 @@ export const acking: Scenario[] = [
   {
     name: 'a bolt slower than the timeout fails its tuple',
     conf: { 'topology.message.timeout.secs': 3 },
-    components: [spout(tracked('a')), bolt('sink', 'spout', [{ op: 'sleep', ms: 8000 }])],
+    components: [spout(tracked('a')), bolt('sink', 'spout', [{ op: 'sleep', ms: 10_000 }, ACK])],
     views: ['acked', 'failed'],
   },
   {
@@ -161,19 +160,19 @@ export const acking: Scenario[] = [
     views: ['mostPending', 'acked'],
   },
   {
-    name: 'max spout pending 0 is no limit',
-    conf: { 'topology.max.spout.pending': 0 },
-    components: [AB, sink('spout')],
-  },
-  {
-    name: 'resetTimeout keeps a slow tuple alive',
-    conf: { 'topology.message.timeout.secs': 3 },
-    components: [spout(tracked('a')), bolt('sink', 'spout', [...KEEP_ALIVE, ACK])],
-  },
-  {
-    name: 'with no ackers, ack runs before emit returns',
-    conf: NO_ACKERS,
-    components: [AB, sink('spout')],
-    views: ['spoutTimeline'],
+    name: 'resetTimeout keeps a tree alive past the timeout',
+    conf: SHORT_TIMEOUT,
+    components: [
+      spout(tracked(12)),
+      bolt(
+        'loop',
+        'spout',
+        [{ op: 'sleep', ms: 1000 }, { op: 'resetTimeout' }, { op: 'emit', countDown: true, unless: 0 }, ACK],
+        {
+          inputs: [from('spout'), from('loop')],
+        },
+      ),
+    ],
+    views: ['receivedCount', 'acked', 'failed'],
   },
 ];

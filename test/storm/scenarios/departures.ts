@@ -1,4 +1,4 @@
-import type { Departure } from '../scenario.js';
+import type { Departure, Step } from '../scenario.js';
 import {
   ACK,
   EMIT,
@@ -12,6 +12,7 @@ import {
   spout,
   stream,
   tracked,
+  upTo,
 } from './parts.js';
 
 const ONE = spout(tracked('a'));
@@ -20,6 +21,7 @@ const FAILS_ONCE = [
   { op: 'fail', nth: 1 },
   { op: 'ack', nth: 2 },
 ] as const;
+const KEEP_ALIVE = upTo(13).flatMap((): Step[] => [{ op: 'sleep', ms: 1000 }, { op: 'resetTimeout' }]);
 const REFUSED_HERE = { views: [], storm: { refused: false }, stormless: { refused: true } };
 
 export const departures: Departure[] = [
@@ -92,13 +94,9 @@ export const departures: Departure[] = [
       ),
       sink('spout', { inputs: [from('spout'), from('spout', 'shuffle', { stream: 'other' })] }),
     ],
-    views: ['placement'],
-    storm: {
-      placement: { 'sink:2': ['spout/default 0', 'spout/other 1', 'spout/default 2', 'spout/other 3'] },
-    },
-    stormless: {
-      placement: { 'sink:2': ['spout/default 0', 'spout/default 2', 'spout/other 1', 'spout/other 3'] },
-    },
+    views: ['inOrder'],
+    storm: { inOrder: { withinStreams: true, acrossStreams: true } },
+    stormless: { inOrder: { withinStreams: true, acrossStreams: false } },
   },
   {
     name: 'a stateful bolt replays its own output, so a later failure never reaches the spout',
@@ -128,7 +126,7 @@ export const departures: Departure[] = [
     ],
     conf: { 'topology.message.timeout.secs': 300 },
     views: ['acked', 'failed'],
-    blames: 'hops',
+    blames: 'after more than 1000 hops',
     storm: { acked: ['1100'], failed: [] },
     stormless: { acked: [], failed: ['1100'] },
   },
@@ -160,17 +158,33 @@ export const departures: Departure[] = [
     ...REFUSED_HERE,
   },
   {
-    name: 'a plain emit on a stream declared direct throws',
-    components: [spout([{ values: ['a'] }], DIRECT), sink('spout')],
-    views: ['receivedCount'],
-    blames: 'emitDirect',
-    storm: { threw: [], receivedCount: { sink: 1 } },
-    stormless: { threw: ['spout emit ["a"]'], receivedCount: {} },
+    name: "resetTimeout does not lengthen a step, and a call after the step's end is an error",
+    conf: SHORT_TIMEOUT,
+    components: [ONE, bolt('sink', 'spout', [...KEEP_ALIVE, ACK])],
+    blames: 'called ack after its step',
+    storm: { acked: ['a'], failed: [] },
+    stormless: { acked: [], failed: ['a'] },
+  },
+  {
+    name: 'with no ackers, ack follows nextTuple instead of running inside emit',
+    conf: { 'topology.acker.executors': 0 },
+    components: [ONE, sink('spout')],
+    views: ['spoutTimeline'],
+    storm: { spoutTimeline: ['acked a', 'emitted a'] },
+    stormless: { spoutTimeline: ['emitted a', 'acked a'] },
+  },
+  {
+    name: 'a spout is opened for every run',
+    components: [ONE],
+    lingerMs: 5000,
+    views: ['reopened'],
+    storm: { reopened: { spout: false } },
+    stormless: { reopened: { spout: true } },
   },
   {
     name: 'too many values throw even with no subscriber',
     components: [spout([{ values: ['a', 'b'] }])],
-    blames: 'value',
+    blames: 'was given 2 values',
     storm: { threw: [] },
     stormless: { threw: ['spout emit ["a","b"]'] },
   },
@@ -181,12 +195,13 @@ export const departures: Departure[] = [
       sink(from('spout', 'direct')),
       bolt('other', 'sink', [ACK]),
     ],
-    blames: 'task',
+    blames: 'no subscriber with the task id',
     storm: { threw: [] },
     stormless: { threw: ['spout emit ["a"]'] },
   },
   {
-    name: 'a second ack does not spoil the tree',
+    name: 'a second ack is reported, and does not spoil the tree',
+    blames: 'acked a tuple twice',
     conf: SHORT_TIMEOUT,
     components: [
       ONE,
@@ -197,16 +212,23 @@ export const departures: Departure[] = [
     stormless: { acked: ['a'], failed: [] },
   },
   {
-    name: 'anchoring to an acked tuple throws instead of losing the failure',
+    name: "anchoring to an acked tuple is reported, and the child's failure is not lost",
     components: [
       ONE,
       bolt('middle', 'spout', [ACK, EMIT]),
       bolt('sink', 'middle', [{ op: 'sleep', ms: 1000 }, FAIL]),
     ],
-    views: ['receivedCount', 'acked', 'failed'],
-    blames: 'acked',
-    storm: { threw: [], receivedCount: { middle: 1, sink: 1 } },
-    stormless: { threw: ['middle emit ["a"]'], receivedCount: { middle: 1 } },
+    blames: 'anchored to a tuple that it had acked',
+    storm: { acked: ['a'], failed: [] },
+    stormless: { acked: [], failed: ['a'] },
+  },
+  {
+    name: 'a max spout pending of zero sets no limit instead of being refused',
+    conf: { 'topology.max.spout.pending': 0 },
+    components: [ONE, sink('spout')],
+    views: ['acked'],
+    storm: { refused: true },
+    stormless: { refused: false, workerDied: false, threw: [], acked: ['a'] },
   },
   {
     name: 'a forbidden topology.classpath.beginning is refused instead of ignored',

@@ -64,7 +64,12 @@ export const errors: Scenario[] = [
     spout([{ stream: 'nope', values: ['a'] }]),
     sink('spout'),
   ),
-  wrong('an emit of too many values throws', 'value', spout([{ values: ['a', 'b'] }]), sink('spout')),
+  wrong(
+    'an emit of too many values throws',
+    'was given 2 values',
+    spout([{ values: ['a', 'b'] }]),
+    sink('spout'),
+  ),
   wrong(
     'a plain emit to a direct subscriber throws',
     'emitDirect',
@@ -76,5 +81,10 @@ export const errors: Scenario[] = [
     'direct',
     spout([{ values: ['a'], to: ['sink', 0] }]),
     sink('spout'),
+  ),
+  wrong(
+    'emitDirect on a stream with no subscriber throws',
+    'no subscriber',
+    spout([{ values: ['a'], to: ['spout', 0] }]),
   ),
 ];

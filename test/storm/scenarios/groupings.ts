@@ -91,6 +91,10 @@ export const groupings: Scenario[] = [
     views: ['placement', 'acked', 'failed'],
   })),
   {
+    name: "a stream's direct flag does not stop a plain emit",
+    components: [spout(tracked('a'), DIRECT), sink('spout')],
+  },
+  {
     name: 'emit returns the tasks of every subscriber',
     components: [
       spout(tracked('a')),
