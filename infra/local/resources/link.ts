@@ -1,0 +1,33 @@
+import type { Caller, Outcomes } from '../../../functions/sinks/targets.js';
+import type { Cloud } from '../cloud.js';
+import { InjectedFault } from '../faults/faults.js';
+import type { Service } from '../lambda/service-ports.js';
+import { drawLatencyMs } from '../latency.js';
+
+export type ResourceCloud = Pick<Cloud, 'scheduler' | 'meter' | 'dice' | 'faults'>;
+
+/** Carries a sink's request to a mock, with the run's latency and faults, on the sink's bill. */
+export async function carry<T>(
+  { scheduler, meter, dice, faults }: ResourceCloud,
+  caller: Caller,
+  service: Service,
+  land: () => T,
+): Promise<T> {
+  // A killed environment never wakes from this, so it writes no more.
+  await caller.sleep(scheduler.virtual ? drawLatencyMs(service, dice) : 0);
+  if (dice.chance(faults.throttle)) throw new InjectedFault('The request was throttled.');
+  const reply = meter.billTo(caller.getThisComponentId(), land);
+  if (dice.chance(faults.lostReply)) throw new InjectedFault('The reply to a request was lost.');
+  return reply;
+}
+
+/** Stores the rows of a batch that the `partialSend` fault spares. */
+export function storeSome<T>(
+  { dice, faults }: ResourceCloud,
+  rows: readonly T[],
+  store: (row: T) => void,
+): Outcomes {
+  return rows.map((row) =>
+    dice.chance(faults.partialSend) ? new InjectedFault('The row was left unprocessed.') : void store(row),
+  );
+}

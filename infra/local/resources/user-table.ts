@@ -1,0 +1,111 @@
+import { RefusedError } from '../../../functions/ports.js';
+import {
+  attributeBytes,
+  isAtLeast,
+  itemBytes,
+  keyText,
+} from '../../../functions/sinks/dynamodb/attributes.js';
+import {
+  MAX_BATCH_ITEMS,
+  MAX_SORT_KEY_BYTES,
+  numberOf,
+} from '../../../functions/sinks/dynamodb/attributes.js';
+import type {
+  Attribute,
+  Caller,
+  Mock,
+  Outcomes,
+  TableItem,
+  TableTarget,
+} from '../../../functions/sinks/targets.js';
+import { PermanentError } from '../../../shared/api/errors.js';
+import type { Row } from '../../../shared/api/tuple.js';
+import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
+import { billedUnits } from '../services/meter.js';
+import { requireRange } from '../services/request.js';
+import { carry, storeSome, type ResourceCloud } from './link.js';
+
+const LIMITS = AWS_LIMITS.dynamodb;
+const KEY_BYTES = [LIMITS.partitionKeyBytes, MAX_SORT_KEY_BYTES];
+
+function valueOf(value: Attribute): unknown {
+  if ('S' in value) return value.S;
+  if ('N' in value) return numberOf(value.N);
+  if ('B' in value) return new Uint8Array(value.B);
+  if ('BOOL' in value) return value.BOOL;
+  if ('SS' in value) return new Set(value.SS);
+  if ('NS' in value) return new Set(value.NS.map(numberOf));
+  if ('BS' in value) return new Set(value.BS.map((bytes) => new Uint8Array(bytes)));
+  if ('L' in value) return value.L.map(valueOf);
+  return 'M' in value ? rowOf(value.M) : null;
+}
+
+export function rowOf(item: TableItem): Row {
+  return Object.fromEntries(Object.entries(item).map(([name, value]) => [name, valueOf(value)]));
+}
+
+/** A user's table in memory. Its key is the first sink's, and the key's types are the first item's. */
+export class UserTable implements Mock<TableTarget, readonly string[]> {
+  readonly #cloud: ResourceCloud;
+  readonly #items = new Map<string, TableItem>();
+  readonly #keyTypes = new Map<string, string>();
+  #key: readonly string[] = [];
+
+  constructor(cloud: ResourceCloud) {
+    this.#cloud = cloud;
+  }
+
+  connect(caller: Caller, key: readonly string[]): TableTarget {
+    if (this.#key.length === 0) this.#key = key;
+    if (JSON.stringify(key) !== JSON.stringify(this.#key)) {
+      throw new RefusedError(
+        `Another sink writes to this table by the key ${this.#key.join(', ')}. Give both the same "key".`,
+      );
+    }
+    return {
+      putAll: (items) => carry(this.#cloud, caller, 'dynamodb', () => this.#putAll(items)),
+      put: (item, version) =>
+        carry(this.#cloud, caller, 'dynamodb', () => {
+          this.#check(item);
+          this.#store(item, version);
+        }),
+    };
+  }
+
+  rows(): Row[] {
+    return [...this.#items.values()].map(rowOf);
+  }
+
+  #putAll(items: readonly TableItem[]): Outcomes {
+    requireRange('The number of items in one write', items.length, 1, MAX_BATCH_ITEMS);
+    for (const item of items) this.#check(item);
+    if (new Set(items.map((item) => keyText(item, this.#key))).size < items.length)
+      throw new PermanentError('One write names the same key twice.');
+    return storeSome(this.#cloud, items, (item) => this.#store(item));
+  }
+
+  #check(item: TableItem): void {
+    if (itemBytes(item) > LIMITS.itemBytes) throw new PermanentError('The item is larger than 400 KB.');
+    this.#key.forEach((name, index) => {
+      const value = item[name];
+      if (!value) throw new RefusedError(`The item lacks the table's key "${name}".`);
+      const [type = ''] = Object.keys(value);
+      const bytes = attributeBytes(value);
+      if (!['S', 'N', 'B'].includes(type) || bytes === 0 || bytes > KEY_BYTES[index]!)
+        throw new PermanentError(`The key "${name}" is empty, too long or of a type that no key has.`);
+      const expected = this.#keyTypes.get(name) ?? type;
+      if (type !== expected)
+        throw new PermanentError(`The key "${name}" has the type ${type}, but the table's has ${expected}.`);
+      this.#keyTypes.set(name, type);
+    });
+  }
+
+  /** A write whose condition fails is billed too. */
+  #store(item: TableItem, version?: string): void {
+    const key = keyText(item, this.#key);
+    const stored = this.#items.get(key);
+    const bytes = Math.max(itemBytes(item), itemBytes(stored ?? {}));
+    this.#cloud.meter.charge('dynamodbWriteUnit', billedUnits(bytes, LIMITS.writeUnitBytes));
+    if (version === undefined || !isAtLeast(stored?.[version], item[version])) this.#items.set(key, item);
+  }
+}
