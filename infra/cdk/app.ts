@@ -31,7 +31,9 @@ try {
   const input =
     context('input') ?? (resolve(entry) === resolve(WORD_COUNT.entry) ? WORD_COUNT.input : undefined);
   const conf = { ...(input !== undefined && { input }), ...parseConf(context('conf')) };
-  new Topology(new Stack(app, context('stack') ?? stackNameOf(entry)), 'Topology', { entry, conf });
+  // Indentation counts towards a template's megabyte.
+  const stack = new Stack(app, context('stack') ?? stackNameOf(entry), { suppressTemplateIndentation: true });
+  new Topology(stack, 'Topology', { entry, conf });
 } catch (error) {
   if (!(error instanceof TopologyError)) throw error;
   console.error(error.message);

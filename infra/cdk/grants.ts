@@ -1,6 +1,8 @@
 // What the engine itself may do. Queues go by the stems of their names, so no policy grows with the tasks.
 import { Stack } from 'aws-cdk-lib';
 import { PolicyStatement, type IRole } from 'aws-cdk-lib/aws-iam';
+import { ACTIVATION_KEY } from '../../functions/spout/activation.js';
+import { originsOf } from '../../functions/timers/marks.js';
 import {
   componentKey,
   controlQueue,
@@ -8,7 +10,6 @@ import {
   inputQueueStem,
   TIMER_QUEUE,
 } from '../../shared/plan/names.js';
-import { componentOf } from '../../shared/plan/lookup.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { acknowledge } from './acknowledge.js';
 import type { Foundation } from './foundation.js';
@@ -68,15 +69,6 @@ function subscriberQueues(plan: Plan, { id }: ComponentPlan): string[] {
   );
 }
 
-function upstreamOf(plan: Plan, component: ComponentPlan): ComponentPlan[] {
-  const ids = new Set(component.inputs.map((input) => input.source));
-  // A set's loop also visits what is added during it.
-  for (const id of ids) {
-    for (const input of componentOf(plan, id).inputs) ids.add(input.source);
-  }
-  return plan.components.filter(({ id }) => ids.has(id));
-}
-
 function grantQueues(role: IRole, foundation: Foundation, component: ComponentPlan): void {
   const { plan, naming } = foundation;
   const own = component.kind === 'spout' ? [controlQueues(component)] : [];
@@ -94,8 +86,8 @@ function grantTables(role: IRole, { plan, storage }: Foundation, component: Comp
     state,
     inPartitions([partitionsOf(component)]),
   );
-  const origins = component.timed ? upstreamOf(plan, component).filter(({ marked }) => marked) : [];
-  const readable = component.kind === 'spout' ? ['control'] : origins.map(partitionsOf);
+  const origins = component.timed ? originsOf(plan, component) : [];
+  const readable = component.kind === 'spout' ? [ACTIVATION_KEY.partition] : origins.map(partitionsOf);
   if (readable.length > 0) allow(role, READ_ITEMS, state, inPartitions(readable));
 }
 
@@ -126,6 +118,10 @@ export function grantSend(role: IRole, { naming }: Foundation, queues: readonly 
 }
 
 export function grantRelay(role: IRole, foundation: Foundation): void {
-  grantSend(role, foundation, [...foundation.plan.components.map(controlQueues), TIMER_QUEUE]);
+  grantSend(role, foundation, [
+    ...foundation.plan.components.map(controlQueues),
+    TIMER_QUEUE,
+    DEAD_LETTER_QUEUE,
+  ]);
   allow(role, CONSUME, [foundation.naming.queueArn(TIMER_QUEUE)]);
 }

@@ -1,0 +1,88 @@
+// The bundles that `cdk deploy` would upload, run through the AWS adapters against emulators.
+import { readFileSync } from 'node:fs';
+import { afterEach, beforeEach, expect, test } from 'vitest';
+import { awsBlobs, awsTable } from '../../functions/aws/services.js';
+import { systemClock } from '../../functions/aws/system.js';
+import { readTaskState } from '../../functions/state/read-state.js';
+import { DEAD_LETTER_QUEUE } from '../../shared/plan/names.js';
+import { project, topologySource } from '../infra/bundle/project.js';
+import { deploy, WORD_COUNT } from '../infra/cdk/synth.js';
+import { startEmulators } from './emulators.js';
+import { runStack } from './stand-in.js';
+
+let aws;
+let logged;
+
+beforeEach(async () => {
+  aws = await startEmulators();
+  logged = [];
+});
+
+afterEach(() => aws.stop());
+
+const total = (component, metric) =>
+  logged.reduce((sum, line) => sum + (line.Component === component ? (line[metric] ?? 0) : 0), 0);
+const errors = () => logged.filter(({ level }) => level === 'ERROR');
+
+async function run(props, isDone) {
+  const stack = deploy(props);
+  await runStack(aws, stack, logged, isDone);
+  return stack;
+}
+
+test('the word count gives exactly the counts of a one-liner', async () => {
+  const text = readFileSync(WORD_COUNT.conf.input, 'utf8');
+  const expected = new Map();
+  for (const word of text.match(/\p{L}+/gu)) expected.set(word, (expected.get(word) ?? 0) + 1);
+  const lines = text.replace(/\n$/, '').split('\n').length;
+
+  const stack = await run(WORD_COUNT, () => total('lines', 'Acked') >= lines || errors().length > 0);
+
+  expect(errors()).toEqual([]);
+  const { stateTable, bucket } = JSON.parse(stack.outputs[0].Value);
+  const ports = { state: awsTable(stateTable), blobs: awsBlobs(bucket), clock: systemClock };
+  const states = await Promise.all([0, 1, 2, 3].map((task) => readTaskState(ports, { id: 'count' }, task)));
+  expect(new Map(states.flatMap((state) => [...state]))).toEqual(expected);
+  expect([total('lines', 'Acked'), total('lines', 'Failed')]).toEqual([lines, 0]);
+});
+
+test('a function makes only its own component, and huge tuples and dead letters find their way', async () => {
+  const head = `
+    import { randomBytes } from 'node:crypto';
+    import { PermanentError } from 'stormless';
+    import { FileSpout } from 'stormless/connectors';
+    import { suffix } from 'on-the-classpath';
+    // Only a function has process.send. Planning makes every component, and is not under test.
+    const noting = (made, make) => () => (process.send && console.log(JSON.stringify({ made })), make());`;
+  const body = `
+    class Grow extends Pass {
+      execute(input, collector) {
+        if (input.get('line') === 'bad') throw new PermanentError('bad line' + suffix);
+        collector.emit([randomBytes(2_000_000)]);
+      }
+    }
+    class Measure extends Pass {
+      prepare(conf, context) { this.context = context; }
+      execute(input) { this.context.metric('bytes', input.get('n').length); }
+    }
+    builder.setSpout('lines', noting('lines', () => new FileSpout({ path: import.meta.dirname + '/in/*.txt' })));
+    builder.setBolt('grow', noting('grow', () => new Grow())).shuffleGrouping('lines');
+    builder.setBolt('measure', noting('measure', () => new Measure())).shuffleGrouping('grow');`;
+  const path = project({
+    'topology.ts': topologySource({ head, body, conf: `{ 'topology.classpath': 'lib' }` }),
+    'lib/on-the-classpath.js': `export const suffix = '!';`,
+    'in/a.txt': 'good\n',
+    'in/b.txt': 'bad\n',
+  });
+
+  const isDone = () =>
+    total('lines', 'Acked') > 0 && total('lines', 'DeadLettered') > 0 && logged.some(({ bytes }) => bytes);
+  const stack = await run({ entry: path('topology.ts') }, isDone);
+
+  const made = new Set(logged.filter((line) => line.made).map(({ from, made }) => `${from} made ${made}`));
+  expect(made).toEqual(new Set(['grow', 'lines', 'measure'].map((id) => `Stormless: ${id} made ${id}`)));
+  expect(logged.flatMap(({ bytes }) => bytes ?? [])).toEqual([2_000_000]);
+  expect(await aws.receive(stack.prefix + DEAD_LETTER_QUEUE)).toMatchObject([
+    { Body: expect.stringContaining('bad line!') },
+  ]);
+});
