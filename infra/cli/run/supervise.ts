@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Config } from '../../../shared/api/context.js';
 import { TopologyError } from '../../../shared/api/errors.js';
 import type { StormTopology } from '../../../shared/api/topology.js';
@@ -18,6 +19,8 @@ const SAME_KEYPRESS_MS = 200;
 
 /** Runs a topology for a person at a shell: until it is dry if `drain`, or else until Ctrl-C. */
 export async function supervise(topology: StormTopology, conf: Config, drain: boolean): Promise<Outcome> {
+  // Left alone, V8 lets the heap grow to four times what is live before it collects.
+  setFlagsFromString('--heap-growing-percent=40');
   const startedMs = performance.now();
   const elapsedMs = (): number => performance.now() - startedMs;
   const run = startLocalRun(topology, {
