@@ -31,8 +31,9 @@ interface Batching {
   readonly batchWindowSecs: number;
 }
 
+/** What invokes an event-source spout. Each `resource` is the name given to `resource()`. */
 export type EventTrigger =
-  | ({ readonly type: 'sqs'; readonly resource: string } & Batching)
+  | ({ readonly type: 'sqs'; readonly resource: string; readonly fifo?: boolean } & Batching)
   | ({
       readonly type: 'kinesis' | 'dynamodb-stream';
       readonly resource: string;
@@ -50,6 +51,8 @@ export type EventTrigger =
       readonly resource: string;
       readonly prefix?: string;
       readonly suffix?: string;
+      /** The spout reads the objects, and not only their notifications. */
+      readonly readsObjects?: boolean;
     } & Batching)
   | ({
       readonly type: 'eventbridge';
@@ -57,7 +60,9 @@ export type EventTrigger =
       readonly resource?: string;
       readonly pattern: Readonly<Record<string, unknown>>;
     } & Batching)
-  | { readonly type: 'http'; readonly auth: 'iam' | 'none' };
+  | { readonly type: 'http'; readonly auth: 'iam' | 'none' }
+  /** The CDK app connects the spout's function to its source itself. */
+  | { readonly type: 'custom' };
 
 /** Something outside the topology that a component reads or writes. */
 export type Need =
