@@ -1,8 +1,10 @@
 // DynamoDB's own rules for values: how large they count, when two keys are equal and how versions compare.
+import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import type { Attribute, TableItem } from '../targets.js';
 
 export const MAX_BATCH_ITEMS = 25;
-export const MAX_SORT_KEY_BYTES = 1024;
+/** Of the partition key, then of the sort key. */
+export const MAX_KEY_BYTES = [AWS_LIMITS.dynamodb.partitionKeyBytes, 1024];
 const CONTAINER_BYTES = 3;
 
 function sum<T>(values: readonly T[], sizeOf: (value: T) => number): number {

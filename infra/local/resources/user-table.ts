@@ -5,11 +5,7 @@ import {
   itemBytes,
   keyText,
 } from '../../../functions/sinks/dynamodb/attributes.js';
-import {
-  MAX_BATCH_ITEMS,
-  MAX_SORT_KEY_BYTES,
-  numberOf,
-} from '../../../functions/sinks/dynamodb/attributes.js';
+import { MAX_BATCH_ITEMS, MAX_KEY_BYTES, numberOf } from '../../../functions/sinks/dynamodb/attributes.js';
 import type {
   Attribute,
   Caller,
@@ -26,7 +22,6 @@ import { requireRange } from '../services/request.js';
 import { carry, storeSome, type ResourceCloud } from './link.js';
 
 const LIMITS = AWS_LIMITS.dynamodb;
-const KEY_BYTES = [LIMITS.partitionKeyBytes, MAX_SORT_KEY_BYTES];
 
 function valueOf(value: Attribute): unknown {
   if ('S' in value) return value.S;
@@ -91,7 +86,7 @@ export class UserTable implements Mock<TableTarget, readonly string[]> {
       if (!value) throw new RefusedError(`The item lacks the table's key "${name}".`);
       const [type = ''] = Object.keys(value);
       const bytes = attributeBytes(value);
-      if (!['S', 'N', 'B'].includes(type) || bytes === 0 || bytes > KEY_BYTES[index]!)
+      if (!['S', 'N', 'B'].includes(type) || bytes === 0 || bytes > MAX_KEY_BYTES[index]!)
         throw new PermanentError(`The key "${name}" is empty, too long or of a type that no key has.`);
       const expected = this.#keyTypes.get(name) ?? type;
       if (type !== expected)

@@ -1,0 +1,62 @@
+// Import this module lazily: it loads the DynamoDB client.
+import { BatchWriteItemCommand, DynamoDBClient, PutItemCommand } from '@aws-sdk/client-dynamodb';
+import { PermanentError } from '../../../shared/api/errors.js';
+import { classify, CLIENT_CONFIG, isNamed } from '../../aws/requests.js';
+import type { Outcomes, TableItem, TableTarget } from '../targets.js';
+import { keyText } from './attributes.js';
+
+export class AwsTable implements TableTarget {
+  readonly #client = new DynamoDBClient(CLIENT_CONFIG);
+  readonly #name: string;
+  readonly #key: readonly string[];
+
+  constructor(name: string, key: readonly string[]) {
+    this.#name = name;
+    this.#key = key;
+  }
+
+  async putAll(items: readonly TableItem[], abortSignal: AbortSignal): Promise<Outcomes> {
+    const command = new BatchWriteItemCommand({
+      RequestItems: { [this.#name]: items.map((Item) => ({ PutRequest: { Item } })) },
+    });
+    const { UnprocessedItems } = await this.#client.send(command, { abortSignal }).catch((error: unknown) => {
+      throw this.#explained(error);
+    });
+    const left = UnprocessedItems?.[this.#name] ?? [];
+    if (left.length === 0) return [];
+    const leftKeys = new Set(left.map(({ PutRequest }) => keyText(PutRequest?.Item as TableItem, this.#key)));
+    const isLeft = items.map((item) => leftKeys.has(keyText(item, this.#key)));
+    // DynamoDB may spell a number in another way. Writing all again is safe, and acking by a guess is not.
+    const unsure = isLeft.filter(Boolean).length < left.length;
+    const unprocessed = new Error(`Table ${this.#name} left the row unprocessed, as it does when throttled.`);
+    return isLeft.map((found) => (found || unsure ? unprocessed : undefined));
+  }
+
+  async put(item: TableItem, version: string | undefined, abortSignal: AbortSignal): Promise<void> {
+    const command = new PutItemCommand({
+      TableName: this.#name,
+      Item: item,
+      ...(version !== undefined && {
+        // With "<", a stored version of another type would make every new row look stale for ever.
+        ConditionExpression: 'attribute_not_exists(#version) OR NOT #version >= :version',
+        ExpressionAttributeNames: { '#version': version },
+        ExpressionAttributeValues: { ':version': item[version]! },
+      }),
+    });
+    try {
+      await this.#client.send(command, { abortSignal });
+    } catch (error) {
+      if (!isNamed(error, 'ConditionalCheckFailedException')) throw this.#explained(error);
+    }
+  }
+
+  #explained(error: unknown): unknown {
+    const label = `Table ${this.#name}`;
+    if (!isNamed(error, 'ValidationException')) return classify(error, label);
+    const { message } = error as Error;
+    // Every row has the sink's key, so a missing key is the option's fault, and the rows should wait.
+    if (/Missing the key/.test(message))
+      return classify(error, `${label}, whose key is not ${this.#key.join(', ')},`);
+    return new PermanentError(`${label} refused the row: ${message}`, { cause: error });
+  }
+}

@@ -1,0 +1,75 @@
+// A sink's options are checked as it is constructed, so `createTopology` reports them, in JavaScript too.
+import type { TopologyContext } from '../../shared/api/context.js';
+import { TopologyError } from '../../shared/api/errors.js';
+import { isResource } from '../../shared/api/resource.js';
+import { show } from '../../shared/plan/findings.js';
+import { didYouMean } from '../../shared/plan/suggest.js';
+
+/** The name of a field of `I`. */
+export type FieldName<I> = NoInfer<keyof I & string>;
+
+export interface Rule {
+  readonly holds: (value: unknown) => boolean;
+  /** Completes "must be". */
+  readonly wanted: string;
+}
+
+export const FIELD: Rule = {
+  holds: (value) => typeof value === 'string' && value !== '',
+  wanted: "a field's name",
+};
+
+export function optional({ holds, wanted }: Rule): Rule {
+  return { holds: (value) => value === undefined || holds(value), wanted };
+}
+
+export function resourceLike(example: string): Rule {
+  return { holds: isResource, wanted: `a resource, as in resource('${example}')` };
+}
+
+export function listOf<T>(oneOrMore: T | readonly T[] | undefined): T[] {
+  return oneOrMore === undefined ? [] : ([oneOrMore].flat() as T[]);
+}
+
+/** One name, or a list of them with no repeats. */
+export function fields(least: number, most: number, wanted: string): Rule {
+  const holds = (value: unknown): boolean => {
+    const names = listOf(value);
+    const distinct = new Set(names).size === names.length;
+    return distinct && names.length >= least && names.length <= most && names.every(FIELD.holds);
+  };
+  return { holds, wanted };
+}
+
+export function checkOptions(sink: string, options: unknown, rules: Readonly<Record<string, Rule>>): void {
+  const known = Object.keys(rules);
+  if (typeof options !== 'object' || options === null || Array.isArray(options) || isResource(options))
+    throw new TopologyError(
+      `${sink} takes a record of options, { ${known.join(', ')} }, but got ${show(options)}.`,
+    );
+  const unknown = Object.keys(options).find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    throw new TopologyError(
+      `${sink} has no option "${unknown}", only: ${known.join(', ')}.${didYouMean(unknown, known)}`,
+    );
+  }
+  for (const [name, { holds, wanted }] of Object.entries(rules)) {
+    const value = (options as Record<string, unknown>)[name];
+    if (!holds(value))
+      throw new TopologyError(`The option "${name}" of ${sink} must be ${wanted}, but is ${show(value)}.`);
+  }
+}
+
+/** A misspelt field stops the task from starting. It would otherwise dead-letter every row. */
+export function checkInputsHave(context: TopologyContext, option: string, names: readonly string[]): void {
+  for (const [source, streams] of Object.entries(context.getThisInputFields())) {
+    for (const [stream, declared] of Object.entries(streams)) {
+      const missing = names.find((name) => !declared.includes(name));
+      if (missing === undefined) continue;
+      throw new TopologyError(
+        `Bolt "${context.getThisComponentId()}" has "${missing}" in its option "${option}", but stream ` +
+          `"${stream}" of "${source}" has only: ${declared.join(', ')}.${didYouMean(missing, declared)}`,
+      );
+    }
+  }
+}
