@@ -108,7 +108,7 @@ export class Pass {
     const { effects } = execution;
     if (from >= envelope.count) return from;
     const refusal = job.refusal ?? this.#unprepared;
-    const expired = await expiredRoots(invocation, envelope);
+    const expired = refusal ? undefined : await expiredRoots(invocation, envelope);
     const timedOut: Failure = {
       kind: 'group',
       reason: `Timed out in the queue of bolt "${invocation.component.id}".`,

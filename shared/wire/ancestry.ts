@@ -47,7 +47,9 @@ const MORE_ANCHORS = 4;
 export class AncestryWriter {
   readonly bytes = new ByteWriter();
   /** Numbered from 1 in order of appearance; 0 stands for none. */
-  readonly roots = new Map<Root, number>();
+  readonly roots: Root[] = [];
+  /** By id, since each envelope that a step reads brings its own object for a root. */
+  readonly #numbers = new Map<string, number>();
   #parent: Ancestry | undefined;
   readonly #last = blankAncestry();
 
@@ -85,8 +87,8 @@ export class AncestryWriter {
 
   #numberOf(root: Root | undefined): number {
     if (!root) return 0;
-    if (!this.roots.has(root)) this.roots.set(root, this.roots.size + 1);
-    return this.roots.get(root)!;
+    if (!this.#numbers.has(root.id)) this.#numbers.set(root.id, this.roots.push(root));
+    return this.#numbers.get(root.id)!;
   }
 }
 

@@ -78,7 +78,7 @@ export class EnvelopePacker {
     writer.varint(this.#count);
     writer.bytes(this.#ancestry.bytes.finish());
     for (const column of this.#columns) writeColumn(writer, column);
-    return { roots: [...this.#ancestry.roots.keys()], rows: writer.finish() };
+    return { roots: this.#ancestry.roots, rows: writer.finish() };
   }
 }
 

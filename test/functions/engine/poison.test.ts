@@ -1,0 +1,149 @@
+import { FailedError, TopologyBuilder } from 'stormless';
+import { expect, test } from 'vitest';
+import { controlQueue } from '../../../shared/plan/names.js';
+import { encodeControl } from '../../../shared/wire/control.js';
+import { ascending, basic, chain, counter, drained, forward, range, start, stateful } from './parts.js';
+
+const throwsOn = (poison, hooks) =>
+  basic((input) => {
+    if (poison(input.get('n'))) throw new FailedError('poison');
+  }, hooks);
+
+function sendTo(run, componentId, body) {
+  const queue = controlQueue(
+    run.plan.components.find(({ id }) => id === componentId),
+    0,
+  );
+  return run.cloud.queues.send(queue, [{ body, groupId: 'task', deduplicationId: `test-${run.now()}` }]);
+}
+
+test('one poison tuple among 100,000 leaves one dead letter, though its retries span many runs', async () => {
+  let runs = 0;
+  const spout = counter(100_000, { close: () => void runs++ });
+  const { acked, letters } = await drained(
+    chain(spout, { pass: forward, check: throwsOn((n) => n === 41_000) }),
+  );
+  expect(letters).toMatchObject([
+    { component: 'in', values: { n: 41_000 }, reason: 'Bolt "check" threw FailedError: poison' },
+  ]);
+  expect([acked.length, new Set(acked).size]).toEqual([99_999, 99_999]);
+  expect(runs).toBeGreaterThan(10);
+});
+
+test("poison below a stateful bolt is that bolt's dead letter, and counts once", async () => {
+  const count = basic(function (input, collector) {
+    this.state.put('total', this.state.get('total', 0) + 1);
+    collector.emit(input.record);
+  }, stateful);
+  const { run, failed, letters } = await drained(
+    chain(counter(100), { count, check: throwsOn((n) => n === 7) }),
+  );
+  expect(letters).toMatchObject([{ component: 'count', values: { n: 7 } }]);
+  expect([failed, await run.state('count')]).toEqual([[], new Map([['total', 100]])]);
+});
+
+test.each([
+  ['stateless', {}],
+  ['stateful', stateful],
+])('a tuple that kills a %s bolt is found by halving, and its neighbours finish', async (_, hooks) => {
+  let dying = false;
+  const killer = basic((input) => void (dying ||= input.get('n') === 13), hooks);
+  const { run, acked } = start(chain(counter(40), { pass: forward, killer }));
+  // Whatever the step asks for next is never answered, as if its process were gone.
+  for (const [table, method] of [
+    [run.cloud.acker, 'update'],
+    [run.cloud.state, 'create'],
+  ]) {
+    const request = table[method].bind(table);
+    table[method] = (...args) => {
+      if (!dying) return request(...args);
+      dying = false;
+      return new Promise(() => {});
+    };
+  }
+  await run.drain();
+  await run.stop();
+  expect(await run.deadLetters()).toMatchObject([
+    {
+      values: { n: 13 },
+      reason: expect.stringMatching(/Bolt "killer" crashed, ran out of memory or never returned/),
+    },
+  ]);
+  expect(ascending(new Set(acked))).toEqual(range(40).filter((n) => n !== 13));
+});
+
+test('after a single crash of a bolt, no tuple fails', async () => {
+  for (const request of range(12)) {
+    const { run, acked, failed } = start(chain(counter(100), { a: forward, b: forward }));
+    const update = run.cloud.acker.update.bind(run.cloud.acker);
+    let requests = 0;
+    run.cloud.acker.update = (...args) => (requests++ === request ? new Promise(() => {}) : update(...args));
+    await run.drain();
+    await run.stop();
+    expect([failed, ascending(acked)]).toEqual([[], range(100)]);
+  }
+});
+
+test.each(['in', 'pass'])(
+  'a message for "%s" that is not ours is dead-lettered and blocks nothing',
+  async (id) => {
+    const { run, acked } = start(chain(counter(3), { pass: forward }));
+    await sendTo(run, id, '{"hello": "world"}');
+    await run.drain();
+    await run.stop();
+    expect(acked).toEqual(range(3));
+    expect(await run.deadLetters()).toMatchObject([
+      {
+        component: id,
+        values: { body: '{"hello": "world"}' },
+        reason: expect.stringMatching(/could not be read/),
+      },
+    ]);
+  },
+);
+
+test('an endless cycle stops at the hop limit', async () => {
+  const builder = new TopologyBuilder();
+  builder.setSpout('in', counter(1));
+  builder.setBolt('loop', forward).shuffleGrouping('in').shuffleGrouping('loop');
+  const { letters } = await drained(builder.createTopology(), { conf: { 'stormless.max.hops': 40 } });
+  expect(letters).toMatchObject([
+    { reason: expect.stringMatching(/"loop" after more than 40 hops.*stormless.max.hops/) },
+  ]);
+});
+
+test('a stateful spout whose fail drops a tuple leaves a dead letter, and its offset moves on', async () => {
+  const { run, letters } = await drained(
+    chain(counter(5, { fail() {} }), { check: throwsOn((n) => n === 2) }),
+  );
+  expect(letters).toMatchObject([
+    { values: { n: 2 }, reason: expect.stringMatching(/did not emit it again/) },
+  ]);
+  expect(await run.state('in')).toEqual(new Map([['next', 5]]));
+});
+
+test.each([
+  ['spout', 'in', {}],
+  [
+    'stateful bolt',
+    'keep',
+    { keep: basic((input, collector) => void collector.emit(input.record), stateful) },
+  ],
+])("a %s's dead letter can be sent back, fail again, and be sent back again", async (_, emitter, bolts) => {
+  let broken = true;
+  const got = [];
+  const check = throwsOn((n) => broken || !got.push(n));
+  const { run } = start(chain(counter(1), { ...bolts, check }), {
+    conf: { 'stormless.retry.max.age.secs': 1 },
+  });
+  for (const round of [1, 2]) {
+    await run.drain();
+    const letters = await run.deadLetters();
+    expect(letters).toHaveLength(round);
+    broken = round === 1;
+    await sendTo(run, emitter, encodeControl(letters.at(-1).redrive));
+  }
+  await run.drain();
+  await run.stop();
+  expect(got).toEqual([0]);
+});

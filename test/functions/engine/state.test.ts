@@ -1,0 +1,187 @@
+import { FailedError, TopologyBuilder } from 'stormless';
+import { expect, test } from 'vitest';
+import { logPartition } from '../../../shared/plan/names.js';
+import { basic, chain, counter, drained, range, rich, start, stateful } from './parts.js';
+
+const COLD = { faults: { recycle: 1 }, conf: { 'topology.max.spout.pending': 1 } };
+const tally = basic(function (input) {
+  this.state.put(input.get('n'), this.state.get(input.get('n'), 0) + 1);
+}, stateful);
+const logOf = async (run, id) => (await run.cloud.state.query({ partition: logPartition(id, 0) })).rows;
+
+test('any value is a key or a value, and equal keys are one key', async () => {
+  const seen = [];
+  const script = [
+    (state) => state.put({ a: 1, b: [2n] }, new Set([new Date(5)])),
+    (state) => seen.push(state.get({ b: [2n], a: 1 }), state.get('absent'), state.get('absent', 7)),
+    (state) => [state.put('1', 'text'), state.put(1, undefined), state.put('__proto__', null)],
+    (state) =>
+      seen.push(state.has(1), state.get(1, 'fallback'), state.delete('1'), state.delete('1'), [...state]),
+  ];
+  const bolt = basic(function (input) {
+    script[input.get('n')](this.state);
+  }, stateful);
+  await drained(chain(counter(script.length), { bolt }), COLD);
+  const entries = [
+    [{ a: 1, b: [2n] }, new Set([new Date(5)])],
+    [1, undefined],
+    ['__proto__', null],
+  ];
+  expect(seen).toEqual([new Set([new Date(5)]), undefined, 7, true, undefined, 'text', undefined, entries]);
+});
+
+test.each([
+  ['warm', {}],
+  ['cold', COLD],
+])('a value changed in place without put is unchanged in a %s run', async (_, options) => {
+  const bolt = basic(function (input) {
+    const list = this.state.get('list', []);
+    list.push(input.get('n'));
+    if (input.get('n') % 2 === 0) this.state.put('list', list);
+    list.push('after');
+  }, stateful);
+  const { run } = await drained(chain(counter(6), { bolt }), options);
+  expect(await run.state('bolt')).toEqual(new Map([['list', [0, 2, 4]]]));
+});
+
+test("a failed tuple's puts, deletes and emits are undone", async () => {
+  const got = [];
+  let failed = false;
+  const bolt = basic(function (input, collector) {
+    this.state.put('sum', this.state.get('sum', 0) + 1);
+    collector.emit(input.record);
+    if (input.get('n') === 0) this.state.put('kept', true);
+    if (input.get('n') !== 1 || failed) return;
+    this.state.delete('kept');
+    failed = true;
+    throw new FailedError('once');
+  }, stateful);
+  const { run } = await drained(
+    chain(counter(3), { bolt, sink: basic((input) => void got.push(input.get('n'))) }),
+  );
+  expect([got, Object.fromEntries(await run.state('bolt'))]).toEqual([[0, 2, 1], { sum: 3, kept: true }]);
+});
+
+test('a key expires after its ttlSecs, unless it is put again without one', async () => {
+  const bolt = basic(function () {
+    for (const key of ['brief', 'renewed']) this.state.put(key, 1, { ttlSecs: 60 });
+    this.state.put('renewed', 2);
+  }, stateful);
+  const { run } = start(chain(counter(1), { bolt }));
+  await run.advance(59_000);
+  expect([...(await run.state('bolt')).keys()]).toEqual(['brief', 'renewed']);
+  await run.advance(2000);
+  expect([...(await run.state('bolt')).keys()]).toEqual(['renewed']);
+  await run.stop();
+});
+
+test('a stateful rich bolt that neither acks nor stores a tuple fails it, with the reason', async () => {
+  const bolt = rich(function (input) {
+    if (input.get('n') === 0) this.state.put('waiting', input);
+  }, stateful);
+  const { run, acked, reasons } = await drained(chain(counter(2, { fail() {} }), { bolt }));
+  expect([acked, (await run.state('bolt')).get('waiting').record]).toEqual([[0], { n: 0 }]);
+  expect(reasons).toEqual([
+    expect.stringMatching(/"bolt" is stateful.*ack a tuple, fail it or put it into state/),
+  ]);
+});
+
+test('two input queues race for one task, and fields filled in initState stay right', async () => {
+  const add = basic(
+    async function () {
+      await this.context.sleep(3);
+      this.state.put('sum', ++this.sum);
+    },
+    {
+      initState(state) {
+        Object.assign(this, { state, sum: state.get('sum', 0) });
+      },
+    },
+  );
+  const builder = new TopologyBuilder();
+  const bolt = builder.setBolt('add', add);
+  for (const id of ['a', 'b', 'c']) bolt.shuffleGrouping(builder.setSpout(id, counter(1500)));
+  const { run, failed } = await drained(builder.createTopology());
+  expect([failed, await run.state('add')]).toEqual([[], new Map([['sum', 4500]])]);
+});
+
+test("a step's writes depend on what changed, and not on the size of the state", async () => {
+  const written = async (keys) => {
+    const bolt = basic(function (input) {
+      if (input.get('n') === 0) for (let key = 0; key < keys; key++) this.state.put(`key ${key}`, key);
+      else this.state.put('key 0', input.get('n'));
+    }, stateful);
+    const { run } = await drained(chain(counter(20), { bolt }), { conf: COLD.conf });
+    expect((await run.state('bolt')).size).toBe(keys);
+    return (await logOf(run, 'bolt')).slice(1).map(({ item }) => item.data.length);
+  };
+  expect(await written(100_000)).toEqual(await written(1));
+});
+
+test('snapshots bound the log, old entries and their blobs go, and the state stays whole', async () => {
+  const { randomBytes } = await import('node:crypto');
+  const bolt = basic(async function (input) {
+    this.state.put('noise', randomBytes(input.get('n') % 2 ? 10 : 40_000));
+    this.state.put('sum', this.state.get('sum', 0) + input.get('n'));
+    await this.context.sleep(100_000);
+  }, stateful);
+  const { run } = start(chain(counter(150), { bolt }), {
+    conf: { ...COLD.conf, 'topology.message.timeout.secs': 600 },
+  });
+  const blobs = new Set();
+  for (const [method, note] of [
+    ['put', 'add'],
+    ['delete', 'delete'],
+  ]) {
+    const request = run.cloud.blobs[method].bind(run.cloud.blobs);
+    run.cloud.blobs[method] = (key, ...rest) => (blobs[note](key), request(key, ...rest));
+  }
+  await run.drain();
+  await run.stop();
+  const rows = await logOf(run, 'bolt');
+  expect((await run.state('bolt')).get('sum')).toBe((149 * 150) / 2);
+  expect(rows.at(-1).sort).toBe(150);
+  expect(rows[0].sort).toBeGreaterThan(50);
+  const named = new Set(rows.flatMap(({ item }) => [item.blob, item.baseBlob]));
+  expect([...blobs].filter((key) => key.startsWith('state/bolt') && !named.has(key))).toEqual([]);
+});
+
+test('state past its limit is refused with the remedy, after a warning, and what fits stays', async () => {
+  const bolt = basic(function (input) {
+    this.state.put(input.get('n'), 'x'.repeat(100_000));
+  }, stateful);
+  const conf = { 'stormless.state.max.bytes': 2 ** 20, 'stormless.retry.max.age.secs': 1 };
+  const { run, letters, logs } = await drained(chain(counter(11), { bolt }), { conf });
+  expect([...(await run.state('bolt')).keys()]).toEqual(range(10));
+  expect(letters).toMatchObject([
+    { reason: expect.stringMatching(/"bolt" would pass its limit.*stormless.state.max.bytes/) },
+  ]);
+  expect(logs.join('\n')).toMatch(/passed 70% of its limit/);
+});
+
+/** Runs `next` on the tables that a first topology left behind, changed by `edit`. */
+async function redeployed(next, edit = (item) => item) {
+  const first = await drained(chain(counter(3), { tally }));
+  const { run } = start(next);
+  const partition = logPartition('tally', 0);
+  for (const each of [partition, partition.replace(/0$/, 'shape')]) {
+    const { rows } = await first.run.cloud.state.query({ partition: each });
+    for (const { sort, item } of rows)
+      await run.cloud.state.create({ partition: each, sort }, item.writer ? edit(item) : item);
+  }
+  const before = await logOf(run, 'tally');
+  const error = await run.drain().catch((thrown) => thrown);
+  await run.stop();
+  expect(await logOf(run, 'tally')).toEqual(before);
+  return error.message;
+}
+
+test('a changed task count, a changed grouping and a newer format are refused, and the state is untouched', async () => {
+  const moreTasks = chain(counter(3), { tally: [tally, (bolt) => bolt.setNumTasks(2)] });
+  expect(await redeployed(moreTasks)).toMatch(/"tally" was stored with 1 task.*now has 2.*Go back/);
+  const builder = new TopologyBuilder();
+  builder.setBolt('tally', tally).fieldsGrouping(builder.setSpout('in', counter(3)), ['n']);
+  expect(await redeployed(builder.createTopology())).toMatch(/grouping shuffle.*now has fields \(n\)/);
+  const newer = await redeployed(chain(counter(3), { tally }), (item) => ({ ...item, v: 99 }));
+  expect(newer).toMatch(/format 99.*Deploy the release that wrote it/);
+});
