@@ -10,8 +10,8 @@ import type { QueueMessage, QueueTarget } from '../targets.js';
 import { messageBytes } from './message-size.js';
 
 const LIMITS = AWS_LIMITS.sqs;
-/** JSON escapes the other characters that SQS refuses: controls and lone surrogates. */
-const REFUSED_BY_SQS = /[\ufffe\uffff]/g;
+/** JSON escapes the controls itself. SQS allows characters past U+FFFF, but not every emulator of it does. */
+const REFUSED_BY_SQS = /[\ud800-\udfff\ufffe\uffff]/g;
 const GROUP_ID = new RegExp(`^[!-~]{1,${LIMITS.idLength}}$`);
 const ONE_GROUP = 'default';
 /** Lanes send side by side. Each may end on a short request, so a small batch takes few. */

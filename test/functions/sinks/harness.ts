@@ -1,0 +1,73 @@
+import { Spout, TopologyBuilder } from 'stormless';
+import { attachInternals } from '../../../functions/internals.js';
+import { startLocalRun } from '../../../infra/local/local-run.js';
+import { mockResources } from '../../../infra/local/resources/index.js';
+import { Results } from '../../../infra/local/results.js';
+import { withSources } from '../../../infra/local/sources.js';
+
+export const range = (count, make = (n) => n) => Array.from({ length: count }, (_, n) => make(n));
+
+/** A spout "rows" with the fields of `rows`, and a bolt "sink" that `wire` may set up further. */
+export function sinkTopology(makeSink, rows, wire = (sink) => sink) {
+  const fields = [...new Set(rows.flatMap(Object.keys))];
+  class Rows extends Spout {
+    declareOutputFields(declarer) {
+      declarer.declare(fields);
+    }
+    nextTuple() {}
+  }
+  const builder = new TopologyBuilder();
+  builder.setSpout('rows', Rows);
+  if (makeSink) wire(builder.setBolt('sink', makeSink).shuffleGrouping('rows'));
+  return builder.createTopology();
+}
+
+/** Runs `rows` into a sink on the mocks. Its resource must be named "out". */
+export async function runSink(makeSink, rows, { wire, ...options } = {}) {
+  const run = startLocalRun(withSources(sinkTopology(makeSink, rows, wire), { rows }).topology, {
+    ...options,
+    record: true,
+    write() {},
+  });
+  const mocks = mockResources(run.plan, run.cloud);
+  await run.drain().finally(() => run.stop());
+  const results = new Results(run);
+  await results.refresh();
+  return Object.assign(results, { resource: (name) => mocks.read(name) });
+}
+
+export async function tuplesOf(rows) {
+  return (await runSink(undefined, rows)).tuples('rows');
+}
+
+/** Plays the engine for one sink: as on AWS if `location` is given, or else with `target` as its mock. */
+export async function drive(sink, { location, target }) {
+  let nowMs = 0;
+  let abort = new AbortController();
+  const driven = { acked: [], failed: [], warnings: [], sleptMs: () => nowMs };
+  const context = {
+    now: () => nowMs,
+    sleep: async (ms) => void (nowMs += ms),
+    get signal() {
+      return abort.signal;
+    },
+    log: { warn: (message) => driven.warnings.push(message) },
+    getThisInputFields: () => ({}),
+  };
+  attachInternals(context, {
+    resources: { locate: () => location, mock: () => target && { connect: () => target } },
+  });
+  await sink.prepare({}, context, {
+    ack: (tuple) => driven.acked.push(tuple.record),
+    fail: (tuple, error) => driven.failed.push({ row: tuple.record, error: String(error) }),
+    reportError() {},
+  });
+  return Object.assign(driven, {
+    abort: () => abort.abort(),
+    async step(tuples) {
+      abort = new AbortController();
+      for (const tuple of tuples) await sink.execute(tuple);
+      await sink.onTick();
+    },
+  });
+}
