@@ -5,14 +5,16 @@ import type { Delivery, Environment, Handler } from '../handler.js';
 import { Invocation } from '../invocation.js';
 import { buryMessage } from '../replay/dead-letters.js';
 import { WarmLogs } from '../state/warm-logs.js';
+import { EventSpoutHandler } from './events/handler.js';
 import { wakeSpout } from './scheduled.js';
 import { SpoutTask } from './task.js';
 
 export function createSpoutHandler(environment: Environment): Handler {
-  return new SpoutHandler(environment);
+  const scheduled = environment.component.trigger?.type === 'schedule';
+  return scheduled ? new ScheduledSpoutHandler(environment) : new EventSpoutHandler(environment);
 }
 
-class SpoutHandler implements Handler {
+class ScheduledSpoutHandler implements Handler {
   readonly #environment: Environment;
   readonly #tasks = new Map<number, SpoutTask>();
   readonly #logs = new WarmLogs();

@@ -12,15 +12,6 @@ const VERSION = 1;
 /** Shards close and never say so, so the mark of one that has long been silent is dropped. */
 const SHARD_LIFETIME_SECS = 7 * 86_400;
 
-/** How far one shard or partition has been read and answered for. */
-export interface ShardProgress {
-  /** Of the last such record. */
-  readonly position: bigint;
-  /** When that record reached the source. */
-  readonly arrivedAtMs: number;
-  readonly settledAtMs: number;
-}
-
 export interface Hold {
   readonly origin: string;
   /** The shard is settled no further than this. */
@@ -40,7 +31,7 @@ export function originOf(componentId: string, shard: string | undefined): string
 }
 
 /** A sort key for a name. It is never 0. */
-export function sortKeyOf(name: string): number {
+function sortKeyOf(name: string): number {
   return createHash('sha256').update(name).digest().readUIntBE(0, 6) + 1;
 }
 
@@ -53,18 +44,12 @@ export class SourceMarks {
     this.#stem = componentKey(componentId);
   }
 
-  async read(): Promise<{ caughtUpAtMs: number; shards: Map<string, ShardProgress> }> {
-    const shards = new Map<string, ShardProgress>();
+  async read(): Promise<{ caughtUpAtMs: number; shards: Map<string, bigint> }> {
+    const shards = new Map<string, bigint>();
     let caughtUpAtMs = 0;
     for (const item of await readAll(this.#ports.state, `${this.#stem}/marks`)) {
       if (item.shard === undefined) caughtUpAtMs = Number(item.caughtUpAtMs);
-      else {
-        shards.set(item.shard as string, {
-          position: BigInt(item.position as string),
-          arrivedAtMs: Number(item.arrivedAtMs),
-          settledAtMs: Number(item.settledAtMs),
-        });
-      }
+      else shards.set(item.shard as string, BigInt(item.position as string));
     }
     return { caughtUpAtMs, shards };
   }
@@ -74,11 +59,9 @@ export class SourceMarks {
   }
 
   /** Only after whatever was deferred from before `position` has its hold. */
-  async setShard(shard: string, position: bigint, arrivedAtMs: number): Promise<void> {
-    const settledAtMs = this.#ports.clock.now();
-    const ttl = Math.ceil(settledAtMs / 1000) + SHARD_LIFETIME_SECS;
-    const item = { shard, position: String(position), arrivedAtMs, settledAtMs, ttl };
-    await this.#set(this.#key('marks', shard), item);
+  async setShard(shard: string, position: bigint): Promise<void> {
+    const ttl = Math.ceil(this.#ports.clock.now() / 1000) + SHARD_LIFETIME_SECS;
+    await this.#set(this.#key('marks', shard), { shard, position: String(position), ttl });
   }
 
   async hold(kind: HoldKind, id: string, hold: Hold): Promise<void> {
@@ -142,8 +125,9 @@ export async function readSourceMarks(
   const source = await marks.read();
   const holds = await marks.holds('deferred');
   const settled = new Map([['', 0n]]);
-  for (const [shard, { position }] of source.shards) settled.set(originOf(component, shard), position);
-  for (const { origin, after } of holds) if (after < (settled.get(origin) ?? after)) settled.set(origin, after);
+  for (const [shard, position] of source.shards) settled.set(originOf(component, shard), position);
+  for (const { origin, after } of holds)
+    if (after < (settled.get(origin) ?? after)) settled.set(origin, after);
   const caughtUpAtMs = heldBack(source.caughtUpAtMs, holds);
   return [...settled].map(([origin, position]) => ({ component, origin, settled: position, caughtUpAtMs }));
 }

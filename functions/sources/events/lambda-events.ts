@@ -1,0 +1,24 @@
+// What the events and responses of Lambda's mappings have in common.
+import type { SQSBatchResponse } from 'aws-lambda';
+
+/** Throws for an event of any other shape, so that it is never answered as if it had been empty. */
+export function recordsOf<R>(event: unknown, eventSource: string): readonly R[] {
+  const records = (event as { Records?: unknown } | null | undefined)?.Records;
+  const isOurs = (record: { eventSource?: string } | null): boolean => record?.eventSource === eventSource;
+  if (Array.isArray(records) && records.every(isOurs)) return records as R[];
+  throw new Error(`This spout takes events from ${eventSource}, and was given something else.`);
+}
+
+export function itemFailures(identifiers: readonly string[]): SQSBatchResponse {
+  return { batchItemFailures: [...new Set(identifiers)].map((itemIdentifier) => ({ itemIdentifier })) };
+}
+
+/** Undefined for text that is not a JSON object. */
+export function parseObject<T>(text: string): Partial<T> | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return typeof value === 'object' && value !== null ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,48 @@
+import { TopologyError } from '../../../shared/api/errors.js';
+import { isResource, type Resource } from '../../../shared/api/resource.js';
+import { show } from '../../../shared/plan/findings.js';
+import { didYouMean } from '../../../shared/plan/suggest.js';
+import { ONE_RECEIVE } from './trigger-problems.js';
+
+export interface BatchOptions {
+  /** The most records in one invocation. 1,000 by default; 10 for a FIFO queue and for S3. */
+  readonly batchSize?: number;
+  /** How long Lambda may wait for a batch to fill. 1 by default; 0 with a batch size of 10 or less. */
+  readonly batchWindowSecs?: number;
+}
+
+export interface StreamOptions extends BatchOptions {
+  /** Where a new deployment starts. By default `TRIM_HORIZON`, the oldest record; `LATEST` can miss some. */
+  readonly startingPosition?: 'TRIM_HORIZON' | 'LATEST';
+}
+
+export const ROW_OPTIONS = ['schema', 'fields', 'messageId'];
+export const DECODING_OPTIONS = [...ROW_OPTIONS, 'decode'];
+export const BATCH_OPTIONS = ['batchSize', 'batchWindowSecs'];
+export const STREAM_OPTIONS = [...DECODING_OPTIONS, ...BATCH_OPTIONS, 'startingPosition'];
+
+const DEFAULT_BATCH_SIZE = 1000;
+
+/** Returns the options, so that it can be called on the way to `super`. */
+export function checked<O extends object>(options: O, known: readonly string[]): O {
+  if (typeof options !== 'object' || options === null)
+    throw new TopologyError(`The spout needs an object of options, but got ${show(options)}.`);
+  const unknown = Object.keys(options).find((name) => !known.includes(name));
+  if (unknown === undefined) return options;
+  const hint = didYouMean(unknown, known) || ` It takes: ${known.join(', ')}.`;
+  throw new TopologyError(`The spout has no option "${unknown}".${hint}`);
+}
+
+export function nameOf(option: string, given: Resource): string {
+  if (isResource(given)) return given.name;
+  throw new TopologyError(`"${option}" is ${show(given)}. Name it, as in ${option}: resource('orders').`);
+}
+
+export function batchingOf(options: BatchOptions, defaultSize = DEFAULT_BATCH_SIZE): Required<BatchOptions> {
+  const { batchSize = defaultSize, batchWindowSecs = batchSize > ONE_RECEIVE ? 1 : 0 } = options;
+  return { batchSize, batchWindowSecs };
+}
+
+export function streamingOf(options: StreamOptions): Required<StreamOptions> {
+  return { ...batchingOf(options), startingPosition: options.startingPosition ?? 'TRIM_HORIZON' };
+}

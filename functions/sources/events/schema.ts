@@ -1,0 +1,44 @@
+// The part of the Standard Schema interface (standardschema.dev) that zod, valibot and others share.
+
+interface Issue {
+  readonly message: string;
+  readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined;
+}
+
+type Validation<T> =
+  { readonly value: T; readonly issues?: undefined } | { readonly issues: readonly Issue[] };
+
+/** Any Standard Schema validator whose output is `T`. */
+export interface Schema<T = unknown> {
+  readonly '~standard': {
+    readonly validate: (value: unknown) => Validation<T> | Promise<Validation<T>>;
+    readonly types?: { readonly output: T } | undefined;
+  };
+}
+
+const MAX_ISSUES_TOLD = 5;
+
+export function isSchema(value: unknown): value is Schema {
+  return typeof (value as Partial<Schema> | undefined)?.['~standard']?.validate === 'function';
+}
+
+/** The standard has no way to list an object's keys, so this knows zod's and valibot's own. */
+export function fieldsOf(schema: Schema | undefined): string[] | undefined {
+  const { shape, entries, pipe } = (schema ?? {}) as Partial<Record<'shape' | 'entries', object>> & {
+    pipe?: unknown;
+  };
+  const transforms = Array.isArray(pipe) && pipe.some(({ kind }) => kind === 'transformation');
+  const keyed = shape ?? entries;
+  return typeof keyed === 'object' && !transforms ? Object.keys(keyed) : undefined;
+}
+
+/** Rejects with what is wrong, field by field. */
+export async function validate(schema: Schema, value: unknown): Promise<unknown> {
+  const result = await schema['~standard'].validate(value);
+  if (!result.issues) return result.value;
+  const told = result.issues.slice(0, MAX_ISSUES_TOLD).map(({ path = [], message }) => {
+    const field = path.map((part) => String(typeof part === 'object' ? part.key : part)).join('.');
+    return field === '' ? message : `${field}: ${message}`;
+  });
+  throw new Error(told.join('; '));
+}

@@ -1,0 +1,135 @@
+// An event-source spout lets go of a record only when it is acked, dead-lettered or in the timer queue.
+// Until the invocation returns, the source has it still, so a crash at any point repeats work and loses none.
+import { FormatError, NewerFormatError } from '../../../shared/wire/bytes.js';
+import { decodeControl } from '../../../shared/wire/control.js';
+import type { Parcel } from '../../../shared/wire/parcel.js';
+import type { Delivery, Environment, Handler } from '../../handler.js';
+import { Invocation } from '../../invocation.js';
+import type { IncomingMessage } from '../../ports.js';
+import { buryMessage } from '../../replay/dead-letters.js';
+import type { WindowState } from '../../replay/pending-window.js';
+import type { EventOutcome, EventSpout, SourceRecord } from '../../sources/events/event-spout.js';
+import { settle } from '../../user-code.js';
+import { SpoutCollector } from '../collector.js';
+import { SpoutTask } from '../task.js';
+import { forgetCursors, isBehindCursor, readCursors, saveCursors } from './cursors.js';
+import { defer, reclaim, releaseHolds } from './deferral.js';
+import { Intake } from './intake.js';
+import { announce, answerPoke } from './progress.js';
+import { Shift } from './shift.js';
+
+interface Warm {
+  readonly task: SpoutTask;
+  readonly spout: EventSpout;
+  readonly collector: SpoutCollector;
+}
+
+export class EventSpoutHandler implements Handler {
+  readonly #environment: Environment;
+  /** An HTTP caller is told of a failure and retries for itself, so nothing is kept for it. */
+  readonly #callerRetries: boolean;
+  #warm: Warm | undefined;
+  #window: WindowState | undefined;
+
+  constructor(environment: Environment) {
+    this.#environment = environment;
+    this.#callerRetries = environment.component.trigger?.type === 'http';
+  }
+
+  handleEvent(event: unknown, deadlineMs: number): Promise<unknown> {
+    return this.#invoke(deadlineMs, async (invocation, warm) => {
+      const outcome = await this.#take(invocation, warm, warm.spout.split(event));
+      const response = warm.spout.respond(outcome, event);
+      await settle(invocation.ports.clock, response);
+      return response;
+    });
+  }
+
+  /** The wake queue brings deferred tuples, redriven dead letters and pokes. */
+  handle({ messages, deadlineMs }: Delivery): Promise<string[]> {
+    return this.#invoke(deadlineMs, async (invocation, { task, spout }) => {
+      const parcels = (await Promise.all(messages.map((each) => parcelsIn(invocation, each)))).flat();
+      if (messages.some(({ body }) => decodeControl(body)?.kind === 'poke'))
+        await answerPoke(invocation, spout);
+      const shift = new Shift(invocation, task, this.#window);
+      shift.dispatcher.waiting = [...parcels];
+      await shift.work();
+      this.#remember(shift);
+      await defer(invocation, shift.dispatcher.waiting);
+      await releaseHolds(invocation, parcels);
+      return [];
+    });
+  }
+
+  instances(): ReadonlyMap<number, object> {
+    return new Map(this.#warm && [[0, this.#warm.spout]]);
+  }
+
+  /** Each invocation has closed its spout already. */
+  shutdown(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  async #take(invocation: Invocation, warm: Warm, records: readonly SourceRecord[]): Promise<EventOutcome> {
+    const [saved, conclude] = await Promise.all([
+      readCursors(invocation, records),
+      announce(invocation, records, !this.#callerRetries),
+    ]);
+    const unread = records.filter((record) => !isBehindCursor(record, saved));
+    const intake = new Intake(invocation, warm.task, warm.collector, unread, saved);
+    const shift = new Shift(invocation, warm.task, this.#window);
+    await shift.work(intake).finally(() => intake.close());
+    this.#remember(shift);
+    const limit = this.#callerRetries ? 0 : shift.deferralLimit;
+    const { kept, unfinished, rejected, cursors } = intake.divide(shift.dispatcher.waiting, limit);
+    await defer(invocation, kept);
+    await (unfinished.length > 0
+      ? saveCursors(invocation, cursors)
+      : forgetCursors(invocation, saved.keys()));
+    await conclude(unfinished);
+    return { records, unfinished, rejected };
+  }
+
+  /** One caller's poison must not close the window on the next caller. */
+  #remember({ dispatcher }: Shift): void {
+    const { state } = dispatcher.window;
+    this.#window = this.#callerRetries ? { ...state, strikes: 0 } : state;
+  }
+
+  async #invoke<T>(deadlineMs: number, work: (invocation: Invocation, warm: Warm) => Promise<T>): Promise<T> {
+    const invocation = new Invocation(this.#environment, 0, deadlineMs);
+    const warm = (this.#warm ??= this.#warmUp(invocation));
+    try {
+      await warm.task.open(invocation, undefined);
+    } catch (error) {
+      invocation.report('open', error);
+      throw error;
+    }
+    try {
+      return await work(invocation, warm);
+    } finally {
+      // After an error, what was not sent belongs to records that will come again.
+      warm.task.buffer.take();
+      await warm.task.close();
+      invocation.reportActivity();
+    }
+  }
+
+  #warmUp(invocation: Invocation): Warm {
+    const task = new SpoutTask(this.#environment, invocation);
+    const collector = new SpoutCollector(this.#environment, invocation.task, task.routes, task.buffer);
+    return { task, collector, spout: task.spout as unknown as EventSpout };
+  }
+}
+
+async function parcelsIn(invocation: Invocation, message: IncomingMessage): Promise<Parcel[]> {
+  const control = decodeControl(message.body);
+  try {
+    if (!control) throw new FormatError('It is not a wake-up.');
+    return control.kind === 'replay' ? [await reclaim(invocation, control)] : [];
+  } catch (error) {
+    if (!(error instanceof FormatError) || error instanceof NewerFormatError) throw error;
+    await buryMessage(invocation, message, error.message);
+    return [];
+  }
+}
