@@ -1,0 +1,62 @@
+// What feeds an event-source spout: Lambda's mappings, or its function URL.
+import type { EventSourceMappingConfiguration } from '@aws-sdk/client-lambda';
+import type { ComponentPlan } from '../../shared/plan/plan.js';
+import type { Deployed } from './find-topology.js';
+import { functionNameOf } from './logs.js';
+import { queuesOf } from './queues.js';
+
+export interface Source {
+  /** An ARN, a Kafka topic or "function URL". */
+  readonly source: string;
+  /** Lambda's word for it: `Enabled`, `Disabled`, or one of the steps between. */
+  readonly state: string;
+}
+
+export interface Mapping extends Source {
+  readonly uuid: string;
+  /** It reads the spout's own wake queue, which brings retries and no new input. */
+  readonly wakes: boolean;
+}
+
+export function isEventSpout({ trigger }: ComponentPlan): boolean {
+  return trigger !== undefined && trigger.type !== 'schedule';
+}
+
+export function isHttpSpout({ trigger }: ComponentPlan): boolean {
+  return trigger?.type === 'http';
+}
+
+export async function readSources(topology: Deployed, component: ComponentPlan): Promise<Source[]> {
+  if (!isEventSpout(component)) return [];
+  if (isHttpSpout(component)) {
+    const state = (await reservationOf(topology, component)) === 0 ? 'Disabled' : 'Enabled';
+    return [{ source: 'function URL', state }];
+  }
+  const mappings = await mappingsOf(topology, component);
+  return mappings.filter(({ wakes }) => !wakes).map(({ source, state }) => ({ source, state }));
+}
+
+export async function reservationOf(topology: Deployed, spout: ComponentPlan): Promise<number | undefined> {
+  const lambda = await topology.aws.lambda();
+  const answer = await lambda.getFunctionConcurrency({ FunctionName: functionNameOf(topology, spout.id) });
+  return answer.ReservedConcurrentExecutions;
+}
+
+export async function mappingsOf(topology: Deployed, spout: ComponentPlan): Promise<Mapping[]> {
+  const lambda = await topology.aws.lambda();
+  const FunctionName = functionNameOf(topology, spout.id);
+  const found: EventSourceMappingConfiguration[] = [];
+  let Marker: string | undefined;
+  do {
+    const page = await lambda.listEventSourceMappings({ FunctionName, Marker });
+    found.push(...(page.EventSourceMappings ?? []));
+    Marker = page.NextMarker;
+  } while (Marker);
+  const ownEndings = queuesOf(spout).map((queue) => `:${topology.manifest.prefix}${queue}`);
+  return found.map(({ UUID = '', EventSourceArn, Topics = [], State = '' }) => ({
+    uuid: UUID,
+    source: EventSourceArn ?? Topics.join(', '),
+    state: State,
+    wakes: ownEndings.some((ending) => EventSourceArn?.endsWith(ending)),
+  }));
+}

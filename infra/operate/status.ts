@@ -1,0 +1,75 @@
+// How a deployed topology is doing. A part that cannot be read is null, never zero, and `unknown` says why.
+import { mapLimited } from '../../functions/collections.js';
+import { isActive } from '../../functions/spout/activation.js';
+import { DEAD_LETTER_QUEUE, TIMER_QUEUE } from '../../shared/plan/names.js';
+import type { ComponentPlan } from '../../shared/plan/plan.js';
+import type { Deployed } from './find-topology.js';
+import type { LogLine } from './log-line.js';
+import { recentErrors, RELAY, SEARCHES_AT_ONCE } from './logs.js';
+import { readMetrics, type Metrics } from './metrics.js';
+import { queuesOf, totalOf, type Depth } from './queues.js';
+import { readSources, type Source } from './sources.js';
+
+export const DEFAULT_WINDOW_MS = 600_000;
+const ERRORS_PER_COMPONENT = 5;
+
+export interface Status {
+  readonly name: string;
+  readonly id: string;
+  readonly stack: string;
+  readonly stackStatus: string;
+  readonly region: string;
+  /** Metrics and errors cover this long before now. */
+  readonly windowMs: number;
+  readonly active: boolean | null;
+  readonly components: readonly ComponentStatus[];
+  readonly deadLetters: number | null;
+  readonly timers: Depth | null;
+  readonly relayErrors: readonly LogLine[] | null;
+  /** Each reason once, with the parts that it hides. */
+  readonly unknown: readonly { readonly parts: readonly string[]; readonly reason: string }[];
+}
+
+export interface ComponentStatus extends Pick<ComponentPlan, 'id' | 'kind' | 'tasks'> {
+  readonly queued: Depth | null;
+  readonly metrics: Metrics | null;
+  /** Newest first. */
+  readonly errors: readonly LogLine[] | null;
+  /** What feeds an event-source spout. Empty for every other component. */
+  readonly sources: readonly Source[] | null;
+}
+
+export async function readStatus(topology: Deployed, windowMs: number = DEFAULT_WINDOW_MS): Promise<Status> {
+  const { name, id, stack, region, plan, queues } = topology;
+  const hidden = new Map<string, Set<string>>();
+  const attempt = <T>(part: string, reading: Promise<T>): Promise<T | null> =>
+    reading.catch((error: unknown) => {
+      const reason = error instanceof Error ? error.message : String(error);
+      hidden.set(reason, (hidden.get(reason) ?? new Set<string>()).add(part));
+      return null;
+    });
+  const errorsOf = (component: string): Promise<LogLine[] | null> =>
+    attempt('errors', recentErrors(topology, component, Date.now() - windowMs, ERRORS_PER_COMPONENT));
+
+  const [active, metrics, deadLetters, timers, relayErrors, components] = await Promise.all([
+    attempt('active', isActive(topology.state)),
+    attempt('metrics', readMetrics(topology, windowMs)),
+    attempt('deadLetters', queues.depth([DEAD_LETTER_QUEUE]).then(totalOf)),
+    attempt('timers', queues.depth([TIMER_QUEUE])),
+    errorsOf(RELAY),
+    mapLimited(plan.components, SEARCHES_AT_ONCE, async (component) => {
+      const [queued, errors, sources] = await Promise.all([
+        attempt('queued', queues.depth(queuesOf(component))),
+        errorsOf(component.id),
+        attempt('sources', readSources(topology, component)),
+      ]);
+      return { id: component.id, kind: component.kind, tasks: component.tasks, queued, errors, sources };
+    }),
+  ]);
+  return {
+    ...{ name, id, stack: stack.StackName, stackStatus: stack.StackStatus ?? '', region, windowMs, active },
+    components: components.map((component, at) => ({ ...component, metrics: metrics?.[at] ?? null })),
+    ...{ deadLetters, timers, relayErrors },
+    unknown: Array.from(hidden, ([reason, parts]) => ({ parts: [...parts].sort(), reason })),
+  };
+}
