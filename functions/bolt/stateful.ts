@@ -1,6 +1,7 @@
 // A stateful bolt is a durability boundary. One log entry commits its changes, its outputs and how
 // far it got with each envelope; only then are its inputs acked and its outputs sent. So a crash after
 // the commit loses nothing, and a failure downstream never counts a tuple again.
+import { specOf } from '../../shared/windows/spec.js';
 import { freshLabel, Parcel } from '../../shared/wire/parcel.js';
 import type { Failure, FailureNote } from '../acker/failures.js';
 import type { Invocation } from '../invocation.js';
@@ -8,13 +9,19 @@ import { fetchParcel } from '../replay/dead-letters.js';
 import { changesNothing } from '../state/changes.js';
 import type { Changes, Receipt } from '../state/changes.js';
 import { awaitTurn, takeLease } from '../state/lease.js';
+import type { Standing } from '../state/log-item.js';
 import type { TaskLog } from '../state/log.js';
 import { Outbox } from '../state/outbox.js';
 import { arm, nextAlarm } from '../timers/alarm.js';
+import type { Intake } from '../windows/intake.js';
+import { openNotes } from '../windows/notes.js';
+import { leaveWindows, whyWindowsAreBusy, WindowRound } from '../windows/window-round.js';
+import type { Opening } from '../windows/window-round.js';
 import type { Progress, Work } from './job.js';
 import { Pass } from './pass.js';
 import type { Step } from './pass.js';
 import { reportToRoots } from './roots.js';
+import type { Hold, Outlook, Round } from './round.js';
 import { Transaction } from './transaction.js';
 import { TimerRound } from './user-timers.js';
 
@@ -32,7 +39,7 @@ export async function runStateful(
     const leased = losses >= LOSSES_BEFORE_LEASE;
     const turn = leased ? takeLease : awaitTurn;
     if (!(await turn(invocation, log, pace.cutoffMs))) return { finished: 0 };
-    const progress = await attempt(step, log, works, redelivered);
+    const progress = await attempt(step, log, works, redelivered, redelivered);
     if (progress) return progress;
     pace.waited();
     if (task.abandoned || !pace.mayStart()) return { finished: 0 };
@@ -46,6 +53,7 @@ async function attempt(
   log: TaskLog,
   works: readonly Work[],
   redelivered: boolean,
+  careful: boolean,
 ): Promise<Progress | undefined> {
   const { invocation, task } = step;
   const { ledger } = log;
@@ -55,20 +63,10 @@ async function attempt(
   await outbox.review();
 
   const transaction = new Transaction(invocation, ledger, sequence);
-  transaction.busy = whyBusy(invocation, log, outbox);
-  const timers = new TimerRound(step, ledger, transaction.draft);
+  transaction.busy = whyBusy(invocation, log, outbox) ?? whyWindowsAreBusy(invocation, log);
   const pass = new Pass(step, transaction);
-  task.draft = transaction.draft;
-  try {
-    await pass.run(
-      works,
-      () => task.initState(log.sequence),
-      async () => (transaction.busy ? undefined : timers.fire(pass)),
-    );
-  } finally {
-    task.draft = undefined;
-  }
-  if (!pass.ready || transaction.busy) timers.postpone(invocation.now());
+  const outlook = await runPass(step, pass, { log, draft: transaction.draft, works, careful }, !outbox.full);
+  if (!outlook) return attempt(step, log, works, redelivered, true);
 
   const label = freshLabel(invocation.origin, BigInt(sequence - 1), BigInt(sequence), transaction.bornAtMs);
   outbox.add({ ...label, hops: transaction.hops }, transaction.emissions);
@@ -82,7 +80,7 @@ async function attempt(
 
   const failures = pass.execution.failures.takeNotes();
   const { opened, closed, notes } = outbox.changes();
-  const dueMs = Math.min(outbox.nextCheckMs, timers.nextDueMs);
+  const dueMs = Math.min(outbox.nextCheckMs, outlook.dueMs);
   const alarm = nextAlarm(invocation, before.alarm, controls, { id: sequence, kind: 'wake', dueMs });
   const changes: Changes = {
     ...transaction.draft.take(),
@@ -90,11 +88,12 @@ async function attempt(
     receipts: receiptsOf(pass, transaction, failures, invocation.now()),
     opened,
     closed,
-    notes: { ...notes, alarm, timerTrouble: timers.trouble },
+    notes: { ...notes, alarm, ...outlook.notes },
   };
   const idle =
     changesNothing(changes, before) && transaction.emissions.length === 0 && !log.head?.leaseUntilMs;
-  if (!idle && !(await log.append(invocation, changes, outbox.standing(sequence)))) return undefined;
+  const standing = held(outbox.standing(sequence), outlook.hold);
+  if (!idle && !(await log.append(invocation, changes, standing))) return undefined;
   if (pass.ready) task.stateSequence = log.sequence;
   pass.count();
   transaction.publish();
@@ -111,6 +110,49 @@ async function attempt(
   return {
     finished: pass.finished,
     partial: partial && { cursor: pass.cursors.get(partial)!, edge: partial.edge },
+  };
+}
+
+/** Runs the messages, then the timers or windows that are due. Undefined if it must be run again with care. */
+async function runPass(
+  step: Step,
+  pass: Pass,
+  opening: Omit<Opening, 'spec' | 'notes'>,
+  mayFire: boolean,
+): Promise<Outlook | undefined> {
+  const { invocation, task } = step;
+  const { log, draft, works } = opening;
+  let round: Round | undefined;
+  let intake: Intake | undefined;
+  const initialize = async (): Promise<void> => {
+    await task.initState(log.sequence);
+    const spec = specOf(task.bolt);
+    const notes = openNotes(task.componentId, spec, log.ledger, draft);
+    const windows = spec && notes && new WindowRound(step, { ...opening, spec, notes });
+    round = windows ?? new TimerRound(step, log.ledger, draft);
+    intake = task.intake = windows?.intake;
+  };
+  task.draft = draft;
+  try {
+    await pass.run(works, initialize, async () => {
+      intake?.save();
+      if (mayFire && !intake?.spoilt) await round!.fire(pass);
+    });
+  } finally {
+    task.draft = task.intake = undefined;
+  }
+  if (intake?.spoilt) return undefined;
+  if (!round && log.ledger.notes.windows) return leaveWindows(invocation, log);
+  return (round ?? new TimerRound(step, log.ledger, draft)).conclude(pass);
+}
+
+function held(standing: Standing, hold: Hold | undefined): Standing {
+  if (!hold) return standing;
+  const caughtUpAtMs = Math.floor(Math.min(standing.caughtUpAtMs ?? Infinity, hold.caughtUpAtMs));
+  return {
+    open: standing.open + Number(hold.open),
+    settled: String(Math.min(Number(standing.settled), hold.settled ?? Infinity)),
+    caughtUpAtMs: caughtUpAtMs < Infinity ? caughtUpAtMs : undefined,
   };
 }
 

@@ -2,6 +2,9 @@ import { kindOf } from '../../shared/api/components.js';
 import type { Config, TopologyContext } from '../../shared/api/context.js';
 import type { KeyValueState } from '../../shared/api/state.js';
 import type { Tuple } from '../../shared/api/tuple.js';
+import { specOf } from '../../shared/windows/spec.js';
+import type { WindowSpec } from '../../shared/windows/spec.js';
+import type { TupleWindow } from '../../shared/windows/tuple-window.js';
 import { Routes } from '../emit/routes.js';
 import type { Environment } from '../handler.js';
 import { attachInternals } from '../internals.js';
@@ -11,15 +14,17 @@ import type { StateDraft } from '../state/state-draft.js';
 import { UserState, UserTimers } from '../state/user-state.js';
 import type { DraftHolder } from '../state/user-state.js';
 import { contextFor, settle } from '../user-code.js';
+import { StateBesideWindows } from '../windows/draft-store.js';
+import type { Intake } from '../windows/intake.js';
 import { BasicCollector, RichCollector } from './collectors.js';
 import type { Execution } from './execution.js';
 import type { InboundTuple } from './inbound-tuple.js';
 
-/** A rich or a basic bolt, as the engine calls it. */
+/** A bolt of any kind, as the engine calls it. */
 interface UserBolt {
   prepare?(conf: Config, context: TopologyContext, collector?: RichCollector): unknown;
   initState?(state: KeyValueState): unknown;
-  execute(input: Tuple, collector?: BasicCollector): unknown;
+  execute(input: Tuple | TupleWindow, collector?: BasicCollector): unknown;
   onTick?(collector: BasicCollector | RichCollector): unknown;
   onTimer?(key: unknown, collector: BasicCollector | RichCollector): unknown;
   cleanup?(): unknown;
@@ -33,6 +38,8 @@ export class BoltTask implements DraftHolder {
   /** The pass that is under way. */
   execution: Execution | undefined;
   draft: StateDraft | undefined;
+  /** Takes the tuples of a windowed bolt's pass. */
+  intake: Intake | undefined;
   /** The log entry that the instance's own fields agree with, if any. */
   stateSequence: number | undefined;
   bolt: UserBolt | undefined;
@@ -44,6 +51,7 @@ export class BoltTask implements DraftHolder {
   readonly #context: TopologyContext;
   readonly #richCollector = new RichCollector(this);
   readonly #complaints = new Set<string>();
+  readonly #windowSpecs = new Map<string, WindowSpec | undefined>();
   #invocation: Invocation;
 
   constructor(environment: Environment, invocation: Invocation) {
@@ -53,7 +61,7 @@ export class BoltTask implements DraftHolder {
     this.#ref = invocation.task;
     this.componentId = component.id;
     this.stateful = component.stateful;
-    const timers = new UserTimers(this, component.timed);
+    const timers = new UserTimers(this, component.timed && !this.windowsOf(component.id));
     this.#context = contextFor(environment, this.#ref, timers, () => this.#invocation.abort.signal);
     attachInternals(this.#context, { resources: ports.resources });
     this.routes = new Routes(environment, this.#context);
@@ -61,6 +69,16 @@ export class BoltTask implements DraftHolder {
 
   get takesTicks(): boolean {
     return this.#environment.component.settings.tickMs !== undefined || this.bolt?.onTick !== undefined;
+  }
+
+  /** Of this bolt or another. Undefined if it has none. */
+  windowsOf(componentId: string): WindowSpec | undefined {
+    const { plan, topology } = this.#environment;
+    if (!this.#windowSpecs.has(componentId)) {
+      const timed = plan.components.some(({ id, timed }) => id === componentId && timed);
+      this.#windowSpecs.set(componentId, timed ? specOf(topology.instantiate(componentId)) : undefined);
+    }
+    return this.#windowSpecs.get(componentId);
   }
 
   enter(invocation: Invocation): void {
@@ -87,10 +105,15 @@ export class BoltTask implements DraftHolder {
   async initState(sequence: number): Promise<void> {
     const current = this.stateSequence === sequence;
     this.stateSequence = undefined;
-    if (!current) await settle(this.#environment.ports.clock, this.bolt!.initState?.(new UserState(this)));
+    if (current) return;
+    const state = specOf(this.bolt) ? new StateBesideWindows(this) : new UserState(this);
+    await settle(this.#environment.ports.clock, this.bolt!.initState?.(state));
   }
 
   execute(tuple: InboundTuple): unknown {
+    // A tick may be left from before the bolt had windows.
+    if (this.intake)
+      return tuple.block.isData ? this.intake.take(tuple, new BasicCollector(this, tuple)) : undefined;
     return this.acksItself
       ? this.bolt!.execute(tuple, new BasicCollector(this, tuple))
       : this.bolt!.execute(tuple);
@@ -103,6 +126,10 @@ export class BoltTask implements DraftHolder {
 
   fireTimer(key: unknown, stand: InboundTuple): unknown {
     return this.bolt!.onTimer?.(key, this.#collectorFor(stand));
+  }
+
+  fireWindow(window: TupleWindow, stand: InboundTuple): unknown {
+    return this.bolt!.execute(window, new BasicCollector(this, stand));
   }
 
   abandon(): void {

@@ -10,6 +10,7 @@ import type { FailureNote } from '../acker/failures.js';
 import type { Flight } from '../replay/flight.js';
 import type { Load, WindowState } from '../replay/pending-window.js';
 import type { Alarm } from '../timers/alarm.js';
+import type { WindowNotes } from '../windows/notes.js';
 import { emptyDelta } from './keyspace.js';
 import type { Delta } from './keyspace.js';
 
@@ -40,6 +41,7 @@ export interface Notes {
   readonly departed?: readonly (readonly [parcelId: string, count: number])[];
   /** Since when `onTimer` has been throwing, and how often. */
   readonly timerTrouble?: { readonly sinceMs: number; readonly attempts: number };
+  readonly windows?: WindowNotes;
   readonly source?: SourceNotes;
 }
 

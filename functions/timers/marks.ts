@@ -6,6 +6,7 @@ import { mapLimited } from '../collections.js';
 import type { Invocation } from '../invocation.js';
 import type { Ports } from '../ports.js';
 import { readHead } from '../state/log-item.js';
+import { readSourceMarks } from './source-marks.js';
 import { sendLater } from './timer-queue.js';
 
 export interface Mark {
@@ -14,7 +15,8 @@ export interface Mark {
   readonly origin: string;
   /** Every batch that ends at or before this position is acked or dead-lettered. */
   readonly settled: bigint;
-  /** The same holds for all that its source had by this time. Infinite for a bolt with nothing open. */
+  /** The same holds for all that its source had by this time. Infinite for a bolt with nothing open;
+   * for one whose open windows are not yet due, when the first may be. */
   readonly caughtUpAtMs: number;
 }
 
@@ -38,7 +40,10 @@ export function originsOf(plan: Plan, bolt: ComponentPlan): ComponentPlan[] {
 /** Upstream first: what has left one origin by the time it is read is then seen in the next. */
 export async function readMarks({ plan, component, ports }: Invocation): Promise<Mark[]> {
   const marks: Mark[] = [];
-  for (const origin of originsOf(plan, component)) marks.push(...(await readLogMarks(ports, origin)));
+  for (const origin of originsOf(plan, component)) {
+    const read = origin.trigger && origin.trigger.type !== 'schedule' ? readSourceMarks : readLogMarks;
+    marks.push(...(await read(ports, origin)));
+  }
   return marks;
 }
 

@@ -1,0 +1,87 @@
+// Windows share the keys of their task's state, under a prefix, so they commit and are undone with it.
+// A windowed bolt has no timers, so those keep the due times of its windows.
+import { TopologyError } from '../../shared/api/errors.js';
+import type { Due } from '../../shared/windows/agenda.js';
+import type { Store } from '../../shared/windows/series.js';
+import { freeze, thaw } from '../../shared/wire/values.js';
+import { ABSENT } from '../state/keyspace.js';
+import type { Ledger } from '../state/ledger.js';
+import type { StateDraft } from '../state/state-draft.js';
+import { UserState } from '../state/user-state.js';
+
+const PREFIX = '\x01w';
+
+export function isWindowKey(key: unknown): boolean {
+  return typeof key === 'string' && key.startsWith(PREFIX);
+}
+
+export class DraftStore implements Store {
+  readonly #ledger: Ledger;
+  readonly #draft: StateDraft;
+
+  constructor(ledger: Ledger, draft: StateDraft) {
+    this.#ledger = ledger;
+    this.#draft = draft;
+  }
+
+  get earliestDueMs(): number {
+    return this.#ledger.timers.earliestMs(this.#draft.timers);
+  }
+
+  get(name: string): unknown {
+    const slot = this.#draft.read(PREFIX + name);
+    return slot === ABSENT ? undefined : thaw(slot);
+  }
+
+  put(name: string, value: unknown): void {
+    this.#draft.put(PREFIX + name, freeze(value), undefined);
+  }
+
+  delete(name: string): void {
+    this.#draft.delete(PREFIX + name);
+  }
+
+  setDue(name: string, dueMs: number | undefined): void {
+    const { timers } = this.#draft;
+    if (timers.peek(name) !== (dueMs ?? ABSENT)) timers.write(name, dueMs ?? ABSENT);
+  }
+
+  dueBy(limitMs: number): Due[] {
+    const { timers } = this.#draft;
+    const { keys, values } = timers.peekDelta();
+    return [
+      ...this.#ledger.timers.dueBy(limitMs).filter(({ key }) => !timers.touches(key)),
+      ...keys.map((key, at) => ({ key, atMs: values[at] as number })).filter(({ atMs }) => atMs <= limitMs),
+    ].map(({ key, atMs }) => ({ name: key as string, dueMs: atMs }));
+  }
+}
+
+/** What a windowed bolt's `initState` gets: the rest of the keys. */
+export class StateBesideWindows extends UserState {
+  override get(key: unknown, fallback?: unknown): unknown {
+    return super.get(own(key), fallback);
+  }
+
+  override has(key: unknown): boolean {
+    return super.has(own(key));
+  }
+
+  override put(key: unknown, value: unknown, options?: { readonly ttlSecs?: number }): void {
+    super.put(own(key), value, options);
+  }
+
+  override delete(key: unknown): unknown {
+    return super.delete(own(key));
+  }
+
+  override *[Symbol.iterator](): Generator<[unknown, unknown]> {
+    for (const entry of super[Symbol.iterator]()) if (!isWindowKey(entry[0])) yield entry;
+  }
+}
+
+function own(key: unknown): unknown {
+  if (!isWindowKey(key)) return key;
+  throw new TopologyError(
+    `In a windowed bolt, keys that begin with ${JSON.stringify(PREFIX)} are reserved. Use another.`,
+  );
+}

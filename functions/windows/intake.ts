@@ -1,0 +1,105 @@
+// Puts a pass's tuples into their windows. Aggregates stay decoded until the pass ends, which leaves no way to
+// undo one tuple. So if any fails here the pass is spoilt, and is run again with care: saving after each tuple.
+import { show } from '../../shared/plan/findings.js';
+import type { Contents } from '../../shared/windows/contents.js';
+import type { WindowSpec } from '../../shared/windows/spec.js';
+import { timestampOf } from '../../shared/windows/timestamps.js';
+import type { BasicCollector } from '../bolt/collectors.js';
+import type { InboundTuple } from '../bolt/inbound-tuple.js';
+import type { Invocation } from '../invocation.js';
+import { strayCasualty } from '../replay/dead-letters.js';
+import type { Casualty } from '../replay/dead-letters.js';
+import type { WindowNotes } from './notes.js';
+import type { Watermark } from './watermark.js';
+
+/** What the parts of one pass over a task's windows share. */
+export interface Workings {
+  readonly spec: WindowSpec;
+  readonly notes: WindowNotes;
+  readonly contents: Contents;
+  /** To be dead-lettered before the commit. */
+  readonly casualties: Casualty[];
+  /** Undefined in processing time. */
+  readonly watermark: Watermark | undefined;
+}
+
+export class Intake {
+  spoilt = false;
+  readonly #workings: Workings;
+  readonly #careful: boolean;
+  readonly #bolt: string;
+  /** A clock that has gone back must not reopen a window. */
+  readonly #arrivedAtMs: number;
+
+  constructor(invocation: Invocation, workings: Workings, careful: boolean) {
+    this.#workings = workings;
+    this.#careful = careful;
+    this.#bolt = `Bolt "${invocation.component.id}"`;
+    this.#arrivedAtMs = Math.max(Math.floor(invocation.now()), (workings.notes.closedMs ?? -Infinity) + 1);
+  }
+
+  take(tuple: InboundTuple, collector: BasicCollector): void {
+    if (this.spoilt) return;
+    const { notes, watermark } = this.#workings;
+    const atMs = watermark ? this.#eventTimeOf(tuple) : this.#arrivedAtMs;
+    if (atMs === undefined) return;
+    if (notes.closedMs !== undefined && atMs <= notes.closedMs) this.#late(tuple, atMs, collector);
+    else this.#add(tuple, atMs);
+    watermark?.hear(tuple, atMs);
+  }
+
+  /** After the last tuple. */
+  save(): void {
+    try {
+      if (!this.spoilt) this.#workings.contents.save();
+    } catch {
+      this.spoilt = true;
+    }
+  }
+
+  #add(tuple: InboundTuple, atMs: number): void {
+    const { contents, notes } = this.#workings;
+    const name = contents.nameFor(tuple);
+    try {
+      contents.add(name, notes.arrivals++, atMs, tuple);
+      if (this.#careful) contents.save();
+    } catch (error) {
+      contents.forget();
+      if (this.#careful) throw error;
+      this.spoilt = true;
+    }
+  }
+
+  #eventTimeOf(tuple: InboundTuple): number | undefined {
+    const timestamp = this.#workings.spec.timestamp!;
+    const isField = typeof timestamp === 'string';
+    if (isField && !tuple.contains(timestamp))
+      return this.#bury(
+        tuple,
+        `found no timestamp field "${timestamp}" among: ${tuple.source.fields.join(', ')}.`,
+      );
+    const value = isField ? tuple.get(timestamp) : timestamp(tuple);
+    return (
+      timestampOf(value) ??
+      this.#bury(
+        tuple,
+        `got ${show(value)} as a timestamp from ${isField ? `the field "${timestamp}"` : 'its extractor'}. ` +
+          'Give epoch milliseconds, a Date or ISO 8601 text.',
+      )
+    );
+  }
+
+  #late(tuple: InboundTuple, atMs: number, collector: BasicCollector): void {
+    const { spec, notes } = this.#workings;
+    if (spec.lateStream !== undefined) return void collector.emit(spec.lateStream, [tuple]);
+    this.#bury(
+      tuple,
+      `got a tuple ${notes.closedMs! + 1 - atMs} ms late, with the timestamp ${new Date(atMs).toISOString()}. ` +
+        'Allow for that with withLag, or take such tuples from withLateTupleStream.',
+    );
+  }
+
+  #bury(tuple: InboundTuple, why: string): undefined {
+    this.#workings.casualties.push(strayCasualty(tuple.record, `${this.#bolt} ${why}`, tuple.id));
+  }
+}

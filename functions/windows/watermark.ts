@@ -1,0 +1,104 @@
+// Decides how far a task's event time has come, and reads the marks only when that could fire a window.
+import { EventClock, UNTRACKED } from '../../shared/windows/event-clock.js';
+import type { WindowSpec } from '../../shared/windows/spec.js';
+import type { InboundTuple } from '../bolt/inbound-tuple.js';
+import type { Step } from '../bolt/pass.js';
+import { nextLookMs } from '../bolt/round.js';
+import { pokeSpoutsBehind, readMarks } from '../timers/marks.js';
+import type { WindowNotes } from './notes.js';
+import { inputName, reachesOf } from './reaches.js';
+
+const WARN_AFTER_MS = 300_000;
+
+export class Watermark {
+  readonly #step: Step;
+  readonly #spec: WindowSpec;
+  readonly #notes: WindowNotes;
+  readonly #clock: EventClock;
+  /** The first of the latest tuples with one envelope and one root, and their greatest timestamp. */
+  #run: InboundTuple | undefined;
+  #runGreatestMs = -Infinity;
+
+  constructor(step: Step, spec: WindowSpec, notes: WindowNotes) {
+    this.#step = step;
+    this.#spec = spec;
+    this.#notes = notes;
+    this.#clock = new EventClock(spec, notes.inputs ?? []);
+  }
+
+  hear(tuple: InboundTuple, atMs: number): void {
+    const run = this.#run;
+    if (run?.block !== tuple.block || run.root !== tuple.root) {
+      this.#endRun();
+      this.#run = tuple;
+    }
+    if (atMs > this.#runGreatestMs) this.#runGreatestMs = atMs;
+  }
+
+  /**
+   * The last millisecond whose windows may fire. The marks are read before the commit, whose success proves that
+   * no input they vouch for is missed. Time that only flowed with the clock makes no tuple late until a window fires.
+   */
+  async advance(earliestDueMs: number): Promise<number> {
+    const { invocation, task } = this.#step;
+    const { plan, component: bolt } = invocation;
+    const notes = this.#notes;
+    const nowMs = invocation.now();
+    const closedMs = notes.closedMs ?? -Infinity;
+    this.#endRun();
+    const mayLookAtMs = (notes.lookedAtMs ?? -Infinity) + this.#spec.watermarkIntervalMs;
+    if (earliestDueMs <= closedMs || nowMs < Math.max(this.#clock.ripeAtMs(earliestDueMs), mayLookAtMs))
+      return closedMs;
+
+    const marks = await readMarks(invocation);
+    const justBegun = nowMs < notes.firstHeardAtMs! + plan.settings.messageTimeoutMs;
+    const survey = { plan, bolt, marks, nowMs, justBegun, windowsOf: (id: string) => task.windowsOf(id) };
+    const { watermarkMs, flowMs, excuse } = this.#clock.read((input) => reachesOf(survey, input), nowMs);
+    notes.lookedAtMs = nowMs;
+    if (watermarkMs - 1 > closedMs) notes.closedMs = watermarkMs - 1;
+    if (flowMs > earliestDueMs) notes.held = undefined;
+    else if (notes.held) {
+      this.#warnIfLong(notes.held, excuse);
+      await pokeSpoutsBehind(invocation, marks, nowMs);
+    } else notes.held = { sinceMs: nowMs };
+    return Math.max(closedMs, flowMs - 1);
+  }
+
+  /** Puts what it has heard in the notes. Returns when to look again, for a window that is not yet due. */
+  conclude(earliestDueMs: number): number {
+    const notes = this.#notes;
+    this.#endRun();
+    notes.inputs = this.#clock.store();
+    const ripeAtMs = this.#clock.ripeAtMs(earliestDueMs);
+    if (ripeAtMs > this.#step.invocation.now()) notes.held = undefined;
+    const { lookedAtMs = 0, held } = notes;
+    return Math.max(
+      ripeAtMs,
+      lookedAtMs + this.#spec.watermarkIntervalMs,
+      held ? nextLookMs(held.sinceMs, lookedAtMs) : 0,
+    );
+  }
+
+  #endRun(): void {
+    if (!this.#run) return;
+    const { invocation } = this.#step;
+    const { source, root } = this.#run;
+    const nowMs = Math.floor(invocation.now());
+    this.#notes.firstHeardAtMs ??= nowMs;
+    for (const input of invocation.component.inputs)
+      this.#clock.expect(inputName(input.source, input.stream), nowMs);
+    const name = inputName(source.component, source.stream);
+    this.#clock.hear(name, root?.origin ?? UNTRACKED, root?.position ?? 0n, this.#runGreatestMs, nowMs);
+    this.#run = undefined;
+    this.#runGreatestMs = -Infinity;
+  }
+
+  #warnIfLong({ sinceMs, warned }: NonNullable<WindowNotes['held']>, excuse: string): void {
+    const { invocation } = this.#step;
+    const heldMs = invocation.now() - sinceMs;
+    if (warned || heldMs < WARN_AFTER_MS) return;
+    this.#notes.held = { sinceMs, warned: true };
+    const message = `A window has been held back for ${Math.round(heldMs / 60_000)} minutes. ${excuse}`;
+    invocation.ports.monitor.log(invocation.task, 'warn', message);
+  }
+}

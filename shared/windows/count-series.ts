@@ -1,0 +1,125 @@
+import type { Tuple } from '../api/tuple.js';
+import { AT_FLUSH, firstEndMs, packNumbers, READY, returned, tuplesOf, unpackNumbers } from './series.js';
+import type { Entry, Firing, Series, Store } from './series.js';
+import type { Extent, WindowSpec } from './spec.js';
+
+/** Windows whose length or slide is a count: stretches of a queue. Tuples must be added in order of time. */
+export class CountSeries implements Series {
+  readonly #spec: WindowSpec;
+  readonly #store: Store;
+  readonly #name: string;
+  readonly #length: Extent;
+  readonly #slide: Extent;
+  /** The arrival that began the queue. */
+  #id: number;
+  /** Places in the queue: the first that is kept, the first that no window has reached, and the first free. */
+  #head: number;
+  #reached: number;
+  #tail: number;
+  #firedEndMs: number;
+
+  constructor(spec: WindowSpec, store: Store, name: string, length: Extent, slide: Extent) {
+    this.#spec = spec;
+    this.#store = store;
+    this.#name = name;
+    this.#length = length;
+    this.#slide = slide;
+    [this.#id = 0, this.#head = 0, this.#reached = 0, this.#tail = 0, this.#firedEndMs = -Infinity] =
+      unpackNumbers(store.get(name));
+  }
+
+  add(arrival: number, atMs: number, tuple: Tuple): void {
+    if (this.#tail === 0) this.#id = arrival;
+    this.#store.put(this.#entryName(this.#tail++), [arrival, atMs, tuple] satisfies Entry);
+  }
+
+  dueMs(): number | undefined {
+    const slide = this.#slide;
+    if (this.#reached === this.#tail) return undefined;
+    if ('ms' in slide) return this.#nextEndMs(slide.ms) - Number(this.#spec.startClosed);
+    return this.#tail - this.#reached >= slide.count ? READY : AT_FLUSH;
+  }
+
+  next(): Firing {
+    const { aggregator, keyFields } = this.#spec;
+    const length = this.#length;
+    const { endMs, to, fullTo } = this.#nextEnd();
+    const from = this.#start(endMs, to, fullTo);
+    const all = (): Tuple[] => this.#tuples(from, to);
+    // A key may never come again, so it keeps nothing for `getExpired` that no later window shows.
+    const tumbles = 'count' in length && 'count' in this.#slide && length.count <= this.#slide.count;
+    const spent = tumbles && keyFields.length > 0 ? to : from;
+    return {
+      startMs: 'ms' in length ? endMs - length.ms : from < to ? this.#timeAt(from) : endMs,
+      endMs,
+      empty: from >= to,
+      all,
+      fresh: () => this.#tuples(Math.max(from, this.#reached), to),
+      expired: () => this.#tuples(this.#head, from),
+      value: () =>
+        all().reduce((value, tuple) => returned('add', aggregator!.add(value, tuple)), aggregator!.init()),
+      remains: () => ({ tuples: all().map(({ record }) => record) }),
+      finish: () => {
+        while (this.#head < spent) this.#store.delete(this.#entryName(this.#head++));
+        this.#reached = to;
+        this.#firedEndMs = endMs;
+      },
+    };
+  }
+
+  save(): void {
+    if (this.#head === this.#tail) return this.#store.delete(this.#name);
+    this.#store.put(
+      this.#name,
+      packNumbers([this.#id, this.#head, this.#reached, this.#tail, this.#firedEndMs]),
+    );
+  }
+
+  /** `fullTo` is where the window would end if a flush had not cut it short. */
+  #nextEnd(): { endMs: number; to: number; fullTo: number } {
+    const slide = this.#slide;
+    if ('count' in slide) {
+      const fullTo = this.#reached + slide.count;
+      const to = Math.min(fullTo, this.#tail);
+      return { endMs: this.#timeAt(to - 1), to, fullTo };
+    }
+    const endMs = this.#nextEndMs(slide.ms);
+    let to = this.#reached;
+    while (to < this.#tail && firstEndMs(this.#spec, slide.ms, this.#timeAt(to)) <= endMs) to++;
+    return { endMs, to, fullTo: to };
+  }
+
+  /** Between two tuples in event time, Storm shows the same window again at each slide. */
+  #nextEndMs(slideMs: number): number {
+    const { timestamp, keyFields } = this.#spec;
+    const repeats = timestamp !== undefined && keyFields.length === 0 && this.#reached > 0;
+    return repeats
+      ? this.#firedEndMs + slideMs
+      : firstEndMs(this.#spec, slideMs, this.#timeAt(this.#reached));
+  }
+
+  #start(endMs: number, to: number, fullTo: number): number {
+    const length = this.#length;
+    if ('count' in length) return Math.min(Math.max(this.#head, fullTo - length.count), to);
+    const outMs = endMs - length.ms - Number(this.#spec.startClosed);
+    let from = this.#head;
+    while (this.#timeAt(from) <= outMs) from++;
+    return from;
+  }
+
+  #timeAt(place: number): number {
+    return this.#entryAt(place)[1];
+  }
+
+  #tuples(from: number, to: number): Tuple[] {
+    return tuplesOf(Array.from({ length: to - from }, (_, at) => this.#entryAt(from + at)));
+  }
+
+  #entryAt(place: number): Entry {
+    return this.#store.get(this.#entryName(place)) as Entry;
+  }
+
+  #entryName(place: number): string {
+    return `t${this.#id}.${place}`;
+  }
+}

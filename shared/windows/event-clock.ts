@@ -1,0 +1,159 @@
+// Event time, from the timestamps that a task has seen and how far their origins have got. An origin vouches
+// for a timestamp in two ways: the batch that held it is settled, with all before it; or the origin was caught
+// up with its source after the timestamp came, from wherever. An input's time is the least among its origins.
+import type { WindowSpec } from './spec.js';
+import { Staircase } from './staircase.js';
+import type { StoredStaircase } from './staircase.js';
+
+/** The origin of tuples from a source with no order. */
+export const UNORDERED = '';
+/** The origin of tuples that nobody tracks. */
+export const UNTRACKED = '?';
+
+const MAX_STEPS = 8;
+/** With many origins, each keeps fewer steps. */
+const MAX_STEPS_OF_INPUT = 96;
+const MIN_STEPS = 3;
+
+/** How far one origin of an input has got. */
+export interface Reach {
+  readonly origin: string;
+  /** Undefined if the order of its batches says nothing of their timestamps. */
+  readonly settled: bigint | undefined;
+  /** Nothing that entered the topology by this time is still to come from it. */
+  readonly caughtUpAtMs: number;
+  /** What it waits for when it holds time back, for the log. */
+  readonly excuse: string;
+}
+
+export interface Reading {
+  /** No tuple before this is expected. */
+  readonly watermarkMs: number;
+  /** The same, carried on by the clock while all input is idle. */
+  readonly flowMs: number;
+  readonly excuse: string;
+}
+
+export interface StoredInput {
+  readonly name: string;
+  readonly heardAtMs: number;
+  readonly arrivals: StoredStaircase;
+  readonly origins: readonly (readonly [origin: string, batches: StoredStaircase])[];
+}
+
+interface Input {
+  heardAtMs: number;
+  readonly arrivals: Staircase;
+  readonly origins: Map<string, Staircase>;
+}
+
+export class EventClock {
+  readonly #spec: WindowSpec;
+  readonly #inputs = new Map<string, Input>();
+
+  constructor(spec: WindowSpec, stored: readonly StoredInput[]) {
+    this.#spec = spec;
+    for (const { name, heardAtMs, arrivals, origins } of stored) {
+      this.#inputs.set(name, {
+        heardAtMs,
+        arrivals: new Staircase(arrivals),
+        origins: new Map(origins.map(([origin, batches]) => [origin, new Staircase(batches)])),
+      });
+    }
+  }
+
+  /** From now on this input counts, even if it never speaks. */
+  expect(name: string, nowMs: number): void {
+    if (!this.#inputs.has(name))
+      this.#inputs.set(name, { heardAtMs: nowMs, arrivals: new Staircase(), origins: new Map() });
+  }
+
+  hear(name: string, origin: string, position: bigint, greatestMs: number, nowMs: number): void {
+    this.expect(name, nowMs);
+    const input = this.#inputs.get(name)!;
+    input.heardAtMs = Math.max(input.heardAtMs, nowMs);
+    input.arrivals.add(placeOf(input.heardAtMs), greatestMs);
+    if (!input.origins.has(origin)) input.origins.set(origin, new Staircase());
+    input.origins.get(origin)!.add(hasOrder(origin) ? position : 0n, greatestMs);
+  }
+
+  /** The earliest that a reading could pass `dueMs` with no more input: until then, none is worth taking. */
+  ripeAtMs(dueMs: number): number {
+    if (dueMs === Infinity) return Infinity;
+    const targetMs = dueMs + 1 + this.#spec.lagMs;
+    const short = [...this.#inputs.values()].filter(({ arrivals }) => arrivals.topMs < targetMs);
+    const idleAtMs = Math.max(...short.map(({ heardAtMs }) => heardAtMs + this.#spec.idleMs));
+    return idleAtMs + Math.max(0, targetMs - this.#greatestBy(Infinity));
+  }
+
+  read(reachesOf: (input: string) => readonly Reach[], nowMs: number): Reading {
+    const { idleMs, lagMs } = this.#spec;
+    const lastHeardAtMs = Math.max(...[...this.#inputs.values()].map(({ heardAtMs }) => heardAtMs));
+    const times = [...this.#inputs].map(([name, input]) => {
+      const { timeMs, excuse, caughtUpAtMs } = timeOf(input, reachesOf(name), nowMs);
+      const isIdle = caughtUpAtMs - input.heardAtMs >= idleMs;
+      const watermarkMs = Math.max(timeMs, isIdle ? this.#greatestBy(caughtUpAtMs) : -Infinity) - lagMs;
+      const flowMs = watermarkMs + Math.max(0, Math.floor(caughtUpAtMs - lastHeardAtMs - idleMs));
+      return { watermarkMs, flowMs, caughtUpAtMs, excuse: `On ${name}, ${excuse}.` };
+    });
+    const leastCaughtUp = placeOf(Math.min(...times.map(({ caughtUpAtMs }) => caughtUpAtMs)));
+    for (const { arrivals } of this.#inputs.values()) arrivals.forgetBefore(leastCaughtUp);
+    const { flowMs, excuse } = times.reduce((least, time) => (time.flowMs < least.flowMs ? time : least));
+    return { watermarkMs: Math.min(...times.map(({ watermarkMs }) => watermarkMs)), flowMs, excuse };
+  }
+
+  store(): StoredInput[] {
+    return [...this.#inputs].map(([name, { heardAtMs, arrivals, origins }]) => {
+      const maxSteps = Math.min(Math.max(MIN_STEPS, MAX_STEPS_OF_INPUT / origins.size), MAX_STEPS);
+      return {
+        name,
+        heardAtMs,
+        arrivals: arrivals.store(MAX_STEPS),
+        origins: [...origins].map(([origin, batches]) => [origin, batches.store(maxSteps)]),
+      };
+    });
+  }
+
+  /** The greatest timestamp that had come, on any input, by this time. */
+  #greatestBy(atMs: number): number {
+    return Math.max(...[...this.#inputs.values()].map(({ arrivals }) => arrivals.upTo(placeOf(atMs))));
+  }
+}
+
+function timeOf(
+  { arrivals, origins }: Input,
+  known: readonly Reach[],
+  nowMs: number,
+): { timeMs: number; caughtUpAtMs: number; excuse: string } {
+  const slowest = known.reduce((least, reach) => (reach.caughtUpAtMs < least.caughtUpAtMs ? reach : least), {
+    caughtUpAtMs: nowMs,
+    excuse: 'it waits for more tuples or the idle time',
+  });
+  const { caughtUpAtMs } = slowest;
+  const names = new Set(known.map(({ origin }) => origin));
+  const unknown = [...origins.keys()].filter((origin) => !names.has(origin));
+  const reaches: Reach[] = [
+    // An untracked tuple does not name its origin, which may be any that seems silent.
+    ...known.filter(({ origin }) => origins.has(origin) || !origins.has(UNTRACKED)),
+    ...unknown.map((origin) => ({ ...slowest, origin, settled: hasOrder(origin) ? undefined : 0n })),
+  ];
+  let least = { timeMs: arrivals.topMs, excuse: slowest.excuse };
+  for (const { origin, settled, caughtUpAtMs, excuse } of reaches) {
+    const batches = origins.get(origin);
+    const ownMs = batches && settled !== undefined ? batches.upTo(settled) : -Infinity;
+    const timeMs = Math.max(ownMs, arrivals.upTo(placeOf(caughtUpAtMs)));
+    if (timeMs < least.timeMs) least = { timeMs, excuse };
+    if (settled !== undefined) batches?.forgetBefore(settled);
+    // A shard that has closed, for one.
+    if (!names.has(origin) && hasOrder(origin) && timeMs >= batches!.topMs) origins.delete(origin);
+  }
+  return { ...least, caughtUpAtMs };
+}
+
+function hasOrder(origin: string): boolean {
+  return origin !== UNORDERED && origin !== UNTRACKED;
+}
+
+function placeOf(atMs: number): bigint {
+  return BigInt(Math.floor(Math.min(Math.max(atMs, -1), Number.MAX_SAFE_INTEGER)));
+}

@@ -1,0 +1,143 @@
+// Windows by time are made of panes: tuples that share all their windows. A tuple goes into one pane,
+// however many windows will show it, and an aggregate keeps one value for each pane.
+import type { Tuple } from '../api/tuple.js';
+import { packNumbers, returned, tuplesOf, unpackNumbers } from './series.js';
+import type { Entry, Firing, Series, Store } from './series.js';
+import type { WindowSpec } from './spec.js';
+
+export interface Pane {
+  /** The ends of its first and last window or, in a session, the times of its first and last tuple. */
+  firstMs: number;
+  lastMs: number;
+  /** The arrival that opened it. */
+  readonly id: number;
+  count: number;
+  /** The aggregate, while it is newer than the stored one. */
+  unsaved?: unknown;
+}
+
+const NUMBERS_PER_PANE = 4;
+
+export abstract class PanedSeries implements Series {
+  /** In order of time. */
+  protected readonly panes: Pane[] = [];
+  protected firedEndMs: number;
+  protected readonly spec: WindowSpec;
+  readonly #store: Store;
+  readonly #name: string;
+
+  constructor(spec: WindowSpec, store: Store, name: string) {
+    this.spec = spec;
+    this.#store = store;
+    this.#name = name;
+    const numbers = unpackNumbers(store.get(name));
+    this.firedEndMs = numbers[0] ?? -Infinity;
+    for (let at = 1; at < numbers.length; at += NUMBERS_PER_PANE) {
+      this.panes.push({
+        firstMs: numbers[at]!,
+        lastMs: numbers[at + 1]!,
+        id: numbers[at + 2]!,
+        count: numbers[at + 3]!,
+        unsaved: undefined,
+      });
+    }
+  }
+
+  abstract dueMs(): number | undefined;
+  abstract next(): Firing;
+  /** Undefined if no window holds this time. */
+  protected abstract paneFor(arrival: number, atMs: number): Pane | undefined;
+
+  add(arrival: number, atMs: number, tuple: Tuple): void {
+    const pane = this.paneFor(arrival, atMs);
+    if (!pane) return;
+    const { aggregator } = this.spec;
+    if (aggregator) {
+      const value =
+        pane.count === 0
+          ? aggregator.init()
+          : pane.unsaved !== undefined
+            ? pane.unsaved
+            : this.#storedValue(pane);
+      pane.unsaved = returned('add', aggregator.add(value, tuple));
+    } else this.#store.put(entryName(pane, pane.count), [arrival, atMs, tuple] satisfies Entry);
+    pane.count++;
+  }
+
+  save(): void {
+    if (this.panes.length === 0) return this.#store.delete(this.#name);
+    const numbers = [this.firedEndMs];
+    for (const pane of this.panes) {
+      numbers.push(pane.firstMs, pane.lastMs, pane.id, pane.count);
+      if (pane.unsaved !== undefined) this.#store.put(valueName(pane), pane.unsaved);
+      pane.unsaved = undefined;
+    }
+    this.#store.put(this.#name, packNumbers(numbers));
+  }
+
+  /** How many panes pass a test that, along the panes, never turns true again. */
+  protected countWhile(test: (pane: Pane) => boolean): number {
+    let low = 0;
+    for (let high = this.panes.length; low < high;) {
+      const middle = (low + high) >>> 1;
+      if (test(this.panes[middle]!)) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  protected open(at: number, id: number, firstMs: number, lastMs: number): Pane {
+    const pane = { firstMs, lastMs, id, count: 0, unsaved: undefined };
+    this.panes.splice(at, 0, pane);
+    return pane;
+  }
+
+  /** The window of the panes `from` up to `to`. Those from `freshFrom` are new, and `spent` go with it. */
+  protected firing(
+    startMs: number,
+    endMs: number,
+    { from, freshFrom, to, spent }: Record<'from' | 'freshFrom' | 'to' | 'spent', number>,
+  ): Firing {
+    const { aggregator } = this.spec;
+    const all = (): Tuple[] => this.#tuples(from, to);
+    const values = (): unknown[] => this.panes.slice(from, to).map((pane) => this.#storedValue(pane));
+    return {
+      startMs,
+      endMs,
+      empty: from >= to,
+      all,
+      fresh: () => this.#tuples(freshFrom, to),
+      expired: () => this.#tuples(0, from),
+      value: () => values().reduce((earlier, later) => returned('merge', aggregator!.merge!(earlier, later))),
+      remains: () => (aggregator ? { values: values() } : { tuples: all().map(({ record }) => record) }),
+      finish: () => {
+        this.firedEndMs = endMs;
+        for (const pane of this.panes.splice(0, spent)) this.#discard(pane);
+      },
+    };
+  }
+
+  #storedValue(pane: Pane): unknown {
+    return this.#store.get(valueName(pane));
+  }
+
+  #tuples(from: number, to: number): Tuple[] {
+    const entries: Entry[] = [];
+    for (const pane of this.panes.slice(from, to))
+      for (let at = 0; at < pane.count; at++) entries.push(this.#store.get(entryName(pane, at)) as Entry);
+    return tuplesOf(entries);
+  }
+
+  #discard(pane: Pane): void {
+    if (this.spec.aggregator) return this.#store.delete(valueName(pane));
+    for (let at = 0; at < pane.count; at++) this.#store.delete(entryName(pane, at));
+  }
+}
+
+function valueName({ id }: Pane): string {
+  return `v${id}`;
+}
+
+function entryName({ id }: Pane, at: number): string {
+  return `t${id}.${at}`;
+}

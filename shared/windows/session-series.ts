@@ -1,0 +1,45 @@
+import { PanedSeries } from './panes.js';
+import type { Pane } from './panes.js';
+import type { Firing, Store } from './series.js';
+import type { WindowSpec } from './spec.js';
+
+/** A session is a chain of panes, each less than the gap from the next. So a tuple that bridges two moves nothing. */
+export class SessionSeries extends PanedSeries {
+  readonly #gapMs: number;
+
+  constructor(spec: WindowSpec, store: Store, name: string, gapMs: number) {
+    super(spec, store, name);
+    this.#gapMs = gapMs;
+  }
+
+  dueMs(): number | undefined {
+    const last = this.panes[this.#chainLength() - 1];
+    return last && last.lastMs + this.#gapMs - 1;
+  }
+
+  next(): Firing {
+    const to = this.#chainLength();
+    const endMs = this.panes[to - 1]!.lastMs + this.#gapMs;
+    return this.firing(this.panes[0]!.firstMs, endMs, { from: 0, freshFrom: 0, to, spent: to });
+  }
+
+  protected paneFor(arrival: number, atMs: number): Pane {
+    const at = this.countWhile(({ firstMs }) => firstMs <= atMs);
+    const before = this.panes[at - 1];
+    if (before && atMs - before.lastMs < this.#gapMs) {
+      before.lastMs = Math.max(before.lastMs, atMs);
+      return before;
+    }
+    const after = this.panes[at];
+    if (!after || after.firstMs - atMs >= this.#gapMs) return this.open(at, arrival, atMs, atMs);
+    after.firstMs = atMs;
+    return after;
+  }
+
+  #chainLength(): number {
+    const { panes } = this;
+    return (
+      panes.findIndex(({ lastMs }, at) => (panes[at + 1]?.firstMs ?? Infinity) - lastMs >= this.#gapMs) + 1
+    );
+  }
+}

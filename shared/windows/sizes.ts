@@ -1,0 +1,28 @@
+import type { Extent } from './spec.js';
+
+export type Duration =
+  | { readonly ms: number }
+  | { readonly seconds: number }
+  | { readonly minutes: number }
+  | { readonly hours: number };
+
+export type WindowSize = Duration | { readonly count: number };
+
+const UNITS_MS = new Map([
+  ['ms', 1],
+  ['seconds', 1000],
+  ['minutes', 60_000],
+  ['hours', 3_600_000],
+]);
+
+/** Undefined unless it has one known unit, and comes to a whole number of tuples or milliseconds. */
+export function extentOf(size: unknown, least: number): Extent | undefined {
+  const [entry, ...others] = Object.entries(size ?? {}) as [string, unknown][];
+  if (!entry || others.length > 0 || typeof entry[1] !== 'number') return undefined;
+  const [unit, amount] = entry as [string, number];
+  const fits = (value: number): boolean => Number.isSafeInteger(value) && value >= least;
+  if (unit === 'count') return fits(amount) ? { count: amount } : undefined;
+  // 1.1 hours is a whole number of milliseconds, though not in floating point.
+  const ms = Number((amount * (UNITS_MS.get(unit) ?? NaN)).toPrecision(15));
+  return fits(ms) ? { ms } : undefined;
+}

@@ -1,0 +1,50 @@
+export type StoredStaircase = readonly (readonly [place: string, greatestMs: number])[];
+
+/**
+ * The greatest timestamp seen up to each place, where a place is a batch's position or a time of arrival.
+ * To stay small it forgets steps, which only ever makes an answer lower.
+ */
+export class Staircase {
+  /** Rising in both. */
+  #steps: { place: bigint; greatestMs: number }[];
+
+  constructor(stored: StoredStaircase = []) {
+    this.#steps = stored.map(([place, greatestMs]) => ({ place: BigInt(place), greatestMs }));
+  }
+
+  get topMs(): number {
+    return this.#steps.at(-1)?.greatestMs ?? -Infinity;
+  }
+
+  upTo(place: bigint): number {
+    return this.#steps[this.#countUpTo(place) - 1]?.greatestMs ?? -Infinity;
+  }
+
+  add(place: bigint, greatestMs: number): void {
+    if (this.upTo(place) >= greatestMs) return;
+    this.#steps = [
+      ...this.#steps.filter((step) => step.place < place),
+      { place, greatestMs },
+      ...this.#steps.filter((step) => step.place > place && step.greatestMs > greatestMs),
+    ];
+  }
+
+  /** Nothing before this place will be asked for again. */
+  forgetBefore(place: bigint): void {
+    this.#steps.splice(0, this.#countUpTo(place) - 1);
+  }
+
+  /** The steps that go are those in the closest company, so the rest stay spread and none is outrun for ever. */
+  store(maxSteps: number): StoredStaircase {
+    const steps = this.#steps;
+    while (steps.length > maxSteps) {
+      const spans = steps.slice(2).map(({ greatestMs }, at) => greatestMs - steps[at]!.greatestMs);
+      steps.splice(spans.indexOf(Math.min(...spans)) + 1, 1);
+    }
+    return steps.map(({ place, greatestMs }) => [String(place), greatestMs]);
+  }
+
+  #countUpTo(place: bigint): number {
+    return this.#steps.filter((step) => step.place <= place).length;
+  }
+}

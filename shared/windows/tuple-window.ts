@@ -1,0 +1,78 @@
+import { TopologyError } from '../api/errors.js';
+import type { Row, Tuple } from '../api/tuple.js';
+import type { Firing } from './series.js';
+
+/** One window, as `execute` gets it. Its tuples are read from state on demand, so ask before `execute` ends. */
+export interface TupleWindow<I = Row, A = unknown> {
+  /** The fields named by `keyBy`, and no others. */
+  readonly key: Readonly<I>;
+  /** What `aggregate` made of the window's tuples. */
+  readonly value: A;
+  /** In order of arrival. A window with `aggregate` has none to give, and throws. */
+  get(): Tuple<I>[];
+  /** Those that the previous window did not have. */
+  getNew(): Tuple<I>[];
+  /** Those that have left since the previous window. */
+  getExpired(): Tuple<I>[];
+  /** For a length in tuples, the time of the first. */
+  getStartTimestamp(): number;
+  /** For a slide in tuples, the time of the last. For a session, that plus the gap. */
+  getEndTimestamp(): number;
+}
+
+export class FiringWindow implements TupleWindow {
+  readonly key: Row;
+  readonly #firing: Firing;
+  readonly #aggregated: boolean;
+  readonly #read = new Map<string, unknown>();
+  #closed = false;
+
+  constructor(firing: Firing, key: Row, aggregated: boolean) {
+    this.key = key;
+    this.#firing = firing;
+    this.#aggregated = aggregated;
+  }
+
+  get value(): unknown {
+    if (this.#aggregated) return this.#once('value');
+    throw new TopologyError('This window has no value, as its bolt does not call aggregate. Use get().');
+  }
+
+  get(): Tuple[] {
+    return this.#tuples('all');
+  }
+
+  getNew(): Tuple[] {
+    return this.#tuples('fresh');
+  }
+
+  getExpired(): Tuple[] {
+    return this.#tuples('expired');
+  }
+
+  getStartTimestamp(): number {
+    return this.#firing.startMs;
+  }
+
+  getEndTimestamp(): number {
+    return this.#firing.endMs;
+  }
+
+  close(): void {
+    this.#closed = true;
+  }
+
+  #tuples(which: 'all' | 'fresh' | 'expired'): Tuple[] {
+    if (!this.#aggregated) return this.#once(which) as Tuple[];
+    throw new TopologyError('A window with aggregate has a value and no tuples. Read window.value.');
+  }
+
+  #once(part: 'all' | 'fresh' | 'expired' | 'value'): unknown {
+    if (this.#read.has(part)) return this.#read.get(part);
+    if (this.#closed)
+      throw new TopologyError('A window was read after its execute had ended. Read it inside execute.');
+    const read = this.#firing[part]();
+    this.#read.set(part, read);
+    return read;
+  }
+}

@@ -1,0 +1,19 @@
+// The text that stands for a window's key in state. Its first letter says how the rest is to be read.
+import type { Row, Tuple } from '../api/tuple.js';
+import { mapKeyOf, valueOfMapKey } from '../wire/keys.js';
+
+export function keyTextOf(fields: readonly string[], tuple: Tuple): string {
+  if (fields.length === 0) return '';
+  const value = fields.length === 1 ? tuple.get(fields[0]!) : undefined;
+  if (typeof value === 'string') return `s${value}`;
+  if (typeof value === 'number') return `n${value}`;
+  return `l${mapKeyOf(tuple.select(fields)) as string}`;
+}
+
+export function keyOfText(fields: readonly string[], text: string): Row {
+  const rest = text.slice(1);
+  const values = text.startsWith('l')
+    ? (valueOfMapKey(rest) as unknown[])
+    : [text.startsWith('n') ? Number(rest) : rest];
+  return Object.fromEntries(fields.map((field, at) => [field, values[at]]));
+}

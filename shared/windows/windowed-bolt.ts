@@ -1,0 +1,171 @@
+import type { BasicOutputCollector, OutputFieldsDeclarer } from '../api/collectors.js';
+import { Bolt, KIND } from '../api/components.js';
+import type { Config, TopologyContext } from '../api/context.js';
+import type { FieldList, FieldOf } from '../api/streams.js';
+import type { Row, Tuple } from '../api/tuple.js';
+import { show } from '../plan/findings.js';
+import { TRAITS } from '../plan/traits.js';
+import type { Traits } from '../plan/traits.js';
+import { extentOf } from './sizes.js';
+import type { Duration, WindowSize } from './sizes.js';
+import { msOf, problemsOf, WINDOW } from './spec.js';
+import type { Aggregator, Extent, WindowSpec } from './spec.js';
+import type { TupleWindow } from './tuple-window.js';
+
+/** A row of the stream named by `withLateTupleStream`. */
+export type LateTuple<I = Row> = { late_tuple: Tuple<I> };
+
+/**
+ * A bolt that is given its input a window at a time. Tuples are acked once they are in the task's state, so a
+ * window may outlast the message timeout, and a replay enters no window twice. If `execute` throws, its emits
+ * and puts are undone and the window is tried again; one that keeps failing is dead-lettered with its contents.
+ *
+ * @example
+ * builder.setBolt('hourly', () => new Sum().withTumblingWindow({ hours: 1 }).withTimestampField('at'));
+ */
+export abstract class WindowedBolt<I = Row, O = Row, A = unknown> extends Bolt<I, O> {
+  readonly #problems: string[] = [];
+  readonly #spec: WindowSpec = {
+    startClosed: false,
+    lagMs: 0,
+    idleMs: 60_000,
+    watermarkIntervalMs: 1000,
+    keyFields: [],
+    keepsExpired: true,
+  };
+
+  get [KIND](): 'windowed' {
+    return 'windowed';
+  }
+
+  /** @internal */
+  get [WINDOW](): WindowSpec {
+    return this.#spec;
+  }
+
+  /** @internal */
+  [TRAITS](): Traits {
+    const problems = [...this.#problems, ...problemsOf(this.#spec)];
+    if ('onTimer' in this) problems.push('a windowed bolt has no timers. Move onTimer to a bolt after it.');
+    return { windowed: true, problems };
+  }
+
+  prepare?(conf: Config, context: TopologyContext): void | Promise<void>;
+  /** Never called with an empty window. */
+  abstract execute(window: TupleWindow<I, A>, collector: BasicOutputCollector<O>): void | Promise<void>;
+
+  /** A sliding window. As in Storm, it slides by one tuple unless told otherwise. */
+  withWindow(length: WindowSize, slide: WindowSize = { count: 1 }): this {
+    this.#spec.shape = {
+      length: this.#extent('withWindow', length),
+      slide: this.#extent('withWindow', slide),
+    };
+    return this;
+  }
+
+  withTumblingWindow(length: WindowSize): this {
+    const extent = this.#extent('withTumblingWindow', length);
+    this.#spec.shape = { length: extent, slide: extent };
+    return this;
+  }
+
+  /** A window that ends when `gap` passes with no tuple. */
+  withSessionWindow(gap: Duration): this {
+    this.#spec.shape = { gapMs: this.#ms('withSessionWindow', gap, 1) };
+    return this;
+  }
+
+  /** Puts 10:00:00 sharp in the hour that starts then. Storm puts it in the hour that ends then. */
+  withClosedStart(): this {
+    this.#spec.startClosed = true;
+    return this;
+  }
+
+  /** Event time: epoch milliseconds, a `Date` or ISO 8601 text. A tuple with anything else is dead-lettered. */
+  withTimestampField(field: FieldOf<I>): this {
+    this.#spec.timestamp = field;
+    return this.#require(typeof field === 'string', 'withTimestampField', "a field's name", field);
+  }
+
+  withTimestampExtractor(extract: (tuple: Tuple<I>) => number | bigint | Date | string): this {
+    this.#spec.timestamp = extract as (tuple: unknown) => unknown;
+    return this.#require(typeof extract === 'function', 'withTimestampExtractor', 'a function', extract);
+  }
+
+  /** How far out of order the source's timestamps may be. None by default. */
+  withLag(lag: Duration): this {
+    this.#spec.lagMs = this.#ms('withLag', lag, 0);
+    return this;
+  }
+
+  /** Once the input has been caught up and silent for this long, event time follows the clock. A minute by default. */
+  withIdleTime(idle: Duration): this {
+    this.#spec.idleMs = this.#ms('withIdleTime', idle, 0);
+    return this;
+  }
+
+  /** The watermark moves at most this often. A second by default. */
+  withWatermarkInterval(interval: Duration): this {
+    this.#spec.watermarkIntervalMs = this.#ms('withWatermarkInterval', interval, 1);
+    return this;
+  }
+
+  /** Declares a stream that gets each late tuple in its field `late_tuple`. Without one, they are dead-lettered. */
+  withLateTupleStream(streamId: string): this {
+    if (this.#spec.lateStream === undefined) this.#declareLateStream();
+    this.#spec.lateStream = streamId;
+    return this.#require(typeof streamId === 'string', 'withLateTupleStream', 'a stream id', streamId);
+  }
+
+  /** Gives each value of these fields its own windows. Group the input by the same fields. */
+  keyBy(fields: FieldList<FieldOf<I>>): this {
+    const names: unknown[] =
+      Symbol.iterator in Object(fields) && typeof fields !== 'string' ? [...fields] : [];
+    const valid = names.length > 0 && names.every((name) => typeof name === 'string');
+    this.#spec.keyFields = valid ? names : [];
+    return this.#require(valid, 'keyBy', "a list of fields, as in ['customer']", fields);
+  }
+
+  /** Keeps one value for a window instead of its tuples. `execute` reads it as `window.value`. */
+  aggregate(aggregator: Aggregator<I, A>): this {
+    this.#spec.aggregator = aggregator as WindowSpec['aggregator'];
+    const valid = typeof aggregator?.init === 'function' && typeof aggregator.add === 'function';
+    return this.#require(valid, 'aggregate', 'the functions init and add', aggregator);
+  }
+
+  #extent(method: string, size: WindowSize): Extent {
+    const extent = extentOf(size, 1);
+    const wanted =
+      'one of { count }, { ms }, { seconds }, { minutes } and { hours }, positive and whole in tuples or milliseconds';
+    this.#require(extent !== undefined, method, wanted, size);
+    return extent ?? { count: 1 };
+  }
+
+  #ms(method: string, duration: Duration, least: number): number {
+    const extent = extentOf(duration, least);
+    const ms = extent && msOf(extent);
+    const wanted = `one of { ms }, { seconds }, { minutes } and { hours }, whole in milliseconds and at least ${least}`;
+    this.#require(ms !== undefined, method, wanted, duration);
+    return ms ?? least;
+  }
+
+  #require(holds: boolean, method: string, wanted: string, given: unknown): this {
+    if (!holds) this.#problems.push(`${method} takes ${wanted}, but was given ${show(given)}.`);
+    return this;
+  }
+
+  /** `declareOutputFields` is the subclass's, and as in Storm it need not mention the late stream. */
+  #declareLateStream(): void {
+    const declareOwn = this.declareOutputFields?.bind(this);
+    this.declareOutputFields = (declarer): void => {
+      const { lateStream } = this.#spec;
+      const untyped = declarer as unknown as OutputFieldsDeclarer;
+      untyped.declareStream(lateStream!, ['late_tuple']);
+      const declareStream = (id: string, ...rest: [string[]]): void => {
+        if (id !== lateStream || String([...rest.at(-1)!]) !== 'late_tuple')
+          untyped.declareStream(id, ...rest);
+      };
+      return declareOwn?.({ ...declarer, declareStream } as OutputFieldsDeclarer<O>);
+    };
+  }
+}
