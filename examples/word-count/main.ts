@@ -6,6 +6,7 @@ import { supervise } from '../../infra/cli/run/supervise.js';
 import { counted, table } from '../../infra/cli/text.js';
 import topology from './topology.js';
 
+const ENTRY = fileURLToPath(new URL('topology.ts', import.meta.url));
 const SAMPLE = fileURLToPath(new URL('sample.txt', import.meta.url));
 const TOP_WORDS = 10;
 
@@ -26,7 +27,7 @@ const wordCount: Command = {
   operands: ['[FILE]'],
   flags: { all: { help: 'Print the count of every word, one on each line' } },
   async run([input = SAMPLE], given) {
-    const { run, summary, interrupted } = await supervise(topology, { input }, true);
+    const { run, summary, interrupted } = await supervise(topology, { input }, true, ENTRY);
     if (interrupted) return EXIT.interrupted;
     const counts = [...(await run.state('count'))] as Counts;
     counts.sort(([wordA, countA], [wordB, countB]) => countB - countA || (wordA < wordB ? -1 : 1));

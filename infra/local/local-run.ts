@@ -1,11 +1,8 @@
 // The one way to run a topology on the mocks. The public API and the command line are thin over it.
-import { createBoltHandler } from '../../functions/bolt/handler.js';
 import type { Tap } from '../../functions/ports.js';
 import { decodeDeadLetter, type DeadLetter } from '../../functions/replay/dead-letters.js';
-import { createSpoutHandler } from '../../functions/spout/handler.js';
 import { readTaskState } from '../../functions/state/read-state.js';
 import { createRelayHandler } from '../../functions/timers/relay.js';
-import { kindOf } from '../../shared/api/components.js';
 import type { Config } from '../../shared/api/context.js';
 import { TopologyError } from '../../shared/api/errors.js';
 import type { StormTopology } from '../../shared/api/topology.js';
@@ -14,15 +11,20 @@ import { componentOf } from '../../shared/plan/lookup.js';
 import { DEAD_LETTER_QUEUE } from '../../shared/plan/names.js';
 import { planTopology } from '../../shared/plan/plan-topology.js';
 import type { Plan } from '../../shared/plan/plan.js';
+import type { Control } from '../../shared/wire/control.js';
 import { Cloud } from './cloud.js';
 import { Deployment, taskIndexesOf } from './deployment.js';
 import { Dice } from './dice.js';
 import { drain } from './drain.js';
 import { resolveFaults, type Faults } from './faults/faults.js';
+import { createComponentHandler } from './lambda/component-handler.js';
+import type { Feeds } from './feeds/feeds.js';
 import { servicePorts, type ServicePorts } from './lambda/service-ports.js';
 import { Recording } from './observe/recording.js';
 import { RunMonitor, type MonitorHooks, type TaskError, type TaskTotals } from './observe/run-monitor.js';
+import type { MockResources } from './resources/index.js';
 import type { Usage } from './services/meter.js';
+import { ThreadPool } from './threads/thread-pool.js';
 import { RealWork } from './time/real-work.js';
 import { SandboxClock } from './time/sandbox-clock.js';
 import { Scheduler } from './time/scheduler.js';
@@ -32,8 +34,15 @@ export const VIRTUAL_START_MS = Date.UTC(2030, 0, 1);
 
 export interface LocalRunOptions {
   readonly conf?: Config;
+  /**
+   * The module that the topology was loaded from, with this `conf`. Without it, or with `record` or a `tap`,
+   * whose tuples cannot cross threads, `topology.workers` is ignored.
+   */
+  readonly entry?: string;
   /** Skip the waits. True by default. */
   readonly virtualTime?: boolean;
+  /** Requests and polls take no time on the virtual clock. */
+  readonly instant?: boolean;
   /** In epoch milliseconds. By default `VIRTUAL_START_MS`, or the present on a real clock. */
   readonly startTime?: number | Date;
   readonly seed?: number;
@@ -68,6 +77,7 @@ export class LocalRun {
   readonly #monitor: RunMonitor;
   readonly #deployment: Deployment;
   readonly #realWork: RealWork | undefined;
+  readonly #threads: ThreadPool | undefined;
   /** Reaches the mocks at once, with no faults and no bill. */
   readonly #inspection: ServicePorts;
   readonly #decodedLetters = new Map<string, DeadLetter>();
@@ -92,6 +102,7 @@ export class LocalRun {
     const scheduler = new Scheduler({
       virtual,
       startMs,
+      instant: options.instant,
       hasRealWork: () => this.#realWork?.isAlive() ?? false,
     });
     const { messageTimeoutMs } = plan.settings;
@@ -107,17 +118,21 @@ export class LocalRun {
     this.#inspection = servicePorts(cloud, (_, land) => cloud.meter.unbilled(land));
     this.#deployment = new Deployment(plan, cloud, {
       component: (component, ports) =>
-        (component.kind === 'spout' ? createSpoutHandler : createBoltHandler)({
-          topology,
-          plan,
-          component,
-          ports,
-        }),
+        this.#threads?.handlerFor(component, ports) ??
+        createComponentHandler({ topology, plan, component, ports }),
       relay: (ports) => createRelayHandler(plan, ports),
     });
-    const hasRichBolts = (): boolean =>
-      plan.components.some(({ id }) => kindOf(topology.instantiate(id)) === 'rich');
-    this.#realWork = virtual && hasRichBolts() ? new RealWork() : undefined;
+    this.#realWork = virtual ? RealWork.ifNeededBy(topology) : undefined;
+    if (options.entry !== undefined && plan.settings.workers > 1 && !monitor.tap)
+      this.#threads = new ThreadPool(cloud, plan, options.entry, options.conf ?? {});
+  }
+
+  get feeds(): Feeds {
+    return this.#deployment.feeds;
+  }
+
+  get resources(): MockResources {
+    return this.#deployment.resources;
   }
 
   now(): number {
@@ -133,19 +148,26 @@ export class LocalRun {
     const endMs = scheduler.now() + ms;
     // The clock must not jump past the end.
     scheduler.at(endMs, () => {});
-    await this.#driving(() =>
-      scheduler.until(() => {
+    await this.until(() => scheduler.now() >= endMs && !(scheduler.virtual && scheduler.hasDueEvent()));
+  }
+
+  /** Lets time pass until `isDone`, which is asked between turns. */
+  until(isDone: () => boolean): Promise<void> {
+    return this.#driving(() =>
+      this.cloud.scheduler.until(() => {
         this.#monitor.throwFatal();
-        return scheduler.now() >= endMs && !(scheduler.virtual && scheduler.hasDueEvent());
+        return isDone();
       }),
     );
   }
 
   drain(): Promise<void> {
-    const mostTuples = this.#monitor.spoutTuples + this.#maxDrainTuples;
+    let mostTuples = this.#monitor.spoutTuples + this.#maxDrainTuples;
     return this.#driving(() =>
       drain(this.#deployment, () => {
         this.#monitor.throwFatal();
+        // What was fed has an end, however much it is.
+        if (this.feeds.behind) mostTuples = this.#monitor.spoutTuples + this.#maxDrainTuples;
         if (this.#monitor.spoutTuples <= mostTuples) return;
         throw new Error(
           `The spouts have emitted over ${this.#maxDrainTuples.toLocaleString('en-US')} tuples and are not dry. ` +
@@ -155,10 +177,19 @@ export class LocalRun {
     );
   }
 
-  /** Runs the bolts' `cleanup`, and ends any `advance` or `drain`. The readers go on working. */
+  /** Sends a message to the component's tasks, and runs until no task has anything to do. */
+  deliver(componentId: string, control: Control): Promise<void> {
+    const deployment = this.#deployment;
+    const isEmpty = (queue: string): boolean => [...this.cloud.queues.peek(queue)].length === 0;
+    deployment.sendToTasks(componentOf(this.plan, componentId), control);
+    return this.until(() => !deployment.isRunning && deployment.taskQueues.every(isEmpty));
+  }
+
+  /** Closes the spouts, runs the bolts' `cleanup`, and ends any `advance` or `drain`. The readers go on working. */
   stop(): Promise<void> {
-    return (this.#stopping ??= this.#deployment.shutdown().finally(() => {
+    return (this.#stopping ??= this.#deployment.shutdown().finally(async () => {
       this.#realWork?.stop();
+      await this.#threads?.stop();
       this.#monitor.notices.summarise();
     }));
   }

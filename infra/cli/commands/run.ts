@@ -13,7 +13,7 @@ export const command: Command = {
   async run([entry = ''], given) {
     const conf = confOf(given);
     const { topology } = await loadTopology(entry, conf);
-    const { summary, interrupted } = await supervise(topology, conf, given.has('drain'));
+    const { summary, interrupted } = await supervise(topology, conf, given.has('drain'), entry);
     process.stderr.write(summary);
     return interrupted ? EXIT.interrupted : EXIT.ok;
   },

@@ -17,14 +17,23 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 /** A launcher such as npm passes on a Ctrl-C that the terminal has delivered already. */
 const SAME_KEYPRESS_MS = 200;
 
-/** Runs a topology for a person at a shell: until it is dry if `drain`, or else until Ctrl-C. */
-export async function supervise(topology: StormTopology, conf: Config, drain: boolean): Promise<Outcome> {
+/**
+ * Runs a topology for a person at a shell: until it is dry if `drain`, or else until Ctrl-C.
+ * Worker threads load it from `entry`.
+ */
+export async function supervise(
+  topology: StormTopology,
+  conf: Config,
+  drain: boolean,
+  entry: string,
+): Promise<Outcome> {
   // Left alone, V8 lets the heap grow to four times what is live before it collects.
   setFlagsFromString('--heap-growing-percent=40');
   const startedMs = performance.now();
   const elapsedMs = (): number => performance.now() - startedMs;
   const run = startLocalRun(topology, {
     conf,
+    entry,
     virtualTime: drain,
     startTime: Date.now(),
     chargeCompute: drain,

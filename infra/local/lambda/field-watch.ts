@@ -11,6 +11,11 @@ function depictFields(instance: object): Map<string, string> {
 export class FieldWatch {
   readonly #afterFirstStep = new WeakMap<object, Map<string, string>>();
   readonly #reported = new Set<string>();
+  readonly #boltId: string;
+
+  constructor(boltId: string) {
+    this.#boltId = boltId;
+  }
 
   remember(instances: Iterable<object>): void {
     for (const instance of instances) {
@@ -18,15 +23,18 @@ export class FieldWatch {
     }
   }
 
-  /** The names of the fields that have changed, each only the first time. */
-  *newlyChanged(instances: Iterable<object>): Generator<string> {
+  /** For instances about to be dropped: a warning for each field that has changed, only the first time. */
+  *losses(instances: Iterable<object>): Generator<string> {
     for (const instance of instances) {
       const before = this.#afterFirstStep.get(instance);
       if (!before) continue;
       for (const [name, depiction] of depictFields(instance)) {
         if (depiction === before.get(name) || this.#reported.has(name)) continue;
         this.#reported.add(name);
-        yield name;
+        yield (
+          `Bolt "${this.#boltId}" lost what it kept in its field "${name}" when its instance was recycled, ` +
+          'as Lambda may do at any time. Unless that is only a cache, keep it in state: define initState.'
+        );
       }
     }
   }

@@ -22,12 +22,13 @@ export class LocalFunction {
   readonly #warm = new Map<number, Warm[]>();
   readonly #busy = new Set<Sandbox>();
   readonly #zombies = new Set<Sandbox>();
-  readonly #fields = new FieldWatch();
+  readonly #fields: FieldWatch;
   #usualBoundaries = FIRST_BOUNDARIES;
 
   constructor(cloud: Cloud, spec: FunctionSpec) {
     this.#cloud = cloud;
     this.spec = spec;
+    this.#fields = new FieldWatch(spec.id);
   }
 
   get isRunning(): boolean {
@@ -69,8 +70,10 @@ export class LocalFunction {
     const borrows = this.#cloud.faults.recycle > 0 && !this.#warm.has(taskIndex);
     const [owner] = borrows ? this.#warm.keys() : [taskIndex];
     const warm = owner === undefined ? undefined : this.#warm.get(owner)?.at(-1);
-    if (warm) this.#forget(warm, owner!);
-    return warm?.sandbox;
+    if (!warm) return undefined;
+    this.#forget(warm, owner!);
+    // Its thread may have died while it was idle.
+    return warm.sandbox.isAlive ? warm.sandbox : this.#takeWarm(taskIndex);
   }
 
   #keepWarm(sandbox: Sandbox, taskIndex: number): void {
@@ -102,11 +105,7 @@ export class LocalFunction {
   }
 
   #warnOfLostFields(sandbox: Sandbox): void {
-    for (const field of this.#fields.newlyChanged(this.#watchedInstances(sandbox))) {
-      this.#cloud.monitor.warn(
-        `Bolt "${this.spec.id}" lost what it kept in its field "${field}" when its instance was recycled, ` +
-          'as Lambda may do at any time. Unless that is only a cache, keep it in state: define initState.',
-      );
-    }
+    for (const warning of this.#fields.losses(this.#watchedInstances(sandbox)))
+      this.#cloud.monitor.warn(warning);
   }
 }

@@ -54,7 +54,7 @@ export class Poller {
     scheduler.cancel(this.#next?.appointment);
     this.#next = undefined;
     if (visibleAtMs === Infinity) return;
-    const latencyMs = scheduler.virtual ? drawLatencyMs('poll', dice) : 0;
+    const latencyMs = scheduler.waitsOutLatency ? drawLatencyMs('poll', dice) : 0;
     this.#next = { visibleAtMs, appointment: scheduler.at(visibleAtMs + latencyMs, () => this.#poll()) };
   }
 

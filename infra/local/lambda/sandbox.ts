@@ -1,7 +1,7 @@
 // One Lambda execution environment: a handler with ports of its own, running one invocation at a time.
 // Once it is killed, its ports never answer again.
 import type { Handler } from '../../../functions/handler.js';
-import type { Ports, TaskRef } from '../../../functions/ports.js';
+import type { ErrorPhase, Ports, TaskRef } from '../../../functions/ports.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import { decodeControl } from '../../../shared/wire/control.js';
 import type { Cloud } from '../cloud.js';
@@ -10,6 +10,7 @@ import type { Sparing } from '../faults/message-faults.js';
 import type { Mishap } from '../faults/mishap.js';
 import { drawLatencyMs } from '../latency.js';
 import { SandboxClock } from '../time/sandbox-clock.js';
+import { isGuest } from './guest.js';
 import { servicePorts, type Carrier, type SendHook } from './service-ports.js';
 import { silenceableMonitor } from './silenceable-monitor.js';
 
@@ -38,6 +39,7 @@ export type Outcome<T> =
 interface Invocation extends Pick<Call<unknown>, 'task' | 'sparing'> {
   readonly deadlineMs: number;
   readonly end: (outcome: Outcome<never>) => void;
+  ended: boolean;
   mishap: Mishap | undefined;
   struck?: Mishap['kind'];
   /** Latency that a real clock does not wait out, but that is billed. */
@@ -55,6 +57,7 @@ export class Sandbox {
   readonly #ports: Ports;
   #invocation: Invocation | undefined;
   #killedAtMs = Infinity;
+  #endShutdown: (() => void) | undefined;
 
   constructor(cloud: Cloud, spec: FunctionSpec) {
     const { clockSkewMs } = cloud.faults;
@@ -83,15 +86,14 @@ export class Sandbox {
       const startMs = scheduler.now();
       const deadlineMs = startMs + this.#spec.timeoutMs;
       const timeout = scheduler.at(deadlineMs, () => this.#timeOut(invocation));
-      let ended = false;
       const end = (outcome: Outcome<T>): void => {
-        if (ended) return this.kill();
-        ended = true;
+        if (invocation.ended) return this.kill();
+        invocation.ended = true;
         scheduler.cancel(timeout);
         this.#bill(scheduler.now() - startMs + invocation.unwaitedMs);
         resolve(outcome);
       };
-      const invocation: Invocation = { task, sparing, deadlineMs, end, mishap, unwaitedMs: 0 };
+      const invocation: Invocation = { task, sparing, deadlineMs, end, ended: false, mishap, unwaitedMs: 0 };
       const finish = (outcome: Outcome<T>): void => {
         if (invocation.mishap && this.isAlive) this.#strike(invocation, invocation.mishap);
         this.#clock.dropHolds();
@@ -100,7 +102,7 @@ export class Sandbox {
       this.#invocation = invocation;
       this.boundaries = 0;
       this.#clock.beginTurn();
-      this.#start(run, deadlineMs).then(
+      this.#start(task, run, deadlineMs).then(
         (value) => finish({ kind: 'returned', value }),
         (error: unknown) => {
           if (this.isAlive) monitor.error(task, 'engine', error);
@@ -116,7 +118,8 @@ export class Sandbox {
     this.#invocation.mishap = undefined;
     const release = this.#clock.awaitUser('promise');
     try {
-      await this.handler?.shutdown();
+      const killed = new Promise<void>((resolve) => (this.#endShutdown = resolve));
+      await Promise.race([this.handler?.shutdown(), killed]);
     } catch (error) {
       this.#cloud.monitor.error(this.#invocation.task, 'engine', error);
     }
@@ -127,11 +130,33 @@ export class Sandbox {
   kill(atMs = this.#cloud.scheduler.now()): void {
     this.#killedAtMs = Math.min(this.#killedAtMs, atMs);
     this.#clock.stop();
+    this.#endShutdown?.();
+    if (isGuest(this.handler)) this.handler.moveOut();
   }
 
-  async #start<T>(run: Call<T>['run'], deadlineMs: number): Promise<T> {
-    this.handler ??= this.#spec.createHandler(this.#ports);
+  async #start<T>(task: TaskRef, run: Call<T>['run'], deadlineMs: number): Promise<T> {
+    this.handler ??= this.#createHandler(task);
     return run(this.handler, this.#clock.reading(deadlineMs));
+  }
+
+  #createHandler(task: TaskRef): Handler {
+    const handler = this.#spec.createHandler(this.#ports);
+    if (!isGuest(handler)) return handler;
+    handler.moveIn({
+      task,
+      reached: (readingMs) => this.#clock.catchUp(readingMs),
+      crash: (phase, error) => this.#crash(phase, error),
+    });
+    return handler;
+  }
+
+  #crash(phase: ErrorPhase, error: unknown): boolean {
+    const { task, ended, end } = this.#invocation!;
+    this.kill(this.#clock.trueNow());
+    if (ended) return false;
+    this.#cloud.monitor.error(task, phase, error);
+    end({ kind: 'killed' });
+    return true;
   }
 
   #timeOut({ task, struck, deadlineMs, end }: Invocation): void {
@@ -183,7 +208,7 @@ export class Sandbox {
       if (!this.#crossBoundary(invocation)) return;
       const sentAtMs = this.#clock.trueNow();
       const latencyMs = drawLatencyMs(service, dice);
-      const waitMs = scheduler.virtual ? latencyMs : 0;
+      const waitMs = scheduler.waitsOutLatency ? latencyMs : 0;
       const unwaitedMs = invocation.unwaitedMs + latencyMs - waitMs;
       scheduler.at(sentAtMs + waitMs / 2, () => {
         if (sentAtMs > this.#killedAtMs) return;

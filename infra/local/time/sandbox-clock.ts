@@ -1,5 +1,6 @@
 import { performance } from 'node:perf_hooks';
 import type { Clock } from '../../../functions/ports.js';
+import { Holds, type HoldKind } from './holds.js';
 import type { Scheduler } from './scheduler.js';
 
 /** Asking for CPU time is a system call, and `now()` may be called for every tuple. */
@@ -10,12 +11,6 @@ function cpuMs(): number {
   return (user + system) / 1000;
 }
 
-interface Holds {
-  promise: number;
-  callbacks: number;
-  sleeps: number;
-}
-
 /**
  * One execution environment's time. Computing or being stalled puts it ahead of the scheduler,
  * so whatever it does next happens that much later.
@@ -24,9 +19,9 @@ export class SandboxClock implements Clock {
   readonly #scheduler: Scheduler;
   readonly #skewMs: number;
   readonly #vcpus: number | undefined;
+  readonly #holds = new Holds(() => this.#publishHolds());
   #busyUntilMs = -Infinity;
   #stalledMs = 0;
-  #holds: Holds = { promise: 0, callbacks: 0, sleeps: 0 };
   #lastSample: { readonly cpuMs: number; readonly realMs: number } | undefined;
   #stopped = false;
 
@@ -97,6 +92,11 @@ export class SandboxClock implements Clock {
     this.#lastSample = { cpuMs: cpuMs(), realMs: performance.now() };
   }
 
+  /** Takes over the time that this environment has spent on another thread. */
+  catchUp(readingMs: number): void {
+    this.#busyUntilMs = Math.max(this.#busyUntilMs, readingMs - this.reading(0));
+  }
+
   /** Loses time without noticing, as a paused process does. */
   stallUntil(trueMs: number): void {
     const fromMs = this.trueNow();
@@ -106,8 +106,7 @@ export class SandboxClock implements Clock {
 
   /** Between invocations Lambda freezes the process, and nobody waits for it. */
   dropHolds(): void {
-    this.#holds = { promise: 0, callbacks: 0, sleeps: 0 };
-    this.#publishHolds();
+    this.#holds.drop();
   }
 
   stop(): void {
@@ -115,24 +114,13 @@ export class SandboxClock implements Clock {
     this.dropHolds();
   }
 
-  #hold(kind: keyof Holds): () => void {
-    const holds = this.#holds;
-    let held = true;
-    holds[kind]++;
-    this.#publishHolds();
-    return () => {
-      if (!held) return;
-      held = false;
-      holds[kind]--;
-      this.#publishHolds();
-      this.beginTurn();
-    };
+  #hold(kind: HoldKind): () => void {
+    return this.#holds.take(kind, () => this.beginTurn());
   }
 
   #publishHolds(): void {
-    const { promise, callbacks, sleeps } = this.#holds;
-    this.#publish('promise', promise > sleeps);
-    this.#publish('callbacks', callbacks > 0);
+    this.#publish('promise', this.#holds.promise);
+    this.#publish('callbacks', this.#holds.callbacks);
     this.#scheduler.poke();
   }
 

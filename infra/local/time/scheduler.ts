@@ -2,23 +2,22 @@
 // Events run in order of time and arrival, so a run depends on nothing but its seed. A virtual clock
 // jumps to the next event, unless user code waits on something real: then it flows at real speed.
 import { performance } from 'node:perf_hooks';
-import { nextTick } from 'node:process';
 import { clearTimeout } from 'node:timers';
 import { Agenda, type Entry } from './agenda.js';
-import { ownImmediate, ownTimeout } from './real-work.js';
+import { afterMicrotasks, ownImmediate, ownTimeout } from './own-timers.js';
+import { REAL_WORK_CHECK_MS } from './real-work.js';
 
 /** The longest that turns keep the event loop from signals, I/O and progress lines. */
 const YIELD_EVERY_MS = 20;
-/** Nothing announces that a real timer has ended, so it is looked for this often. */
-const CALLBACK_CHECK_MS = 2;
 const LONGEST_WAIT_MS = 60_000;
-const RESOLVED = Promise.resolve();
 
 export type Appointment = Entry<() => void>;
 
 export interface SchedulerOptions {
   readonly virtual: boolean;
   readonly startMs: number;
+  /** Requests and polls take no time even on a virtual clock. */
+  readonly instant?: boolean;
   /** Whether a real timer or real I/O may still call back. */
   readonly hasRealWork?: () => boolean;
 }
@@ -31,10 +30,13 @@ interface Waiter {
 
 export class Scheduler {
   readonly virtual: boolean;
+  /** Whether the model's latencies pass on this clock. They are billed either way. */
+  readonly waitsOutLatency: boolean;
   /** Those who wait for user code. Call `poke` after a change. */
   readonly holders = { promise: new Set<object>(), callbacks: new Set<object>() };
   readonly #agenda = new Agenda<() => void>();
   readonly #waiters = new Set<Waiter>();
+  readonly #limits = new Map<object, number>();
   readonly #hasRealWork: () => boolean;
   #nowMs: number;
   /** While the clock flows: the real time that `#nowMs` stands for, and the time it must not pass. */
@@ -46,8 +48,9 @@ export class Scheduler {
   #yieldedSinceTurn = false;
   #endTurn: (() => void) | undefined;
 
-  constructor({ virtual, startMs, hasRealWork = () => false }: SchedulerOptions) {
+  constructor({ virtual, startMs, instant = false, hasRealWork = () => false }: SchedulerOptions) {
     this.virtual = virtual;
+    this.waitsOutLatency = virtual && !instant;
     this.#nowMs = startMs;
     this.#hasRealWork = hasRealWork;
     if (!virtual) this.#flow = { sinceMs: performance.now(), untilMs: Infinity };
@@ -63,6 +66,16 @@ export class Scheduler {
 
   cancel(appointment: Appointment | undefined): void {
     this.#agenda.remove(appointment);
+  }
+
+  /**
+   * For work on another thread: no event after `untilMs` runs, and a virtual clock flows up to there
+   * instead of jumping. `Infinity` lifts the owner's limit.
+   */
+  limit(owner: object, untilMs: number): void {
+    if (untilMs === Infinity) this.#limits.delete(owner);
+    else this.#limits.set(owner, untilMs);
+    this.poke();
   }
 
   hasDueEvent(): boolean {
@@ -97,7 +110,7 @@ export class Scheduler {
       this.#nowMs = this.#exactNow();
       this.#flow = undefined;
     }
-    this.#stepAfterMicrotasks();
+    afterMicrotasks(this.#step);
   };
 
   stop(): void {
@@ -112,13 +125,6 @@ export class Scheduler {
     return flow ? Math.min(flow.untilMs, this.#nowMs + performance.now() - flow.sinceMs) : this.#nowMs;
   }
 
-  /** A tick that a microtask asks for runs only when no microtask is left. */
-  #stepAfterMicrotasks(): void {
-    void RESOLVED.then(this.#stepOnNextTick);
-  }
-
-  readonly #stepOnNextTick = (): void => nextTick(this.#step);
-
   readonly #step = (): void => {
     this.#finishTurn();
     this.#settleWaiters();
@@ -128,14 +134,17 @@ export class Scheduler {
     }
     if (performance.now() - this.#yieldedAtMs >= YIELD_EVERY_MS) return this.#yield();
     const next = this.#agenda.first();
-    if (next && next.atMs <= this.now()) return this.#runTurn(next);
-    if (!next || !this.virtual) return this.#wait(next, LONGEST_WAIT_MS);
+    const nextMs = next?.atMs ?? Infinity;
+    const limitMs = this.#limits.size > 0 ? Math.min(...this.#limits.values()) : Infinity;
+    if (next && nextMs <= Math.min(this.now(), limitMs)) return this.#runTurn(next);
+    if (limitMs <= this.now()) return this.#standStill();
+    if (!next || !this.virtual || limitMs < Infinity) return this.#wait(Math.min(nextMs, limitMs));
 
     const { promise, callbacks } = this.holders;
     // Work that needs only a pass of the event loop gets it before any time goes by.
     if (promise.size + callbacks.size > 0 && !this.#yieldedSinceTurn) return this.#yield();
-    if (promise.size > 0) return this.#wait(next, LONGEST_WAIT_MS);
-    if (callbacks.size > 0 && this.#hasRealWork()) return this.#wait(next, CALLBACK_CHECK_MS);
+    if (promise.size > 0) return this.#wait(nextMs);
+    if (callbacks.size > 0 && this.#hasRealWork()) return this.#wait(nextMs, REAL_WORK_CHECK_MS);
     this.#nowMs = next.atMs;
     this.#runTurn(next);
   };
@@ -150,7 +159,7 @@ export class Scheduler {
       for (const waiter of this.#waiters) waiter.reject(error);
       this.#waiters.clear();
     } finally {
-      this.#stepAfterMicrotasks();
+      afterMicrotasks(this.#step);
     }
   }
 
@@ -180,8 +189,12 @@ export class Scheduler {
     });
   }
 
-  #wait(next: Appointment | undefined, longestMs: number): void {
-    const untilMs = next?.atMs ?? Infinity;
+  #standStill(): void {
+    this.#stepping = false;
+    this.#timer = ownTimeout(this.poke, LONGEST_WAIT_MS);
+  }
+
+  #wait(untilMs: number, longestMs = LONGEST_WAIT_MS): void {
     this.#stepping = false;
     this.#timer = ownTimeout(this.poke, Math.min(longestMs, Math.ceil(untilMs - this.#exactNow())));
     if (this.virtual) this.#flow = { sinceMs: performance.now(), untilMs };

@@ -1,0 +1,62 @@
+import type { BoltKind, Emits, KIND, Reads } from '../../shared/api/components.js';
+import type { Config } from '../../shared/api/context.js';
+import type { ClassOrFactory } from '../../shared/api/instances.js';
+import type { RowOf, StreamId } from '../../shared/api/streams.js';
+import type { Row } from '../../shared/api/tuple.js';
+import { checkOptionNames } from './check-options.js';
+import type { TopologyResults } from './results.js';
+import type { BoltInputs } from './test-bolt/inputs.js';
+import { BoltBench } from './test-bolt/bench.js';
+
+export interface TestBoltOptions {
+  readonly conf?: Config;
+  /** By default one source, `input`, with the fields of the rows that are fed first. */
+  readonly inputs?: BoltInputs;
+  /** Where the clock starts, as a date or in epoch milliseconds. By default 1 January 2030, 00:00 UTC. */
+  readonly startTime?: number | Date;
+}
+
+/**
+ * One task of a bolt, on a virtual clock. Each step resolves when the bolt has nothing left to do, and
+ * rejects with the original error if the bolt cannot start or misuses the API. Readers cover all steps so far.
+ */
+export interface BoltTest<I = Row, O = Row> extends Pick<TopologyResults, 'deadLetters' | 'errors'> {
+  /** Sends these tuples together, on the first stream of the first input. A failed one is not replayed. */
+  feed(...rows: I[]): Promise<void>;
+  from(source: string, streamId?: string): { feed(...rows: I[]): Promise<void> };
+  tick(): Promise<void>;
+  /** Lets time pass, with the ticks, timers and windows that fall due. */
+  advance(ms: number): Promise<void>;
+  /** Says that no more input will come, which fires the open windows. */
+  flush(): Promise<void>;
+  /** Runs the bolt's `cleanup`. The readers go on working. */
+  close(): Promise<void>;
+
+  /** The records emitted on one stream. */
+  emitted(): RowOf<O>[];
+  emitted<S extends StreamId<O>>(streamId: S): RowOf<O, S>[];
+  /** The emits on all streams, in order, each with the fed rows that it is anchored to. */
+  emits(): { stream: StreamId<O>; values: RowOf<O, StreamId<O>>; anchors: I[] }[];
+  acked(): I[];
+  failed(): { input: I; reason: string }[];
+  /** The committed state. */
+  state<K = unknown, V = unknown>(): Map<K, V>;
+  /** The time on the bolt's clock, in epoch milliseconds. */
+  now(): number;
+}
+
+/**
+ * Runs one bolt on the real engine, with no topology around it.
+ *
+ * @example
+ * const split = testBolt(Split);
+ * await split.feed({ line: 'a b' });
+ * split.emitted(); // [{ word: 'a' }, { word: 'b' }]
+ */
+export function testBolt<I = Row, O = Row>(
+  bolt: ClassOrFactory<Reads<I> & Emits<O> & { readonly [KIND]: BoltKind }>,
+  options: TestBoltOptions = {},
+): BoltTest<I, O> {
+  checkOptionNames('option', options, ['conf', 'inputs', 'startTime']);
+  return new BoltBench(bolt, options) satisfies Record<keyof BoltTest, unknown> as unknown as BoltTest<I, O>;
+}

@@ -1,0 +1,51 @@
+import type { MessagePort } from 'node:worker_threads';
+import { afterMicrotasks } from '../time/own-timers.js';
+import type { News } from './protocol.js';
+
+/**
+ * A worker's news, posted when no microtask is left. So the main thread never sees a handler between
+ * the end of one wait and the start of the next, and never takes it for idle.
+ */
+export class Outbox {
+  /** Runs before each post, and may add to it. */
+  beforePost = (): void => {};
+  readonly #port: MessagePort;
+  #news: News[] = [];
+  #planned = false;
+
+  constructor(port: MessagePort) {
+    this.#port = port;
+    // The order under way stays unfinished, so that the clock waits until the exit is known.
+    process.on('exit', () => port.postMessage(this.#news.filter(({ type }) => type !== 'done')));
+  }
+
+  add(news: News): void {
+    this.#news.push(news);
+    this.plan();
+  }
+
+  readonly plan = (): void => {
+    if (this.#planned) return;
+    this.#planned = true;
+    afterMicrotasks(this.#post);
+  };
+
+  /** Node's own way from a worker to the terminal lags, and loses what is left when the worker ends. */
+  carry(stream: 'stdout' | 'stderr'): void {
+    process[stream]._writev = (chunks: { chunk: string | Uint8Array; encoding: BufferEncoding }[], done) => {
+      for (const { chunk, encoding } of chunks) {
+        const bytes = new Uint8Array(typeof chunk === 'string' ? Buffer.from(chunk, encoding) : chunk);
+        this.add({ type: 'output', stream, bytes });
+      }
+      done();
+    };
+  }
+
+  readonly #post = (): void => {
+    this.beforePost();
+    const news = this.#news;
+    this.#news = [];
+    this.#planned = false;
+    if (news.length > 0) this.#port.postMessage(news);
+  };
+}

@@ -1,0 +1,103 @@
+// The handlers that one worker hosts.
+import type { Handler } from '../../../functions/handler.js';
+import { componentOf } from '../../../shared/plan/lookup.js';
+import type { LoadedTopology } from '../../bundle/load-topology.js';
+import { Dice } from '../dice.js';
+import { createComponentHandler } from '../lambda/component-handler.js';
+import { FieldWatch } from '../lambda/field-watch.js';
+import { ownTimeout } from '../time/own-timers.js';
+import { REAL_WORK_CHECK_MS, RealWork } from '../time/real-work.js';
+import { Calls, settle } from './calls.js';
+import type { Outbox } from './outbox.js';
+import { sharedRealMs, type Report, type ToWorker } from './protocol.js';
+import { ThreadClock } from './thread-clock.js';
+import { threadPorts } from './thread-ports.js';
+
+interface Resident {
+  readonly handler: Handler;
+  readonly clock: ThreadClock;
+  readonly calls: Calls;
+  readonly report: (report: Report) => void;
+  /** Bolts only. */
+  readonly fields: FieldWatch | undefined;
+  /** As the main thread last heard. */
+  onRealWork: boolean;
+}
+
+export class Residents {
+  readonly #loaded: LoadedTopology;
+  readonly #virtual: boolean;
+  readonly #outbox: Outbox;
+  readonly #realWork: RealWork | undefined;
+  readonly #residents = new Map<number, Resident>();
+  readonly #fieldWatches: Map<string, FieldWatch>;
+  #nextCheck: NodeJS.Timeout | undefined;
+
+  constructor(loaded: LoadedTopology, virtual: boolean, outbox: Outbox) {
+    const bolts = loaded.plan.components.filter(({ kind }) => kind === 'bolt');
+    this.#loaded = loaded;
+    this.#virtual = virtual;
+    this.#outbox = outbox;
+    this.#fieldWatches = new Map(bolts.map(({ id }) => [id, new FieldWatch(id)]));
+    this.#realWork = virtual ? RealWork.ifNeededBy(loaded.topology) : undefined;
+    if (virtual) outbox.beforePost = () => this.#reportWaits();
+  }
+
+  obey({ environment, order, readingMs, sentAtMs }: ToWorker): void {
+    this.#outbox.add({ type: 'done' });
+    if (order.type === 'create') return this.#create(environment, order.component, order.seed);
+    const resident = this.#residents.get(environment)!;
+    const { handler, clock, calls } = resident;
+    // On a virtual clock, waiting for one's turn on the thread takes no time.
+    clock.set(readingMs, this.#virtual ? sharedRealMs() : sentAtMs);
+    switch (order.type) {
+      case 'handle':
+        return void this.#run(resident, order.call, () => handler.handle(order.delivery));
+      case 'shutdown':
+        return void this.#run(resident, order.call, () => handler.shutdown());
+      case 'answer':
+        return calls.answer(order.call, order.settled);
+      case 'discard':
+        this.#residents.delete(environment);
+        for (const message of resident.fields?.losses(handler.instances().values()) ?? [])
+          this.#outbox.add({ type: 'warning', message });
+    }
+  }
+
+  #create(environment: number, componentId: string, seed: number): void {
+    const { topology, plan } = this.#loaded;
+    const calls = new Calls();
+    const report = (report: Report): void =>
+      this.#outbox.add({ type: 'report', environment, readingMs: clock.now(), report });
+    const clock: ThreadClock = new ThreadClock(calls, report, this.#outbox.plan);
+    const ports = { ...threadPorts(calls, report), clock, random: new Dice(seed, environment) };
+    const handler = createComponentHandler({
+      topology,
+      plan,
+      component: componentOf(plan, componentId),
+      ports,
+    });
+    const fields = this.#fieldWatches.get(componentId);
+    this.#residents.set(environment, { handler, clock, calls, report, fields, onRealWork: false });
+  }
+
+  async #run(resident: Resident, call: number, work: () => Promise<unknown>): Promise<void> {
+    const settled = await settle(work);
+    resident.clock.holds.drop();
+    resident.report({ type: 'answer', call, settled });
+    resident.fields?.remember(resident.handler.instances().values());
+  }
+
+  #reportWaits(): void {
+    const residents = [...this.#residents.values()];
+    const mayCallBack = residents.some(({ clock }) => clock.holds.callbacks) && !!this.#realWork?.isAlive();
+    clearTimeout(this.#nextCheck);
+    if (mayCallBack) this.#nextCheck = ownTimeout(this.#outbox.plan, REAL_WORK_CHECK_MS);
+    for (const resident of residents) {
+      const { promise, callbacks } = resident.clock.holds;
+      const onRealWork = promise || (callbacks && mayCallBack);
+      if (onRealWork !== resident.onRealWork) resident.report({ type: 'waiting', onRealWork });
+      resident.onRealWork = onRealWork;
+    }
+  }
+}

@@ -1,0 +1,49 @@
+import { resolve } from 'node:path';
+import type { Handler } from '../../../functions/handler.js';
+import type { Ports } from '../../../functions/ports.js';
+import type { Config } from '../../../shared/api/context.js';
+import type { ComponentPlan, Plan } from '../../../shared/plan/plan.js';
+import type { Cloud } from '../cloud.js';
+import { shapeOf } from './protocol.js';
+import { ThreadHandler } from './thread-handler.js';
+import { Thread } from './thread.js';
+
+/** The share of the message timeout that one wait for a busy thread may cost: 100 ms of 30 s. */
+const LEEWAY_SHARE = 1 / 300;
+
+/** Mocked resources and event sources are live objects of the main thread. */
+function canLeaveMainThread({ kind, trigger, needs }: ComponentPlan): boolean {
+  return (kind === 'bolt' || trigger?.type === 'schedule') && needs.every(({ type }) => type === 'files');
+}
+
+/** The `topology.workers` threads of a run, with the tasks dealt over them in turn. */
+export class ThreadPool {
+  readonly #threads: Thread[];
+  /** By component: how many tasks were dealt before its first. */
+  readonly #dealtBefore = new Map<string, number>();
+
+  constructor(cloud: Cloud, plan: Plan, entry: string, conf: Config) {
+    const { workers, messageTimeoutMs } = plan.settings;
+    let tasks = 0;
+    for (const component of plan.components.filter(canLeaveMainThread)) {
+      this.#dealtBefore.set(component.id, tasks);
+      tasks += component.tasks;
+    }
+    const setup = { entry: resolve(entry), conf, virtual: cloud.scheduler.virtual, shape: shapeOf(plan) };
+    this.#threads = Array.from(
+      { length: Math.min(workers, tasks) },
+      () => new Thread(cloud, setup, Math.ceil(messageTimeoutMs * LEEWAY_SHARE)),
+    );
+  }
+
+  /** Undefined for a component that stays on the main thread. */
+  handlerFor(component: ComponentPlan, ports: Ports): Handler | undefined {
+    const first = this.#dealtBefore.get(component.id);
+    if (first === undefined) return undefined;
+    return new ThreadHandler(ports, (index) => this.#threads[(first + index) % this.#threads.length]!);
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all(this.#threads.map((thread) => thread.stop()));
+  }
+}
