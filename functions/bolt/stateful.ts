@@ -68,7 +68,9 @@ async function attempt(
   const outlook = await runPass(step, pass, { log, draft: transaction.draft, works, careful }, !outbox.full);
   if (!outlook) return attempt(step, log, works, redelivered, true);
 
-  const label = freshLabel(invocation.origin, BigInt(sequence - 1), BigInt(sequence), transaction.bornAtMs);
+  // Windows that fire over several steps may leave out of order, so they settle as one batch.
+  const after = before.windows?.behind?.after ?? sequence - 1;
+  const label = freshLabel(invocation.origin, BigInt(after), BigInt(sequence), transaction.bornAtMs);
   outbox.add({ ...label, hops: transaction.hops }, transaction.emissions);
   const controls = works.slice(0, pass.finished).flatMap(({ control }) => control ?? []);
   for (const control of controls) {
