@@ -8,8 +8,10 @@ import { controlQueue, DEAD_LETTER_QUEUE, queuesOfTask, TIMER_QUEUE } from '../.
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { decodeControl, encodeControl, type Control } from '../../shared/wire/control.js';
 import type { Cloud } from './cloud.js';
+import { Feeds } from './feeds/feeds.js';
 import { LocalFunction } from './lambda/local-function.js';
 import { Poller } from './lambda/poller.js';
+import { mockResources, type MockResources } from './resources/index.js';
 import { parseSchedule, type NextFiring } from './schedule-expression.js';
 import { isFifo } from './services/send-rules.js';
 
@@ -35,6 +37,8 @@ export function taskIndexesOf(component: ComponentPlan): number[] {
 export class Deployment {
   readonly plan: Plan;
   readonly cloud: Cloud;
+  readonly resources: MockResources;
+  readonly feeds: Feeds;
   /** The FIFO queues that feed tasks. */
   readonly taskQueues: string[] = [];
   /** While set, nothing asks a dry spout to look again. */
@@ -46,13 +50,15 @@ export class Deployment {
   constructor(plan: Plan, cloud: Cloud, handlers: HandlerFactory) {
     this.plan = plan;
     this.cloud = cloud;
+    this.resources = mockResources(plan, cloud);
+    this.feeds = new Feeds(plan, cloud, this.resources);
     cloud.queues.createQueue({ name: DEAD_LETTER_QUEUE, visibilityMs: DEFAULT_VISIBILITY_MS });
     this.#addRelay(handlers);
     for (const component of plan.components) this.#addComponent(component, handlers);
     for (const component of plan.components) this.#scheduleSpout(component);
     if (plan.components.some(({ settings }) => settings.tickMs !== undefined)) this.#scheduleTicks();
     this.#repeat(parseSchedule('rate(1 minute)'), () =>
-      this.#pollers.forEach((each) => each.billIdleMinute()),
+      [...this.#pollers, this.feeds].forEach((each) => each.billIdleMinute()),
     );
   }
 
@@ -68,7 +74,7 @@ export class Deployment {
   /** Gives `cleanup` one message timeout to finish. */
   async shutdown(): Promise<void> {
     const { scheduler } = this.cloud;
-    for (const poller of this.#pollers) poller.stop();
+    for (const poller of [...this.#pollers, this.feeds]) poller.stop();
     let over = false;
     const end = (): void => {
       over = true;
@@ -102,6 +108,7 @@ export class Deployment {
       createHandler: (ports) => handlers.component(component, ports),
     });
     this.#functions.push(target);
+    this.feeds.connect(component, target);
     const isUnwanted = (body: string): boolean => this.draining && decodeControl(body)?.kind === 'poll';
     for (const taskIndex of taskIndexesOf(component)) {
       for (const queue of queuesOfTask(component, taskIndex)) {

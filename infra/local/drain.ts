@@ -19,8 +19,9 @@ class Backlog {
   #lastBusy = 0;
 
   constructor(deployment: Deployment) {
-    const { plan, cloud, taskQueues } = deployment;
+    const { plan, cloud, taskQueues, feeds } = deployment;
     this.#deployment = deployment;
+    this.#checks.push(() => feeds.behind && `the source of "${feeds.behind}" still holds records`);
     for (const queue of taskQueues) {
       this.#addQueue(
         queue,

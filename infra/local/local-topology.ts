@@ -1,7 +1,10 @@
 import { performance } from 'node:perf_hooks';
+import type { HttpResponse } from '../../functions/sources/events/http-spout.js';
 import { TopologyError } from '../../shared/api/errors.js';
+import type { HttpRequest } from './feeds/direct-feed.js';
+import type { FeedOptions } from './feeds/feed.js';
 import type { LocalRun } from './local-run.js';
-import { Results, type TopologyResults } from './results.js';
+import { idOf, Results, type Named, type TopologyResults } from './results.js';
 
 /** On a real clock, state is read again this often, or so that reading takes a tenth of the time. */
 const REFRESH_MS = 50;
@@ -11,6 +14,13 @@ const REFRESH_MS = 50;
  * start, misuses the API or keeps throwing from `nextTuple`.
  */
 export interface RunningTopology extends TopologyResults {
+  /**
+   * Puts records in an event-source spout's source, from where they reach it as on AWS once time passes.
+   * Text and bytes go as they are, and anything else as JSON. For S3, a record is `{ key, body }`.
+   */
+  feed(spout: Named, records: Iterable<unknown>, options?: FeedOptions): Promise<void>;
+  /** Sends one request to an `HttpSpout`, and lets time pass until it is answered. */
+  request(spout: Named, request: HttpRequest): Promise<HttpResponse>;
   /** Lets this much time pass. A virtual clock stands still otherwise. */
   advance(ms: number): Promise<void>;
   /** Runs until the spouts are dry and nothing is pending, and flushes open windows. */
@@ -24,6 +34,23 @@ export class LocalTopology extends Results implements RunningTopology {
     super(run);
     this.#run = run;
     if (!run.cloud.scheduler.virtual) void this.#keepFresh();
+  }
+
+  feed(spout: Named, records: Iterable<unknown>, options?: FeedOptions): Promise<void> {
+    return this.#run.feeds.feed(idOf(spout), records, options);
+  }
+
+  async request(spout: Named, request: HttpRequest): Promise<HttpResponse> {
+    let answered = false;
+    const response = this.#run.feeds.request(idOf(spout), request);
+    const note = (): void => {
+      answered = true;
+      this.#run.cloud.scheduler.poke();
+    };
+    response.then(note, note);
+    await this.#run.until(() => answered).finally(() => this.refresh());
+    if (!answered) throw new TopologyError('The topology was killed before it answered the request.');
+    return response;
   }
 
   async advance(ms: number): Promise<void> {

@@ -1,5 +1,6 @@
 import type { ComponentHandle } from '../../shared/api/declarers.js';
 import { TopologyError } from '../../shared/api/errors.js';
+import type { Resource } from '../../shared/api/resource.js';
 import type { RowOf, StreamId } from '../../shared/api/streams.js';
 import { DEFAULT_STREAM, type Row, type Tuple } from '../../shared/api/tuple.js';
 import { componentOf } from '../../shared/plan/lookup.js';
@@ -7,10 +8,11 @@ import type { ComponentPlan } from '../../shared/plan/plan.js';
 import { didYouMean } from '../../shared/plan/suggest.js';
 import type { LocalRun } from './local-run.js';
 import type { TaskError } from './observe/run-monitor.js';
+import type { ResourceContents } from './resources/index.js';
 import type { Usage } from './services/meter.js';
 
 /** A component's id, or what `setSpout` or `setBolt` returned. */
-type Named = string | { readonly id: string };
+export type Named = string | { readonly id: string };
 
 /** A tuple that was given up on, or input that never became one. */
 export interface DeadLetter {
@@ -35,6 +37,8 @@ export interface TopologyResults {
   /** The committed state of all its tasks. Of a key that several have, the last task's value. */
   state<K = unknown, V = unknown>(component: Named): Map<K, V>;
   deadLetters(): DeadLetter[];
+  /** What the mock of a table, queue or bucket holds. */
+  resource<T = Row>(name: string | Resource): ResourceContents<T>;
   /** What tasks threw or reported: the first ten thousand. */
   errors(): TaskError[];
   /** What AWS would have billed, leaving out the time spent computing. */
@@ -94,6 +98,10 @@ export class Results implements TopologyResults {
     return valueOf(this.#deadLetters).map(({ component, values, reason }) => ({ component, values, reason }));
   }
 
+  resource<T>(name: string | Resource): ResourceContents<T> {
+    return this.#run.resources.read(name);
+  }
+
   errors(): TaskError[] {
     return this.#run.errors();
   }
@@ -103,7 +111,7 @@ export class Results implements TopologyResults {
   }
 
   #component(named: Named): ComponentPlan {
-    return componentOf(this.#run.plan, typeof named === 'string' ? named : named?.id);
+    return componentOf(this.#run.plan, idOf(named));
   }
 
   #spoutId(named: Named): string {
@@ -113,6 +121,10 @@ export class Results implements TopologyResults {
       `"${id}" is a bolt. Acks and failures are reported to spouts: name one of those.`,
     );
   }
+}
+
+export function idOf(named: Named): string {
+  return typeof named === 'string' ? named : named?.id;
 }
 
 function valueOf<T>(result: PromiseSettledResult<T>): T {

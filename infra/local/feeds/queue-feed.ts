@@ -1,0 +1,165 @@
+import { createHash } from 'node:crypto';
+import type { SQSEvent, SQSRecord } from 'aws-lambda';
+import { chunk } from '../../../functions/collections.js';
+import type { IncomingMessage } from '../../../functions/ports.js';
+import type { Lag, LagQuestion } from '../../../functions/sources/events/event-spout.js';
+import { lagOfQueue } from '../../../functions/sources/events/queue-lag.js';
+import { sourceQueue, sourceVisibilitySecs } from '../../../functions/sources/events/source-queue.js';
+import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
+import type { EventTrigger } from '../../../shared/plan/traits.js';
+import type { Appointment } from '../time/scheduler.js';
+import { ACCOUNT, arnOf, failuresIn, keyOf, pollLatencyMs, REGION } from './feed.js';
+import type { Feed, FeedOptions, FeedTarget } from './feed.js';
+
+type QueueTrigger = Extract<EventTrigger, { type: 'sqs' | 's3' | 'eventbridge' }>;
+/** Undefined if the source would send no message for this record. */
+export type ToBody = (record: unknown, options: FeedOptions) => string | undefined;
+
+const { sqs, lambda } = AWS_LIMITS;
+/** What an event adds to each message's body. */
+const RECORD_OVERHEAD_BYTES = 500;
+
+/** A queue and its mapping: gathers batches, runs a few at once, and deletes what they finished. */
+export class QueueFeed implements Feed {
+  readonly #target: FeedTarget;
+  readonly #trigger: QueueTrigger;
+  readonly #toBody: ToBody;
+  readonly #fifo: boolean;
+  readonly #queue: string;
+  #freeSlots: number;
+  #gathered: IncomingMessage[] = [];
+  #gatheredBytes = 0;
+  #windowEndMs = Infinity;
+  #next: Appointment | undefined;
+  #sent = 0;
+  #idle = true;
+
+  constructor(target: FeedTarget, trigger: QueueTrigger, toBody: ToBody) {
+    const { cloud, spout } = target;
+    this.#target = target;
+    this.#trigger = trigger;
+    this.#toBody = toBody;
+    this.#fifo = trigger.type === 'sqs' && trigger.fifo === true;
+    this.#queue = sourceQueue(spout.id) + (this.#fifo ? '.fifo' : '');
+    this.#freeSlots = spout.settings.concurrency;
+    const visibilityMs = sourceVisibilitySecs(spout, trigger.batchWindowSecs) * 1000;
+    cloud.queues.createQueue({ name: this.#queue, visibilityMs });
+    cloud.queueListeners.set(this.#queue, () => this.#planPoll());
+  }
+
+  get backlog(): number {
+    return this.#target.cloud.queues.depth(this.#queue);
+  }
+
+  async put(record: unknown, options: FeedOptions): Promise<void> {
+    const { queues, meter } = this.#target.cloud;
+    const body = this.#toBody(record, options);
+    if (body === undefined) return;
+    const groupId = keyOf(record, options) ?? 'default';
+    // A received message does not say its group, so that goes in front of the body.
+    const message = this.#fifo
+      ? { body: `${groupId} ${body}`, groupId, deduplicationId: `${this.#sent++}` }
+      : { body };
+    const send = (): Promise<unknown> => queues.send(this.#queue, [message]);
+    // The user's own queue is filled on its producer's bill.
+    await (this.#trigger.type === 'sqs' ? meter.unbilled(send) : this.#billed(send));
+  }
+
+  checkLag({ nowMs }: LagQuestion): Lag {
+    const { queues, scheduler } = this.#target.cloud;
+    const waiting = Number((queues.nextVisibleAtMs(this.#queue) ?? Infinity) <= scheduler.now());
+    return lagOfQueue({ waiting, inFlight: this.backlog }, nowMs, this.#trigger.batchWindowSecs);
+  }
+
+  billIdleMinute(): void {
+    const item = this.#fifo ? 'sqsFifoRequest' : 'sqsStandardRequest';
+    if (this.#idle) this.#billed(() => this.#target.cloud.meter.charge(item, lambda.idleReceivesPerMinute));
+    this.#idle = true;
+  }
+
+  #planPoll(): void {
+    const { cloud } = this.#target;
+    const { scheduler, queues } = cloud;
+    const atMs = Math.min(this.#windowEndMs, queues.nextVisibleAtMs(this.#queue) ?? Infinity);
+    if (this.#freeSlots === 0 || atMs === Infinity) return;
+    const dueMs = Math.max(atMs, scheduler.now()) + pollLatencyMs(cloud);
+    if (this.#next && this.#next.atMs <= dueMs) return;
+    scheduler.cancel(this.#next);
+    this.#next = scheduler.at(dueMs, () => this.#poll());
+  }
+
+  #poll(): void {
+    const nowMs = this.#target.cloud.scheduler.now();
+    this.#next = undefined;
+    const full = this.#gather(nowMs);
+    if (this.#gathered.length > 0) {
+      this.#windowEndMs = Math.min(this.#windowEndMs, nowMs + this.#trigger.batchWindowSecs * 1000);
+      if (full || this.#windowEndMs <= nowMs) void this.#deliver();
+    }
+    this.#planPoll();
+  }
+
+  /** True if the batch is full. */
+  #gather(nowMs: number): boolean {
+    const { queues } = this.#target.cloud;
+    for (;;) {
+      const room = this.#trigger.batchSize - this.#gathered.length;
+      const roomBytes = lambda.payloadBytes - this.#gatheredBytes - sqs.messageBytes;
+      if (room === 0 || roomBytes <= 0) return true;
+      if ((queues.nextVisibleAtMs(this.#queue) ?? Infinity) > nowMs) return false;
+      this.#idle = false;
+      for (const message of this.#billed(() =>
+        queues.receive(this.#queue, Math.min(room, sqs.batchMessages), roomBytes),
+      )) {
+        this.#gathered.push(message);
+        this.#gatheredBytes += Buffer.byteLength(message.body) + RECORD_OVERHEAD_BYTES;
+      }
+    }
+  }
+
+  async #deliver(): Promise<void> {
+    const { queues, messageFaults, meter } = this.#target.cloud;
+    const messages = this.#gathered;
+    [this.#gathered, this.#gatheredBytes, this.#windowEndMs] = [[], 0, Infinity];
+    this.#freeSlots--;
+    const event: SQSEvent = { Records: messages.map((message) => this.#toRecord(message)) };
+    const failed = failuresIn(
+      await this.#target.invoke(event),
+      messages.map(({ id }) => id),
+    );
+    const finished: string[] = [];
+    for (const { id, receipt } of failed ? messages.filter((each) => !failed.has(each.id)) : []) {
+      if (messageFaults.fateOf(id) === 'deleted') finished.push(receipt);
+      else void meter.unbilled(() => queues.release(this.#queue, [receipt]));
+    }
+    for (const receipts of chunk(finished, sqs.batchMessages))
+      this.#billed(() => queues.delete(this.#queue, receipts));
+    this.#freeSlots++;
+    this.#planPoll();
+  }
+
+  #toRecord({ id, receipt, body, receiveCount, sentAtMs }: IncomingMessage): SQSRecord {
+    const bodyStart = this.#fifo ? body.indexOf(' ') + 1 : 0;
+    return {
+      messageId: id,
+      receiptHandle: receipt,
+      body: body.slice(bodyStart),
+      attributes: {
+        ApproximateReceiveCount: String(receiveCount),
+        SentTimestamp: String(sentAtMs),
+        SenderId: ACCOUNT,
+        ApproximateFirstReceiveTimestamp: String(sentAtMs),
+        ...(this.#fifo && { MessageGroupId: body.slice(0, bodyStart - 1) }),
+      },
+      messageAttributes: {},
+      md5OfBody: createHash('md5').update(body.slice(bodyStart)).digest('hex'),
+      eventSource: 'aws:sqs',
+      eventSourceARN: arnOf('sqs', this.#queue),
+      awsRegion: REGION,
+    };
+  }
+
+  #billed<T>(work: () => T): T {
+    return this.#target.cloud.meter.billTo(this.#target.spout.id, work);
+  }
+}
