@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { ConsoleBolt } from '../../../functions/sinks/index.js';
+import { ConsoleBolt } from 'stormless/connectors';
 import { drive, runSink, tuplesOf } from './harness.js';
 
 function stdout({ isTTY = false, error } = {}) {

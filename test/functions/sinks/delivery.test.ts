@@ -2,7 +2,7 @@
 import { resource } from 'stormless';
 import { expect, test } from 'vitest';
 import { RefusedError } from '../../../functions/ports.js';
-import { SqsBolt } from '../../../functions/sinks/index.js';
+import { SqsBolt } from 'stormless/connectors';
 import { drive, range, tuplesOf } from './harness.js';
 
 const tuples = await tuplesOf(range(30, (n) => ({ n })));

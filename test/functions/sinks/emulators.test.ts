@@ -8,7 +8,7 @@ import { GetObjectCommand, ListObjectsV2Command, S3Client } from '@aws-sdk/clien
 import { ReceiveMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { resource } from 'stormless';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { DynamoDBBolt, S3Bolt, SqsBolt } from '../../../functions/sinks/index.js';
+import { DynamoDBBolt, S3Bolt, SqsBolt } from 'stormless/connectors';
 import { rowOf } from '../../../infra/local/resources/user-table.js';
 import { startEmulators } from '../../cloud/emulators.js';
 import { drive, range, runSink, tuplesOf } from './harness.js';

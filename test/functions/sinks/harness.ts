@@ -1,9 +1,6 @@
 import { Spout, TopologyBuilder } from 'stormless';
+import { completeTopology } from 'stormless/local';
 import { attachInternals } from '../../../functions/internals.js';
-import { startLocalRun } from '../../../infra/local/local-run.js';
-import { mockResources } from '../../../infra/local/resources/index.js';
-import { Results } from '../../../infra/local/results.js';
-import { withSources } from '../../../infra/local/sources.js';
 
 export const range = (count, make = (n) => n) => Array.from({ length: count }, (_, n) => make(n));
 
@@ -22,18 +19,9 @@ export function sinkTopology(makeSink, rows, wire = (sink) => sink) {
   return builder.createTopology();
 }
 
-/** Runs `rows` into a sink on the mocks. Its resource must be named "out". */
-export async function runSink(makeSink, rows, { wire, ...options } = {}) {
-  const run = startLocalRun(withSources(sinkTopology(makeSink, rows, wire), { rows }).topology, {
-    ...options,
-    record: true,
-    write() {},
-  });
-  const mocks = mockResources(run.plan, run.cloud);
-  await run.drain().finally(() => run.stop());
-  const results = new Results(run);
-  await results.refresh();
-  return Object.assign(results, { resource: (name) => mocks.read(name) });
+/** Runs `rows` into a sink on the mocks. */
+export function runSink(makeSink, rows, { wire, ...options } = {}) {
+  return completeTopology(sinkTopology(makeSink, rows, wire), { ...options, sources: { rows } });
 }
 
 export async function tuplesOf(rows) {
