@@ -1,0 +1,109 @@
+// The fixture is the log of a task with open windows, as format 1 wrote it. It must stay readable.
+import { readFileSync } from 'node:fs';
+import { BasicBolt } from 'stormless';
+import { expect, test } from 'vitest';
+import { decodeChanges, encodeChanges } from '../../../functions/state/changes.js';
+import { startLocalRun } from '../../../infra/local/local-run.js';
+import { logPartition } from '../../../shared/plan/names.js';
+import { captureOutput, Lister, Source, Sum, windowing } from './harness.js';
+
+const partition = logPartition('window', 0);
+const FIXTURE = new URL('fixtures/open-windows-1.json', import.meta.url);
+const keyed = (bolt) => bolt.withTimestampField('at').withLag({ hours: 1 }).keyBy(['k']);
+const BOLTS = {
+  sliding: () => keyed(new Lister().withWindow({ ms: 20 }, { ms: 10 })),
+  sessions: () => keyed(new Sum().withSessionWindow({ ms: 10 })),
+  counted: () => keyed(new Lister().withTumblingWindow({ count: 2 })),
+};
+const ROWS = [
+  { at: 1, k: 'a', n: 1 },
+  { at: 12, k: 'a', n: 2 },
+  { at: 5, k: 7, n: 4 },
+];
+
+function launch(bolt, rows: object[] = []) {
+  const source = new Source(['at', 'k', 'n']);
+  source.rows.push(...(rows as never[]));
+  return startLocalRun(windowing(source, bolt).createTopology(), { record: true });
+}
+
+const logOf = async (run) => (await run.cloud.state.query({ partition })).rows;
+const fixture = (name) =>
+  JSON.parse(readFileSync(FIXTURE, 'utf8'))[name].map(({ sort, item }) => ({
+    sort,
+    item: { ...item, data: Buffer.from(item.data, 'base64') },
+  }));
+
+/** Drains a topology that starts from this log, and returns what its windows emitted. */
+async function resume(log, bolt, rows?) {
+  const run = launch(bolt, rows);
+  for (const { sort, item } of log) await run.cloud.state.create({ partition, sort }, item);
+  try {
+    await run.drain();
+    return {
+      emitted: run.recording!.tuples.get('window')?.map((tuple) => tuple.getValues()) ?? [],
+      log: await logOf(run),
+    };
+  } catch (error) {
+    return { refusal: (error as Error).message, log: await logOf(run) };
+  } finally {
+    await run.stop();
+  }
+}
+
+const getsOf = ({ emitted }: { emitted?: unknown[][] }) => emitted!.map((values) => values[3]);
+
+test('windows stored in format 1 fire with their contents', async () => {
+  expect(getsOf(await resume(fixture('sliding'), BOLTS.sliding))).toEqual([[5], [1], [5], [1, 12], [12]]);
+  expect(getsOf(await resume(fixture('counted'), BOLTS.counted))).toEqual([[1, 12], [5]]);
+  expect((await resume(fixture('sessions'), BOLTS.sessions)).emitted).toEqual([
+    [11, 'a', 1],
+    [15, 7, 4],
+    [22, 'a', 2],
+  ]);
+});
+
+class Plain extends BasicBolt {
+  initState() {}
+  execute() {}
+}
+
+test.each([
+  [
+    'another length',
+    () => BOLTS.sliding().withWindow({ ms: 30 }, { ms: 10 }),
+    /open windows of 20 ms every 10 ms.*now has windows of 30 ms.*Go back/,
+  ],
+  ['another key', () => BOLTS.sliding().keyBy(['n']), /keyed by \["k"\].*keyed by \["n"\]/],
+  ['no windows', Plain, /now has no windows/],
+])(
+  'a bolt with %s is refused while windows are open, and they stay whole',
+  async (_change, bolt, message) => {
+    captureOutput();
+    const { refusal, log } = await resume(fixture('sliding'), bolt, [{ at: 2, k: 'a', n: 8 }]);
+    expect(refusal).toMatch(message);
+    expect(getsOf(await resume(log, BOLTS.sliding))).toEqual([[5], [1], [5], [1, 12], [12]]);
+  },
+);
+
+test('with no window open, the definition may change', async () => {
+  const { log } = await resume(fixture('sliding'), BOLTS.sliding);
+  // The first three rows have the ids of those in the fixture.
+  const rows = [...ROWS, { at: 3, k: 'a', n: 8 }];
+  expect((await resume(log, BOLTS.sessions, rows)).emitted).toEqual([[13, 'a', 8]]);
+});
+
+test('windows in a newer format are refused with the remedy', async () => {
+  captureOutput();
+  const newer = fixture('sliding').map(({ sort, item }) => {
+    const { notes, ...changes } = decodeChanges('log-entry', item.data);
+    const data = encodeChanges('log-entry', {
+      ...changes,
+      notes: { ...notes, windows: { ...notes.windows!, v: 2 } },
+    });
+    return { sort, item: { ...item, data } };
+  });
+  expect((await resume(newer, BOLTS.sliding)).refusal).toMatch(
+    /format 2.*Deploy the release that wrote them/,
+  );
+});
