@@ -8,6 +8,7 @@ import { retryingPorts } from './retrying.js';
 
 /** What one invocation of one task has to work with. Its ports retry until its deadline. */
 export class Invocation {
+  readonly environment: Environment;
   readonly plan: Plan;
   readonly component: ComponentPlan;
   readonly task: TaskRef;
@@ -20,6 +21,7 @@ export class Invocation {
   activity = noActivity();
 
   constructor(environment: Environment, taskIndex: number, deadlineMs: number) {
+    this.environment = environment;
     this.plan = environment.plan;
     this.component = environment.component;
     this.task = { component: this.component.id, taskIndex };

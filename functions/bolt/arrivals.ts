@@ -6,7 +6,8 @@ import type { Failure } from '../acker/failures.js';
 import { openEnvelope } from '../emit/post.js';
 import type { Invocation } from '../invocation.js';
 import type { IncomingMessage } from '../ports.js';
-import { buryMessage } from '../replay/dead-letters.js';
+import { buryMessage, fetchParcel } from '../replay/dead-letters.js';
+import type { ReplayMessage } from '../replay/dead-letters.js';
 import type { Work } from './job.js';
 
 /** A tick that has come this often may be what kills the process, and another will follow anyway. */
@@ -23,11 +24,10 @@ export async function readArrival(
   message: IncomingMessage,
 ): Promise<Arrival> {
   const control = decodeControl(message.body);
-  if (control)
-    return control.kind === 'tick' && message.receiveCount > MAX_TICK_RECEIVES
-      ? { message }
-      : { message, control };
+  if (control?.kind === 'tick' && message.receiveCount > MAX_TICK_RECEIVES) return { message };
   try {
+    if (control?.kind === 'replay') await checkReplay(invocation, control);
+    if (control) return { message, control };
     const envelope = await openEnvelope(message.body, invocation.ports.blobs);
     const { component, task } = invocation;
     const input = component.inputs.find((each) => inputQueue(component.id, each, task.taskIndex) === queue);
@@ -37,9 +37,19 @@ export async function readArrival(
     };
   } catch (error) {
     if (!(error instanceof FormatError) || error instanceof NewerFormatError) throw error;
-    await buryMessage(invocation, message, `It is not an envelope. ${error.message}`);
+    await buryMessage(
+      invocation,
+      message,
+      control ? error.message : `It is not an envelope. ${error.message}`,
+    );
     return { message };
   }
+}
+
+async function checkReplay({ component, ports }: Invocation, replay: ReplayMessage): Promise<void> {
+  if (!component.stateful)
+    throw new FormatError('It is a tuple to send again, and the bolt no longer has an outbox.');
+  await fetchParcel(replay, ports.blobs);
 }
 
 function tooFar({ plan, component }: Invocation, { hops }: Envelope): Failure | undefined {

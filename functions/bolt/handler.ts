@@ -7,13 +7,14 @@ import { WarmLogs } from '../state/warm-logs.js';
 import { groupIntoPasses, readArrival } from './arrivals.js';
 import type { Arrival } from './arrivals.js';
 import { beginAttempt, endAttempt } from './attempts.js';
+import { cleanUpFused } from './fused.js';
 import type { Progress, Work } from './job.js';
 import { Pace } from './pace.js';
 import type { Step } from './pass.js';
 import { reportToRoots } from './roots.js';
 import { runStateful } from './stateful.js';
 import { runStateless } from './stateless.js';
-import { BoltTask } from './task.js';
+import { BoltTasks } from './tasks.js';
 
 export function createBoltHandler(environment: Environment): Handler {
   return new BoltHandler(environment);
@@ -21,18 +22,19 @@ export function createBoltHandler(environment: Environment): Handler {
 
 class BoltHandler implements Handler {
   readonly #environment: Environment;
-  readonly #tasks = new Map<number, BoltTask>();
+  readonly #tasks: BoltTasks;
   readonly #logs = new WarmLogs();
 
   constructor(environment: Environment) {
     this.#environment = environment;
+    this.#tasks = new BoltTasks(environment);
   }
 
   async handle({ queue, messages, deadlineMs }: Delivery): Promise<string[]> {
     const invocation = new Invocation(this.#environment, taskIndexOfQueue(queue), deadlineMs);
     const step = {
       invocation,
-      task: this.#taskFor(invocation),
+      task: this.#tasks.enter(invocation),
       pace: new Pace(invocation.ports.clock, deadlineMs),
     };
     invocation.activity.backlogMs = Math.max(
@@ -50,21 +52,12 @@ class BoltHandler implements Handler {
   }
 
   instances(): ReadonlyMap<number, object> {
-    return new Map([...this.#tasks].flatMap(([index, { bolt }]) => (bolt ? [[index, bolt]] : [])));
+    return this.#tasks.instances();
   }
 
   async shutdown(): Promise<void> {
-    for (const task of this.#tasks.values()) await task.cleanup();
-    this.#tasks.clear();
-  }
-
-  #taskFor(invocation: Invocation): BoltTask {
-    const { taskIndex } = invocation.task;
-    let task = this.#tasks.get(taskIndex);
-    if (!task || task.abandoned)
-      this.#tasks.set(taskIndex, (task = new BoltTask(this.#environment, invocation)));
-    task.enter(invocation);
-    return task;
+    await this.#tasks.cleanup();
+    await cleanUpFused(this.#environment);
   }
 
   /** Resolves to the number of messages that are done. */

@@ -24,6 +24,8 @@ export interface Lane {
   readonly address: string;
   readonly source: TupleSource;
   readonly salt: Hash96;
+  /** The receiver, if it has no queue and runs in the sender's invocation. */
+  readonly fused: ComponentPlan | undefined;
 }
 
 export interface Targets {
@@ -144,12 +146,15 @@ export class Route {
     const taskId = bolt.firstTaskId + index;
     const salt = input.grouping === 'all' || input.grouping === 'custom' ? this.#saltOf(index) : this.#salt;
     const queue = inputQueue(bolt.id, input, index);
-    const lane = { number, queue, taskId, address: `${index}:${bolt.id}`, source: this.#source, salt };
+    const fused = bolt.host === undefined ? undefined : bolt;
+    const lane = { number, queue, fused, taskId, address: `${index}:${bolt.id}`, source: this.#source, salt };
     return { lanes: [lane], taskIds: Object.freeze([taskId]) };
   }
 
   #grouperFor(bolt: ComponentPlan, inputIndex: number, context: TopologyContext): Grouper {
     const { topology, ports } = this.#environment;
+    // One instance is enough here, and its output then fills fewer envelopes.
+    if (bolt.host !== undefined) return { choose: () => this.#task.taskIndex % bolt.tasks };
     const input = bolt.inputs[inputIndex]!;
     const custom = input.grouping === 'custom' ? topology.customGrouping(bolt.id, inputIndex) : undefined;
     custom?.prepare?.(

@@ -6,8 +6,10 @@ import { readNotes } from '../acker/failures.js';
 import type { Failure } from '../acker/failures.js';
 import type { Checksum } from '../acker/items.js';
 import { whereStuck } from '../acker/stuck.js';
+import { runFused } from '../bolt/fused.js';
+import { reportToRoots } from '../bolt/roots.js';
 import { Output } from '../emit/output.js';
-import { post, trackedTasks } from '../emit/post.js';
+import { isTracked, post, trackedTasks } from '../emit/post.js';
 import type { Routes } from '../emit/routes.js';
 import type { Invocation } from '../invocation.js';
 
@@ -45,11 +47,13 @@ export async function board(
     const { values, targets } = routes.place(emission);
     output.add(targets, values, sizeOfValues(values), emission, 0);
   }
-  const outgoing = output.take();
-  const taskIds = trackedTasks(outgoing);
-  const edges = taskIds.length > 0 ? await invocation.acker.openRoot(root.id, taskIds) : [];
+  const packed = output.take();
+  const { outgoing, notes, extended } = await runFused(invocation, packed);
+  const tracked = packed.some(isTracked);
+  const edges = tracked ? await invocation.acker.openRoot(root.id, trackedTasks(outgoing)) : [];
+  await reportToRoots(invocation, notes, extended);
   return {
-    flight: edges.length > 0 ? { rootId: root.id, count: emissions.length, sentAtMs, deadlineMs } : undefined,
+    flight: tracked ? { rootId: root.id, count: emissions.length, sentAtMs, deadlineMs } : undefined,
     send: () => post(invocation, outgoing, edges, label.hops + 1),
   };
 }

@@ -72,10 +72,10 @@ export class PendingWindow {
 
   landed(flight: Flight & Load, { failures, latencyMs }: Verdict): void {
     let errors = 0;
-    let busy = false;
+    let overloaded = false;
     for (const { kind } of failures.values()) {
-      if (kind === 'busy') busy = true;
-      else if (kind !== 'permanent') errors++;
+      if (kind === 'busy' || (kind === 'group' && flight.fresh)) overloaded = true;
+      if (kind === 'error' || kind === 'group') errors++;
     }
     if (errors < flight.count) this.#strikes = 0;
     else if (flight.fresh) this.#strike();
@@ -84,7 +84,7 @@ export class PendingWindow {
     if (!flight.fresh && latencyMs === Infinity) return;
     const targetMs = this.#invocation.plan.settings.messageTimeoutMs * TARGET_SHARE;
     // Each bound follows from the load that the flight met, so the flights of one episode move it once.
-    if (busy || latencyMs > 2 * targetMs) this.#resize(Math.min(this.#size, flight.load / 2));
+    if (overloaded || latencyMs > 2 * targetMs) this.#resize(Math.min(this.#size, flight.load / 2));
     else if (errors < flight.count) {
       this.#resize(Math.max(this.#size, flight.load * Math.min(MAX_GROWTH, targetMs / latencyMs)));
     }

@@ -1,6 +1,6 @@
 // A stateful spout with its own `fail` keeps its retries in memory, where a crash would lose them. So
 // its state does not commit while a failed id may still be emitted again.
-import { formatId } from '../../shared/wire/lineage.js';
+import { mapKeyOf } from '../../shared/wire/keys.js';
 import type { Emission, Parcel } from '../../shared/wire/parcel.js';
 import { groupBy } from '../collections.js';
 import type { Invocation } from '../invocation.js';
@@ -17,9 +17,18 @@ interface Entry extends FailedEmission {
 /** A spout that waits this long before it emits a failed tuple again is not taken to have dropped it. */
 const GRACE_MS = 1000;
 
+/** An id that is not a value is known by its identity, as in Storm. */
+function keyOf({ messageId }: Emission): unknown {
+  try {
+    return mapKeyOf(messageId);
+  } catch {
+    return messageId;
+  }
+}
+
 export class HandedBack implements Listener {
   readonly #invocation: Invocation;
-  readonly #entries = new Map<string, Entry>();
+  readonly #entries = new Map<unknown, Entry>();
 
   constructor(invocation: Invocation) {
     this.#invocation = invocation;
@@ -30,7 +39,7 @@ export class HandedBack implements Listener {
   }
 
   handedBack(parcel: Parcel, failed: FailedEmission): void {
-    const id = formatId(failed.emission);
+    const id = keyOf(failed.emission);
     // The first parcel holds the tuple's place in the source.
     this.#entries.set(id, {
       ...failed,
@@ -40,7 +49,7 @@ export class HandedBack implements Listener {
   }
 
   acked(emission: Emission): void {
-    if (!this.isEmpty) this.#entries.delete(formatId(emission));
+    if (!this.isEmpty) this.#entries.delete(keyOf(emission));
   }
 
   /**

@@ -39,8 +39,10 @@ export class Run {
   readonly #task: SpoutTask;
   readonly #log: TaskLog;
   readonly #lastSendMs: number;
+  readonly #endMs: number;
   readonly #handedBack: HandedBack;
   #reading = false;
+  readonly #startPosition: number;
   #position: number;
   #dryAtMs = 0;
 
@@ -51,6 +53,7 @@ export class Run {
     this.#invocation = invocation;
     this.#task = task;
     this.#log = log;
+    this.#endMs = endMs;
     this.#lastSendMs = Math.max(
       endMs - invocation.plan.settings.messageTimeoutMs,
       nowMs + (endMs - nowMs) / 32,
@@ -60,7 +63,7 @@ export class Run {
     this.checkpoints = new Checkpoints(invocation, log);
     this.#handedBack = new HandedBack(invocation);
     if (invocation.component.stateful && task.spout.fail) this.dispatcher.listener = this.#handedBack;
-    this.#position = this.checkpoints.position;
+    this.#position = this.#startPosition = this.checkpoints.position;
     this.dry = notes.source?.dry ?? false;
   }
 
@@ -112,7 +115,7 @@ export class Run {
       if (delayMs !== undefined) await invocation.ports.clock.sleep(delayMs);
       // `deactivate` may emit, so the loop goes round once more.
       else if (!(await this.#stopReading())) return;
-      if (!dispatcher.idle) await dispatcher.review();
+      if (!dispatcher.idle) await this.#review();
 
       const nowMs = invocation.now();
       if (this.#reading && nowMs - activeAtMs >= ACTIVATION_PERIOD_MS) {
@@ -124,6 +127,16 @@ export class Run {
       await this.#commit();
       committedAtMs = nowMs;
     }
+  }
+
+  /** An `ack` or a `fail` may give a dry spout something to emit, so it must be asked again. */
+  async #review(): Promise<void> {
+    const { activity } = this.#invocation;
+    const { spout } = this.#task;
+    const heard = (): number => (spout.ack ? activity.acked : 0) + (spout.fail ? activity.failed : 0);
+    const before = heard();
+    await this.dispatcher.review();
+    if (this.#position > this.#startPosition && heard() > before) this.dry = false;
   }
 
   get #maySend(): boolean {
@@ -210,16 +223,20 @@ export class Run {
     this.emitted ||= emissions.length + casualties.length > 0;
     const after = BigInt(this.#position);
     this.#position += emissions.length;
-    const label = freshLabel(
-      invocation.origin,
-      after,
-      BigInt(this.#position),
-      invocation.now() - MAX_FILL_MS,
-    );
+    const nowMs = invocation.now();
+    // A spout that emits from `fail` could go on past the run's end, so the next run sends these.
+    const tooLate = nowMs > (this.#lastSendMs + this.#endMs) / 2 && this.#task.batchSize === 0;
+    const label = {
+      ...freshLabel(invocation.origin, after, BigInt(this.#position), nowMs - MAX_FILL_MS),
+      attempts: Number(tooLate),
+    };
     const parcel = emissions.length > 0 ? Parcel.of(invocation.newId(), label, emissions) : undefined;
     this.#cut(parcel, dryAtMs, draft);
     await sendDeadLetters(invocation, casualties);
-    if (parcel) await this.dispatcher.launch(parcel, sizeBytes);
+    if (!parcel) return;
+    if (!tooLate) return this.dispatcher.launch(parcel, sizeBytes);
+    this.dispatcher.waiting.push(parcel);
+    for (const emission of emissions) this.#handedBack.acked(emission);
   }
 
   #cut(parcel: Parcel | undefined, dryAtMs: number | undefined, draft: StateDraft | undefined): void {

@@ -58,7 +58,7 @@ export interface SpoutDeclarer<O = Row> extends ComponentDeclarer<O> {
 export interface BoltDeclarer<I = Row, O = Row> extends ComponentDeclarer<O> {
   /** Deals tuples evenly over the tasks. */
   readonly shuffleGrouping: Grouping<I, this>;
-  /** The same as `shuffleGrouping`, since no two tasks share a process. */
+  /** The same as `shuffleGrouping`, unless the bolt is fused: no other tasks share a process. */
   readonly localOrShuffleGrouping: Grouping<I, this>;
   /** Any one task. */
   readonly noneGrouping: Grouping<I, this>;
@@ -79,6 +79,11 @@ export interface BoltDeclarer<I = Row, O = Row> extends ComponentDeclarer<O> {
   setConcurrency(calls: number): this;
   /** How long one invocation may take: at most a third of the message timeout, which is the default. */
   setTimeoutSecs(seconds: number): this;
+  /**
+   * Runs this bolt inside the function that feeds it, which saves a queue, a function and a hop. For a quick,
+   * stateless bolt with one input, taken by `noneGrouping` or `localOrShuffleGrouping` from a spout or a stateless bolt.
+   */
+  fuse(): this;
   /** Drops a tuple whose id has changed this bolt's state within the horizon, by default an hour. */
   exactlyOnce(options?: { readonly horizonSecs?: number }): this;
 }
@@ -148,6 +153,10 @@ export class BoltNotes extends ComponentNotes implements BoltDeclarer {
 
   setTimeoutSecs(seconds: number): this {
     return this.addConfiguration('stormless.timeout.secs', seconds);
+  }
+
+  fuse(): this {
+    return this.addConfiguration('stormless.fuse', true);
   }
 
   exactlyOnce(options?: { readonly horizonSecs?: number }): this {

@@ -180,6 +180,13 @@ export const SCHEMA = {
     meaning:
       'How many async `execute` calls a task may have open. A stateful bolt always has 1. Set by `setConcurrency`.',
   },
+  'stormless.fuse': {
+    type: flag,
+    scope: 'bolt',
+    default: false,
+    meaning:
+      'Runs the bolt inside the function that feeds it, with no queue between. Set by `fuse`. Set for the topology, it fuses every bolt that can be.',
+  },
   'stormless.spout.schedule': {
     type: schedule,
     scope: 'spout',

@@ -34,6 +34,7 @@ export function controlQueue(component: ComponentPlan, taskIndex: number): strin
 }
 
 export function queuesOfTask(component: ComponentPlan, taskIndex: number): string[] {
+  if (component.host !== undefined) return [];
   if (component.inputs.length === 0) return [controlQueue(component, taskIndex)];
   return component.inputs.map((input) => inputQueue(component.id, input, taskIndex));
 }

@@ -1,10 +1,11 @@
 import type { Config } from '../api/context.js';
 import { TopologyError } from '../api/errors.js';
 import { isTopology, type ComponentSpec, type StormTopology } from '../api/topology.js';
-import { MAX_TASKS } from './config-schema.js';
+import { MAX_TASKS, setting } from './config-schema.js';
 import { checkConf } from './config.js';
 import { deduplicationOf } from './exactly-once.js';
 import { Findings, show } from './findings.js';
+import { withFusion } from './fusion.js';
 import { Graph } from './graph.js';
 import { checkInputs, streamTitle } from './inputs.js';
 import { inspectComponent, titleOf, type Inspected } from './inspect-component.js';
@@ -44,14 +45,16 @@ function draw(topology: StormTopology, deployerConf: Config, findings: Findings)
   );
 
   let tasksSoFar = 0;
-  const components = [...inspected.values()].map((component) => {
+  const ackers = setting(conf, 'topology.acker.executors');
+  const numbered = [...inspected.values()].map((component) => {
     const { id } = component.spec;
     const downstream = [...graph.downstreamOf(id)].map((other) => inspected.get(other)!);
-    const firstTaskId = 1 + tasksSoFar + (settings.acking && id > ACKER ? 1 : 0);
+    const firstTaskId = 1 + tasksSoFar + (id > ACKER ? ackers : 0);
     const planned = { ...planComponent(component, downstream, graph, findings), firstTaskId };
     tasksSoFar += planned.tasks;
     return planned;
   });
+  const components = withFusion(numbered, inspected, findings);
   if (tasksSoFar > MAX_TASKS) {
     const largest = components.reduce((a, b) => (b.tasks > a.tasks ? b : a));
     findings.refuse(

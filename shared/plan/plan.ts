@@ -46,6 +46,8 @@ export interface ComponentPlan {
   readonly onCycle: boolean;
   /** A spout's message ids name the same tuple whichever task emits it. */
   readonly globalIds: boolean;
+  /** For a fused bolt: the component whose function runs it, and whose `needs` include its own. */
+  readonly host?: string;
   /** Spouts only. */
   readonly trigger?: Trigger;
   readonly needs: readonly Need[];

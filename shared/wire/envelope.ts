@@ -112,6 +112,11 @@ export function decodeEnvelope(bytes: Uint8Array): Envelope {
     bornAtMs: reader.f64(),
     isolated: reader.u8() === 1,
   }));
+  return unpack({ roots, rows: reader.raw(reader.remaining) }, edge, hops);
+}
+
+export function unpack({ roots, rows }: Packed, edge: Edge, hops: number): Envelope {
+  const reader = new ByteReader(rows);
   const source = {
     component: reader.string(),
     task: reader.varint(),

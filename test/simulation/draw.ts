@@ -101,6 +101,7 @@ export function drawTopology(dice, observer, { calm, errorRate }) {
   for (const spout of spouts) builder.setSpout(spout.id, drawnSpout(world, spout), spout.tasks);
   for (const bolt of bolts) {
     const declarer = builder.setBolt(bolt.id, drawnBolt(world, bolt), bolt.tasks);
+    if (bolt.kind === 'slow' && bolt.slowestMs > 100) declarer.addConfiguration('stormless.fuse', false);
     if (bolt.kind === 'slow') declarer.setConcurrency(bolt.concurrency);
     for (const input of bolt.inputs) subscribe(declarer, input);
   }

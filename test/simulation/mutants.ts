@@ -34,7 +34,7 @@ export const MUTANTS = [
   },
   {
     name: 'forget all but the first anchor',
-    file: 'functions/bolt/stateless.ts',
+    file: 'functions/bolt/gathering.ts',
     find: 'more.length === 0 ? anchor : joined(anchor, more)',
     replace: 'anchor',
   },

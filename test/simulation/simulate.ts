@@ -14,6 +14,7 @@ export async function simulate(seed: number) {
   const faults = calm ? drawCalmFaults(dice) : drawFaults(dice);
   const conf = {
     'stormless.retry.max.age.secs': dice.chance(0.5) ? 5 : 120,
+    'stormless.fuse': dice.chance(0.5),
     'topology.max.spout.pending': dice.between(0, 16),
   };
 

@@ -1,4 +1,4 @@
-import { FailedError, TopologyBuilder } from 'stormless';
+import { FailedError, Spout, TopologyBuilder } from 'stormless';
 import { expect, test } from 'vitest';
 import { controlQueue } from '../../../shared/plan/names.js';
 import { encodeControl } from '../../../shared/wire/control.js';
@@ -146,4 +146,39 @@ test.each([
   await run.drain();
   await run.stop();
   expect(got).toEqual([0]);
+});
+
+test('a spout that emits from fail for ever still ends each run, and its tuple ends as a dead letter', async () => {
+  const stubborn = counter(1, {
+    fail(n) {
+      this.collector.emit({ n }, n);
+    },
+  });
+  const conf = { 'topology.message.timeout.secs': 3, 'stormless.retry.max.age.secs': 5 };
+  const { letters, logs } = await drained(chain(stubborn, { check: throwsOn(() => true) }), { conf });
+  expect([letters.map(({ values }) => values), logs]).toEqual([[{ n: 0 }], []]);
+});
+
+test('a spout with no state is asked again after a failure that comes late in its run', async () => {
+  const queue = [0];
+  class Queued extends Spout {
+    declareOutputFields(declarer) {
+      declarer.declare(['n']);
+    }
+    open(_conf, _context, collector) {
+      this.collector = collector;
+    }
+    nextTuple() {
+      if (queue.length > 0) this.collector.emit([queue[0]], queue.shift());
+    }
+    fail(n) {
+      queue.push(n);
+    }
+  }
+  let tries = 0;
+  const slowToFail = basic(async function () {
+    await this.context.sleep(7000);
+    if (++tries < 8) throw new FailedError('not yet');
+  });
+  expect((await drained(chain(Queued, { slowToFail }))).acked).toEqual([0]);
 });

@@ -1,0 +1,98 @@
+// Runs fused bolts on the envelopes that would have gone to their queues. Their output and their
+// failures then leave with the host's own, under the host's checksum, so acks mean what they did.
+import type { ComponentPlan } from '../../shared/plan/plan.js';
+import { unpack } from '../../shared/wire/envelope.js';
+import type { Failure, FailureNote } from '../acker/failures.js';
+import { groupBy } from '../collections.js';
+import type { Outgoing } from '../emit/output.js';
+import type { Environment } from '../handler.js';
+import { Invocation } from '../invocation.js';
+import { Gathering } from './gathering.js';
+import type { Job } from './job.js';
+import { Pace } from './pace.js';
+import { Pass } from './pass.js';
+import { BoltTasks } from './tasks.js';
+
+/** What is ready to leave an invocation. */
+export interface Harvest {
+  readonly outgoing: Outgoing[];
+  readonly notes: FailureNote[];
+  /** The roots whose timeout is to restart. */
+  readonly extended: Set<string>;
+}
+
+const NO_EDGE = { item: '', id: '' };
+const guests = new WeakMap<Environment, Map<ComponentPlan, BoltTasks>>();
+
+/** The result has no envelope for a fused bolt. */
+export async function runFused(host: Invocation, outgoing: readonly Outgoing[]): Promise<Harvest> {
+  const harvest: Harvest = { outgoing: [], notes: [], extended: new Set() };
+  await gather(host, outgoing, harvest);
+  return harvest;
+}
+
+/** Runs the `cleanup` of the bolts that are fused into an environment. */
+export async function cleanUpFused(environment: Environment): Promise<void> {
+  for (const tasks of guests.get(environment)?.values() ?? []) await tasks.cleanup();
+}
+
+async function gather(host: Invocation, outgoing: readonly Outgoing[], harvest: Harvest): Promise<void> {
+  for (const [lane, envelopes] of groupBy(outgoing, (each) => each.lane)) {
+    if (lane.fused)
+      await gather(host, await runGuest(host, lane.fused, lane.taskId, envelopes, harvest), harvest);
+    else for (const envelope of envelopes) harvest.outgoing.push(envelope);
+  }
+}
+
+function tasksOf(host: Environment, component: ComponentPlan): BoltTasks {
+  const hosted = guests.get(host) ?? new Map<ComponentPlan, BoltTasks>();
+  guests.set(host, hosted);
+  if (!hosted.has(component)) hosted.set(component, new BoltTasks({ ...host, component }));
+  return hosted.get(component)!;
+}
+
+async function runGuest(
+  host: Invocation,
+  bolt: ComponentPlan,
+  taskId: number,
+  envelopes: readonly Outgoing[],
+  harvest: Harvest,
+): Promise<Outgoing[]> {
+  const tasks = tasksOf(host.environment, bolt);
+  const deadlineMs = Math.min(host.deadlineMs, host.now() + bolt.settings.timeoutMs);
+  const invocation = new Invocation(tasks.environment, taskId - bolt.firstTaskId, deadlineMs);
+  const step = {
+    invocation,
+    task: tasks.enter(invocation),
+    pace: new Pace(invocation.ports.clock, deadlineMs),
+  };
+  const gathering = new Gathering(invocation);
+  const run = async (jobs: readonly Job[]): Promise<Pass> => {
+    const pass = new Pass(step, gathering);
+    await pass.run(jobs.map((job) => ({ job })));
+    pass.count();
+    harvest.notes.push(...pass.execution.failures.takeNotes());
+    for (const rootId of pass.execution.extended) harvest.extended.add(rootId);
+    return pass;
+  };
+
+  const input = bolt.inputs[0];
+  const jobs = envelopes.map((packed) => ({
+    envelope: unpack(packed, NO_EDGE, 0),
+    input,
+    from: 0,
+    edge: NO_EDGE,
+  }));
+  const { finished, cursors } = await run(jobs);
+  // It has no queue to hand the rest back to, so their sender tries again with fewer.
+  const refusal = outOfTime(bolt);
+  await run(jobs.slice(finished).map((job) => ({ ...job, from: cursors.get(job) ?? 0, refusal })));
+  gathering.counts.addTo(invocation);
+  invocation.reportActivity();
+  return gathering.output.take();
+}
+
+function outOfTime({ id, host }: ComponentPlan): Failure {
+  const reason = `Bolt "${id}" is fused into "${host}" and ran out of its time. A slow bolt needs a queue: remove fuse().`;
+  return { kind: 'group', reason };
+}
