@@ -24,6 +24,14 @@ export interface Command extends Syntax {
   run(operands: readonly string[], given: Given): Promise<number>;
 }
 
+export interface Entry {
+  readonly summary: string;
+  /** Lazy, so that a command loads only what it uses. */
+  load(): Promise<{ readonly command: Command } | { readonly commands: Commands }>;
+}
+
+export type Commands = Readonly<Record<string, Entry>>;
+
 const HELP: Flag = { short: 'h', help: 'Show this help' };
 
 /** Parses `args` and runs the command, or shows its help. `name` is what the user types before them. */

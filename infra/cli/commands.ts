@@ -1,12 +1,6 @@
-import type { Command } from './command.js';
+import type { Commands } from './command.js';
 
-interface Entry {
-  readonly summary: string;
-  /** Lazy, so that a command loads only what it uses. */
-  load(): Promise<{ readonly command: Command }>;
-}
-
-export const COMMANDS: Readonly<Record<string, Entry>> = {
+export const COMMANDS: Commands = {
   run: {
     summary: 'Run a topology on this machine, against mocks of AWS',
     load: () => import('./commands/run.js'),
@@ -14,5 +8,37 @@ export const COMMANDS: Readonly<Record<string, Entry>> = {
   plan: {
     summary: "Show a topology's graph, its queues and what it costs when idle",
     load: () => import('./commands/plan.js'),
+  },
+  list: {
+    summary: 'List the deployed topologies',
+    load: () => import('./commands/list.js'),
+  },
+  status: {
+    summary: "Show a deployed topology's queues, metrics, errors and dead letters",
+    load: () => import('./commands/status.js'),
+  },
+  logs: {
+    summary: "Print a deployed topology's logs",
+    load: () => import('./commands/logs.js'),
+  },
+  activate: {
+    summary: "Start a deployed topology's spouts again",
+    load: () => import('./commands/activate.js'),
+  },
+  deactivate: {
+    summary: "Stop a deployed topology's spouts, and let the rest run on",
+    load: () => import('./commands/deactivate.js'),
+  },
+  kill: {
+    summary: 'Deactivate a topology, wait until it has drained, and delete its stack',
+    load: () => import('./commands/kill.js'),
+  },
+  dlq: {
+    summary: 'List, redrive or purge dead letters',
+    load: () => import('./commands/dlq.js'),
+  },
+  state: {
+    summary: "Read a deployed component's state",
+    load: () => import('./commands/state.js'),
   },
 };

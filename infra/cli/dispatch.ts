@@ -1,13 +1,15 @@
 import { createRequire } from 'node:module';
 import { didYouMean } from '../../shared/plan/suggest.js';
-import { invoke } from './command.js';
+import { invoke, type Commands } from './command.js';
 import { COMMANDS } from './commands.js';
 import { EXIT, UsageError } from './program.js';
 import { table } from './text.js';
 
-function overview(): string {
-  const commands = table(Object.entries(COMMANDS).map(([name, { summary }]) => [name, summary]));
-  return `Usage: stormless COMMAND [options]\n\n${commands}\n\nSee also: stormless COMMAND --help, stormless --version\n`;
+const PROGRAM = 'stormless';
+
+function overview(path: string, commands: Commands): string {
+  const rows = table(Object.entries(commands).map(([name, { summary }]) => [name, summary]));
+  return `Usage: ${path} COMMAND [options]\n\n${rows}\n\nSee also: ${path} COMMAND --help, ${PROGRAM} --version\n`;
 }
 
 function version(): string {
@@ -15,23 +17,32 @@ function version(): string {
 }
 
 /** Resolves to the exit code. */
-export async function dispatch([name, ...args]: string[]): Promise<number> {
-  if (name === undefined) {
-    process.stderr.write(overview());
-    return EXIT.usage;
-  }
-  if (name === 'help' && args[0]) return dispatch([args[0], '--help']);
-  if (['--help', '-h', 'help', '--version', '-v'].includes(name)) {
-    process.stdout.write(name.includes('v') ? `${version()}\n` : overview());
-    return EXIT.ok;
-  }
-  const entry = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
-  if (!entry) throw new UsageError(`${unknown(name)} See: stormless --help`);
-  return invoke(`stormless ${name}`, `${entry.summary}.`, (await entry.load()).command, args);
+export async function dispatch(args: string[]): Promise<number> {
+  if (args[0] !== '--version' && args[0] !== '-v') return choose(PROGRAM, COMMANDS, args);
+  process.stdout.write(`${version()}\n`);
+  return EXIT.ok;
 }
 
-function unknown(name: string): string {
+/** `path` is what the user has typed to reach these commands. */
+async function choose(path: string, commands: Commands, [name, ...args]: string[]): Promise<number> {
+  if (name === undefined) {
+    process.stderr.write(overview(path, commands));
+    return EXIT.usage;
+  }
+  if (name === 'help' && args[0]) return choose(path, commands, [...args, '--help']);
+  if (['--help', '-h', 'help'].includes(name)) {
+    process.stdout.write(overview(path, commands));
+    return EXIT.ok;
+  }
+  const entry = Object.hasOwn(commands, name) ? commands[name] : undefined;
+  if (!entry) throw new UsageError(`${unknown(name, commands)} See: ${path} --help`);
+  const loaded = await entry.load();
+  if ('commands' in loaded) return choose(`${path} ${name}`, loaded.commands, args);
+  return invoke(`${path} ${name}`, `${entry.summary}.`, loaded.command, args);
+}
+
+function unknown(name: string, commands: Commands): string {
   if (name.startsWith('-')) return `Unknown option "${name}".${didYouMean(name, ['--help', '--version'])}`;
   if (/\.[cm]?[jt]s$/.test(name)) return `A command must come first. Did you mean "stormless run ${name}"?`;
-  return `Unknown command "${name}".${didYouMean(name, Object.keys(COMMANDS))}`;
+  return `Unknown command "${name}".${didYouMean(name, Object.keys(commands))}`;
 }

@@ -1,6 +1,7 @@
 // What makes a function a well-behaved command: its exit code, its errors and its pipes.
 import { inspect } from 'node:util';
 import { TopologyError } from '../../shared/api/errors.js';
+import { printable } from './text.js';
 
 /** The command line is wrong. */
 export class UsageError extends Error {
@@ -28,6 +29,8 @@ export async function runProgram(main: () => Promise<number>): Promise<never> {
 /** Only the unexpected gets a stack. */
 function report(error: unknown): number {
   const known = error instanceof UsageError || error instanceof TopologyError;
-  process.stderr.write(`stormless: ${known ? error.message : inspect(error)}\n`);
+  // A message may quote stored data or a service's answer.
+  const text = (known ? error.message : inspect(error)).replace(/[^\n\t]+/g, printable);
+  process.stderr.write(`stormless: ${text}\n`);
   return error instanceof UsageError ? EXIT.usage : EXIT.failed;
 }

@@ -23,6 +23,21 @@ export function seconds(ms: number): string {
   return `${(ms / 1000).toFixed(1)} s`;
 }
 
+export const UNIT_MS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 } as const;
+
+/** In the largest unit that divides it, as a flag takes it. */
+export function duration(ms: number): string {
+  const [unit, unitMs] = Object.entries(UNIT_MS).find(([, size]) => ms >= size && ms % size === 0) ?? [
+    's',
+    1000,
+  ];
+  return `${Math.ceil(ms / unitMs)}${unit}`;
+}
+
+export function instant(ms: number): string {
+  return new Date(ms).toISOString();
+}
+
 /** Control characters are spelt out, so that data cannot steer the terminal or forge a line. */
 export function printable(text: string): string {
   return text.replace(/\p{Cc}/gu, (char) =>

@@ -41,14 +41,14 @@ export async function findTopology(wanted: string | undefined, where: Whereabout
   const matches = all.filter((each) => wanted === undefined || namesOf(each).includes(wanted));
   if (matches.length === 1) return openTopology(aws, matches[0]!);
   if (matches.length > 1) {
-    const choices = matches.map(({ id, name, stack }) => `${id} ("${name}" in stack ${stack.StackName})`);
+    const choices = matches.map((each) => `${each.id} (${titleOf(each)})`);
     const problem = wanted === undefined ? 'are deployed' : `go by "${wanted}"`;
     throw new TopologyError(`${matches.length} topologies ${problem}. Give one's id: ${choices.join(', ')}.`);
   }
   const place = `${where.stack === undefined ? '' : `stack "${where.stack}" of `}${await regionOf(aws)}`;
   if (all.length === 0)
     throw new TopologyError(`No topology is deployed in ${place}. Check --region and --profile.`);
-  const names = [...new Set(all.map(({ name }) => name))].join(', ');
+  const names = [...new Set(all.map(({ name, stack }) => `${name} (stack ${stack.StackName})`))].join(', ');
   const suggestion = didYouMean(wanted ?? '', all.flatMap(namesOf));
   throw new TopologyError(`There is no topology "${wanted}" in ${place}, only: ${names}.${suggestion}`);
 }
@@ -109,6 +109,11 @@ export async function openTopology(aws: Aws, listing: Listing): Promise<Deployed
     state: operatorTable(aws, stateTable),
     blobs: operatorBlobs(aws, bucket),
   };
+}
+
+/** How messages name it. Many topologies keep the default name. */
+export function titleOf({ name, stack }: Listing): string {
+  return `"${name}" in stack ${stack.StackName}`;
 }
 
 export async function regionOf(aws: Aws): Promise<string> {

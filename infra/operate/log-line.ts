@@ -21,16 +21,24 @@ const CONSOLE_LEVELS: Readonly<Record<string, string>> = { TRACE: 'DEBUG', FATAL
 const FROM_LAMBDA = /^(?:(?:START|END|REPORT) RequestId:|INIT_START |INIT_REPORT |XRAY )/;
 const LAMBDA_FAILURE = /^(?:\S+ \S+ Task timed out|(?:REPORT|INIT_REPORT) .*Status: (?:timeout|error))/s;
 
-/** Undefined for metrics, and for Lambda's reports of invocations that went well. */
-export function parseLogLine(component: string, atMs: number, raw: string): LogLine | undefined {
+/**
+ * Undefined for metrics, and for Lambda's reports of invocations that went well.
+ * `host` owns the log group. Only the engine's lines name a bolt that is fused into it.
+ */
+export function parseLogLine(host: string, atMs: number, raw: string): LogLine | undefined {
   const text = raw.trimEnd();
-  const plain = { atMs, component, level: 'INFO', message: text };
+  const plain = { atMs, component: host, level: 'INFO', message: text };
   if (LAMBDA_FAILURE.test(text)) return { ...plain, level: 'ERROR', message: text.replaceAll('\t', ' ') };
   if (FROM_LAMBDA.test(text)) return undefined;
   const [, printedLevel, printed = text] = FROM_CONSOLE.exec(text) ?? [];
-  const { _aws, level, message, task, details, stack } = parseObject(printed);
+  const { _aws, component, level, message, task, details, stack } = parseObject(printed);
   if (_aws) return undefined;
-  if (typeof level === 'string' && typeof message === 'string' && typeof task === 'number')
+  if (
+    typeof component === 'string' &&
+    typeof level === 'string' &&
+    typeof message === 'string' &&
+    typeof task === 'number'
+  )
     return { atMs, component, task, level, message, details, stack };
   return printedLevel
     ? { ...plain, level: CONSOLE_LEVELS[printedLevel] ?? printedLevel, message: printed }

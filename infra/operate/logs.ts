@@ -31,6 +31,11 @@ export function functionNameOf({ manifest }: Deployed, component: string): strin
   return manifest.prefix + (component === RELAY ? 'relay' : componentKey(component));
 }
 
+/** A fused bolt writes to the log of the function that runs it. */
+function hostOf({ plan }: Deployed, component: string): string {
+  return plan.components.find(({ id }) => id === component)?.host ?? component;
+}
+
 /** Oldest first, holding one page for each component. */
 export async function* readLogs(topology: Deployed, search: LogSearch): AsyncGenerator<LogLine> {
   for await (const { line } of merged(topology, search)) yield line;
@@ -60,17 +65,20 @@ export async function recentErrors(
 ): Promise<LogLine[]> {
   let errors: LogLine[] = [];
   let pages = 0;
-  for await (const page of pagesOf(topology, component, { sinceMs, errorsOnly: true })) {
+  for await (const page of pagesOf(topology, hostOf(topology, component), { sinceMs, errorsOnly: true })) {
     if (++pages > MAX_ERROR_PAGES)
       throw new TopologyError('There is too much log to search. Ask for a shorter time.');
-    const lines = page.map(({ line }) => line).filter(({ level }) => level === 'ERROR');
+    const lines = page
+      .map(({ line }) => line)
+      .filter((line) => line.level === 'ERROR' && line.component === component);
     errors = [...errors, ...lines].slice(-most);
   }
   return errors.reverse();
 }
 
 async function* merged(topology: Deployed, search: LogSearch): AsyncGenerator<Found> {
-  const readers = await mapLimited(search.components, SEARCHES_AT_ONCE, async (component) => {
+  const hosts = [...new Set(search.components.map((component) => hostOf(topology, component)))];
+  const readers = await mapLimited(hosts, SEARCHES_AT_ONCE, async (component) => {
     const rest = flatten(pagesOf(topology, component, search));
     return { rest, next: (await rest.next()).value };
   });
@@ -79,7 +87,8 @@ async function* merged(topology: Deployed, search: LogSearch): AsyncGenerator<Fo
     for (const reader of readers)
       if (reader.next && reader.next.line.atMs < (oldest?.next?.line.atMs ?? Infinity)) oldest = reader;
     if (!oldest?.next) return;
-    yield oldest.next;
+    const { component, task } = oldest.next.line;
+    if (task === undefined || search.components.includes(component)) yield oldest.next;
     oldest.next = (await oldest.rest.next()).value;
   }
 }

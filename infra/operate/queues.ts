@@ -81,11 +81,11 @@ export class OperatorQueues implements Queues {
     );
   }
 
-  async receive(queue: string, most: number, hideSecs: number): Promise<Message[]> {
+  async receive(queue: string, hideSecs: number): Promise<Message[]> {
     const sqs = await this.#aws.sqs();
     const { Messages = [] } = await sqs.receiveMessage({
       QueueUrl: await this.#url(queue),
-      MaxNumberOfMessages: Math.min(most, batchMessages),
+      MaxNumberOfMessages: batchMessages,
       VisibilityTimeout: hideSecs,
       // A short poll may find nothing in a queue that is not empty.
       WaitTimeSeconds: 1,

@@ -1,0 +1,47 @@
+import type { Given } from './command.js';
+import { UsageError } from './program.js';
+import { UNIT_MS } from './text.js';
+
+const DURATION = /^(\d{1,6})([dhms]?)$/;
+const ZONED_TIME = /^\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-]\d\d:\d\d))?$/;
+
+/** A bare number counts seconds, as in Storm's commands. */
+function parseDuration(text: string): number {
+  const [, amount, unit] = DURATION.exec(text) ?? [];
+  return Number(amount) * UNIT_MS[(unit || 's') as keyof typeof UNIT_MS];
+}
+
+function valueOf(
+  given: Given,
+  flag: string,
+  wanted: string,
+  parse: (text: string) => number,
+): number | undefined {
+  const text = given.get(flag)?.at(-1);
+  const value = text === undefined ? undefined : parse(text);
+  if (Number.isNaN(value)) throw new UsageError(`--${flag} takes ${wanted}, but got "${text}".`);
+  return value;
+}
+
+export function durationMsOf(given: Given, flag: string): number | undefined {
+  return valueOf(given, flag, 'a duration such as 90s, 15m, 2h or 1d', parseDuration);
+}
+
+/** How long ago. */
+export function sinceOf(given: Given): number | undefined {
+  return valueOf(
+    given,
+    'since',
+    'a duration such as 15m, or a past time such as 2025-01-31T09:00Z',
+    (text) => {
+      const agoMs = ZONED_TIME.test(text) ? Date.now() - Date.parse(text) : parseDuration(text);
+      return agoMs > 0 ? agoMs : NaN;
+    },
+  );
+}
+
+export function wholeNumberOf(given: Given, flag: string, least: number): number | undefined {
+  return valueOf(given, flag, `a whole number from ${least}`, (text) =>
+    /^\d+$/.test(text) && Number(text) >= least ? Number(text) : NaN,
+  );
+}

@@ -1,0 +1,55 @@
+import { totalOf } from '../../operate/queues.js';
+import type { ComponentStatus, Status } from '../../operate/status.js';
+import { count, duration, instant, printable, table } from '../text.js';
+
+const UNKNOWN = '?';
+const HEADINGS = ['Component', 'Tasks', 'Queued', 'Emitted', 'Acked', 'Failed', 'Latency', 'Backlog'];
+const MAX_ERROR_LENGTH = 300;
+
+export function activityWord(active: boolean | null): string {
+  if (active === null) return 'UNKNOWN';
+  return active ? 'ACTIVE' : 'INACTIVE';
+}
+
+function milliseconds(ms: number | undefined): string {
+  return ms === undefined ? '-' : `${count(Number(ms.toPrecision(3)))} ms`;
+}
+
+function rowOf({ id, tasks, queued, metrics }: ComponentStatus): (string | number)[] {
+  const figures = metrics
+    ? [
+        metrics.emitted,
+        metrics.acked,
+        metrics.failed,
+        milliseconds(metrics.latencyMs),
+        milliseconds(metrics.backlogMs),
+      ]
+    : Array<string>(5).fill(UNKNOWN);
+  return [id, tasks, queued ? totalOf(queued) : UNKNOWN, ...figures];
+}
+
+function section(title: string, rows: string[][]): string[] {
+  return rows.length > 0 ? [`${title}:\n${table(rows)}`] : [];
+}
+
+export function describeStatus(status: Status): string {
+  const { name, active, stack, stackStatus, region, windowMs, components, deadLetters, timers } = status;
+  const sources = components.flatMap(
+    ({ id, sources }) => sources?.map(({ source, state }) => [id, state, source]) ?? [],
+  );
+  const errors = [...components.flatMap(({ errors }) => errors ?? []), ...(status.relayErrors ?? [])]
+    .sort((a, b) => b.atMs - a.atMs)
+    .map(({ atMs, component, message }) => [instant(atMs), component, message.slice(0, MAX_ERROR_LENGTH)]);
+  return [
+    printable(`${name} is ${activityWord(active)}. Stack ${stack} in ${region} is ${stackStatus}.`),
+    `Messages queued now, and tuples in the last ${duration(windowMs)}:\n${table([HEADINGS, ...components.map(rowOf)])}`,
+    `Dead letters: ${deadLetters === null ? UNKNOWN : count(deadLetters)}\n` +
+      `Waiting timers: ${timers === null ? UNKNOWN : count(totalOf(timers))}`,
+    ...section('Sources', sources),
+    ...section('Recent errors', errors),
+    ...section(
+      'Unknown',
+      status.unknown.map(({ parts, reason }) => [parts.join(', '), reason]),
+    ),
+  ].join('\n\n');
+}

@@ -1,0 +1,92 @@
+// A letter is deleted only after its emitter's queue has taken the tuple, so a crash can repeat it and
+// never lose it.
+import { groupBy } from '../../functions/collections.js';
+import { MESSAGE_GROUP, sendInOrder } from '../../functions/emit/post.js';
+import { isActive } from '../../functions/spout/activation.js';
+import { subscriptionsOf } from '../../shared/plan/lookup.js';
+import { controlQueue } from '../../shared/plan/names.js';
+import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
+import { encodeControl } from '../../shared/wire/control.js';
+import { visitLetters, type Letter, type Selection } from './dead-letters.js';
+import type { Deployed } from './find-topology.js';
+import { isHttpSpout } from './sources.js';
+
+export interface Redriven {
+  readonly redriven: number;
+  readonly left: readonly { readonly letters: number; readonly reason: string }[];
+}
+
+export async function redrive(topology: Deployed, selection: Selection, force: boolean): Promise<Redriven> {
+  const { plan, queues, state } = topology;
+  const startMs = Date.now();
+  const stopped = plan.components.some(isHttpSpout) && !(await isActive(state));
+  const left = new Map<string, number>();
+  const untimely = (letter: Letter): string | undefined => {
+    // A tuple that fails again comes back as a new letter, which would go round for ever.
+    if (letter.sentAtMs > startMs)
+      return 'It arrived after this redrive began, so it may have just failed again.';
+    if (!stopped || !isHttpSpout(emitterOf(plan, letter)!)) return undefined;
+    return `Spout "${letter.component}" does not run while the topology is deactivated. Activate it first.`;
+  };
+  const selects = (letter: Letter): boolean => {
+    if (!selection.selects(letter)) return false;
+    const reason = obstacleTo(plan, letter, Date.now(), force) ?? untimely(letter);
+    if (reason) left.set(reason, (left.get(reason) ?? 0) + 1);
+    return !reason;
+  };
+  const { deleted } = await visitLetters(topology, { ...selection, selects }, async (letters) => {
+    const byQueue = groupBy(letters, (letter) => controlQueue(emitterOf(plan, letter)!, letter.taskIndex));
+    for (const [queue, some] of byQueue) {
+      // With the letter's id, SQS drops the repeat if this is run again within five minutes of a crash.
+      const messages = some.map(({ id, redrive }) => ({
+        body: encodeControl(redrive!),
+        groupId: MESSAGE_GROUP,
+        deduplicationId: id,
+      }));
+      await sendInOrder(queues, queue, messages);
+    }
+    return letters;
+  });
+  return { redriven: deleted, left: Array.from(left, ([reason, letters]) => ({ letters, reason })) };
+}
+
+function emitterOf({ components }: Plan, { component }: Letter): ComponentPlan | undefined {
+  return components.find(({ id }) => id === component);
+}
+
+/** Why the letter must stay, if it must. */
+export function obstacleTo(plan: Plan, letter: Letter, nowMs: number, force = false): string | undefined {
+  const { component, taskIndex, stream } = letter;
+  if (!letter.redrive)
+    return 'It is not a tuple that an emitter can send again. Mend the input and feed it anew.';
+  const emitter = emitterOf(plan, letter);
+  if (!emitter) return `Its emitter, "${component}", is no longer in the topology.`;
+  if (taskIndex >= emitter.tasks) return `Its emitter, "${component}", no longer has a task ${taskIndex}.`;
+  if (emitter.kind === 'bolt' && !emitter.stateful)
+    return `Its emitter, "${component}", is no longer stateful, and so cannot send a tuple again.`;
+  const readers = subscriptionsOf(plan, component, stream).map(({ bolt }) => bolt);
+  if (readers.length === 0) return `Nothing subscribes to stream "${stream}" of "${component}" any more.`;
+  return force ? undefined : riskOfRecount(plan, letter, readers, nowMs);
+}
+
+function riskOfRecount(
+  plan: Plan,
+  letter: Letter,
+  readers: ComponentPlan[],
+  nowMs: number,
+): string | undefined {
+  const downstream = new Set(readers);
+  for (const { id } of downstream) {
+    for (const bolt of plan.components)
+      if (bolt.inputs.some(({ source }) => source === id)) downstream.add(bolt);
+  }
+  // A bolt may have counted the tuple at its first try, which was up to the retry age before its letter.
+  const ageMs = nowMs - letter.failedAtMs + plan.settings.retryAgeMs;
+  for (const { id, dedupHorizonMs } of downstream) {
+    if (dedupHorizonMs === undefined || (ageMs <= dedupHorizonMs && letter.redrives === 0)) continue;
+    const age =
+      ageMs > dedupHorizonMs ? 'It may be older than' : 'It was redriven before, so it may be older than';
+    return `${age} the ${dedupHorizonMs / 1000} s for which bolt "${id}" remembers tuples, and could count twice. Add --force to send it.`;
+  }
+  return undefined;
+}
