@@ -3,6 +3,7 @@ import type { Config } from '../../../shared/api/context.js';
 import { TopologyError } from '../../../shared/api/errors.js';
 import type { StormTopology } from '../../../shared/api/topology.js';
 import { startLocalRun, type LocalRun } from '../../local/local-run.js';
+import type { Feeding } from './feeding.js';
 import { showProgress } from './progress-line.js';
 import { statusOf, summaryOf } from './summary.js';
 
@@ -26,6 +27,7 @@ export async function supervise(
   conf: Config,
   drain: boolean,
   entry: string,
+  feeding?: Feeding,
 ): Promise<Outcome> {
   // Left alone, V8 lets the heap grow to four times what is live before it collects.
   setFlagsFromString('--heap-growing-percent=40');
@@ -40,19 +42,25 @@ export async function supervise(
   });
   const endProgress = showProgress(() => statusOf(run, elapsedMs()));
   try {
+    const fed = feeding?.start(run) ?? Promise.resolve();
     if (!drain) {
       const interruption = nextStopSignal(0);
       process.stderr.write('Running. Press Ctrl-C to stop.\n');
-      await Promise.race([run.advance(Infinity), interruption]);
+      await Promise.race([Promise.all([fed, run.advance(Infinity)]), interruption]);
+      feeding?.stop();
     }
     const quit = nextStopSignal(drain ? 0 : SAME_KEYPRESS_MS);
     if (!drain) process.stderr.write('Draining. Press Ctrl-C again to quit now.\n');
-    const interrupted = await Promise.race([run.drain().then(() => false), quit.then(() => true)]);
+    const interrupted = await Promise.race([
+      fed.then(() => run.drain()).then(() => false),
+      quit.then(() => true),
+    ]);
     if (!interrupted) await Promise.race([run.stop(), quit]);
     return { run, interrupted, summary: await summaryOf(run, elapsedMs()) };
   } catch (error) {
     throw explained(run, error);
   } finally {
+    feeding?.stop();
     endProgress();
   }
 }

@@ -34,8 +34,8 @@ export class DirectFeed implements Feed {
   }
 
   put(record: unknown): void {
-    const json = JSON.stringify(record);
-    this.persist(async () => (await this.call(() => JSON.parse(json))).kind === 'returned');
+    const event: unknown = JSON.parse(bytesOf(record).toString());
+    this.persist(async () => (await this.call(() => structuredClone(event))).kind === 'returned');
   }
 
   protected persist(attempt: () => Promise<boolean>, giveUpAtMs = Infinity): void {

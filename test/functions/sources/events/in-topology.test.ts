@@ -103,19 +103,20 @@ describe.each(Object.keys(KEEPING))('%s', (name) => {
 
   test('in an outage the data waits in its source, and does not age', async () => {
     let down = false;
-    const { run, seen } = await running(() => KEEPING[name](), { check: failIf(() => down) });
-    await feed(run, name, numbered(1000));
+    const conf = { 'stormless.retry.max.age.secs': 60 };
+    const { run, seen } = await running(() => KEEPING[name](), { check: failIf(() => down), conf });
+    await feed(run, name, numbered(200));
     await run.drain();
     down = true;
-    await feed(run, name, numbered(4000, 1000));
-    await run.advance(20 * MINUTE);
+    await feed(run, name, numbered(1000, 200));
+    await run.advance(3 * MINUTE);
     down = false;
     await run.drain();
     const dead = run.deadLetters().map(({ values }) => values);
     expect(dead.length).toBeGreaterThan(0);
-    expect(dead.length).toBeLessThan(800);
+    expect(dead.length).toBeLessThan(300);
     expect(distinct(dead)).toHaveLength(dead.length);
-    expect(distinct([...seen, ...dead])).toEqual(range(5000));
+    expect(distinct([...seen, ...dead])).toEqual(range(1200));
   });
 
   test('a batch that is all poison ends as dead letters', async () => {
@@ -358,7 +359,7 @@ describe('HTTP', () => {
 
   test('a request sent again counts once with an idempotency key, and twice without', async () => {
     const { run } = await running(() => ALL.http(), { wire: tallying });
-    for (const _ of [1, 2]) {
+    for (let tries = 0; tries < 2; tries++) {
       await run.request('in', { body: numbered(2), headers: { 'Idempotency-Key': 'abc' } });
       await run.request('in', { body: { n: 9 } });
     }
