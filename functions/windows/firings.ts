@@ -51,9 +51,7 @@ export class Firings {
       pace.waited();
       if (!pass.ready || pass.execution.effects.full || !(pace.mayStart() || first)) return;
       if (this.inOutage && !this.#troubles.has(due.name)) return;
-      const name = contents.isWaitingTuple(due.name)
-        ? this.#release(due)
-        : await this.#fire(pass, due);
+      const name = contents.isWaitingTuple(due.name) ? this.#release(due) : await this.#fire(pass, due);
       const dueMs =
         name === undefined || this.#troubles.has(name) ? undefined : contents.series(name).dueMs();
       if (dueMs !== undefined && dueMs <= limitMs) agenda.add({ name: name!, dueMs });

@@ -91,8 +91,6 @@ function slower(left: Mark | undefined, right: Mark): Mark {
 
 function excuseOf({ component, caughtUpAtMs }: Mark): string {
   const known = caughtUpAtMs > 0 && caughtUpAtMs < Infinity;
-  const when = known
-    ? `was last caught up at ${new Date(caughtUpAtMs).toISOString()}`
-    : 'has not caught up yet';
+  const when = known ? `was last caught up at ${new Date(caughtUpAtMs).toISOString()}` : 'is not caught up';
   return `"${component}" ${when}: it has a backlog or failing tuples, or is not running`;
 }

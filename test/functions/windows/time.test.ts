@@ -85,7 +85,7 @@ test.each([
   }
   await run.advance(10 * MINUTE);
   expect(contents(run)).toEqual([[1]]);
-  expect(output.join('')).toMatch(/held back for \d+ minutes.*"source" was last caught up at 2030/);
+  expect(output.join('')).toMatch(/held back for \d+ minutes.*"source" is not caught up/);
   shut = false;
   await run.advance(5 * MINUTE);
   expect(contents(run)).toEqual([[1], [12, 15], [25], [35]]);
@@ -102,6 +102,31 @@ test('a spout task that has yet to speak holds the watermark, unless it is caugh
   expect(contents(run)).toEqual([]);
   source.down.clear();
   await run.advance(15 * MINUTE);
+  expect([contents(run), run.deadLetters()]).toEqual([[[1, 2]], []]);
+});
+
+test('a spout task that starts late and has a tuple fail was not caught up before it started', async () => {
+  captureOutput();
+  const source = new Source(FIELDS);
+  source.rows.push({ at: 1 }, { at: 25 }, { at: 2, task: 1 });
+  source.down.add(1);
+  let shut = true;
+  const builder = new TopologyBuilder();
+  builder.setSpout('source', source.spout, 2);
+  builder
+    .setBolt(
+      'gate',
+      gate(({ at }) => shut && at === 2),
+    )
+    .shuffleGrouping('source');
+  builder.setBolt('window', () => tens().withIdleTime({ hours: 1 })).globalGrouping('gate');
+  const run = await start(builder);
+  await run.advance(10_000);
+  source.down.clear();
+  await run.advance(6 * MINUTE);
+  expect(run.failed('source')).toContain(2);
+  shut = false;
+  await run.advance(3 * MINUTE);
   expect([contents(run), run.deadLetters()]).toEqual([[[1, 2]], []]);
 });
 
