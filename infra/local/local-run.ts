@@ -123,8 +123,10 @@ export class LocalRun {
       relay: (ports) => createRelayHandler(plan, ports),
     });
     this.#realWork = virtual ? RealWork.ifNeededBy(topology) : undefined;
-    if (options.entry !== undefined && plan.settings.workers > 1 && !monitor.tap)
-      this.#threads = new ThreadPool(cloud, plan, options.entry, options.conf ?? {});
+    if (options.entry === undefined || plan.settings.workers === 1) return;
+    if (monitor.tap)
+      monitor.warn('This run watches single tuples, so it uses one thread whatever topology.workers says.');
+    else this.#threads = new ThreadPool(cloud, plan, options.entry, options.conf ?? {});
   }
 
   get feeds(): Feeds {

@@ -35,7 +35,7 @@ export class StoppableSpout {
     this.#clock = clock;
     // The engine looks at whether `ack` and `fail` exist.
     const names = (Object.keys(METHODS) as (keyof UserSpout)[]).filter(
-      (name) => METHODS[name] ?? spout[name],
+      (name) => METHODS[name] !== undefined || spout[name] !== undefined,
     );
     const methods = names.map((name) => [name, (...args: unknown[]) => this.#call(name, args)]);
     this.face = spout.deactivate || spout.close ? (Object.fromEntries(methods) as UserSpout) : spout;

@@ -117,8 +117,10 @@ export class BoltBench {
     }
     const stream = streamId ?? Object.keys(source.streams)[0]!;
     source.check(stream, rows);
-    for (const row of rows) source.waiting.push({ stream, row, id: this.#journal.add(row) });
     await this.#step(async (run) => {
+      // A window includes its end, so rows that came on the very minute would join the window before it.
+      await run.advance(1);
+      for (const row of rows) source.waiting.push({ stream, row, id: this.#journal.add(row) });
       await run.deliver(source.id, { kind: 'resume' });
       await this.#fireWhatIsDue();
     });

@@ -26,6 +26,8 @@ export class ThreadPool {
     const { workers, messageTimeoutMs } = plan.settings;
     let tasks = 0;
     for (const component of plan.components.filter(canLeaveMainThread)) {
+      // A fused bolt runs where its host does.
+      if (component.host !== undefined) continue;
       this.#dealtBefore.set(component.id, tasks);
       tasks += component.tasks;
     }

@@ -1,4 +1,4 @@
-import { BasicBolt, FailedError, RichBolt } from 'stormless';
+import { BasicBolt, FailedError, RichBolt, WindowedBolt } from 'stormless';
 import { testBolt } from 'stormless/local';
 import { expect, test } from 'vitest';
 
@@ -93,8 +93,8 @@ test('a timer fires when its time comes and not before, however many tuples have
   await bolt.feed({ device: 'a' });
   for (let count = 0; count < 20; count++) await bolt.feed({ device: 'broken' });
   expect(bolt.failed()).toHaveLength(20);
-  expect(bolt.now()).toBe(1000 + 21 * 20);
-  await bolt.advance(60_999 - bolt.now());
+  expect(bolt.now()).toBe(1000 + 21 * 21);
+  await bolt.advance(61_000 - bolt.now());
   expect(bolt.emitted()).toEqual([]);
   await bolt.advance(1);
   expect(bolt.emitted()).toEqual([{ device: 'a' }]);
@@ -150,4 +150,24 @@ test('a bolt that cannot start rejects with its own error', async () => {
     }
   }
   await expect(testBolt(Broken).feed({ line: 'a' })).rejects.toBe(error);
+});
+
+test('a window fires when time passes its end, and an open one when it is flushed', async () => {
+  class Sum extends WindowedBolt {
+    declareOutputFields(declarer) {
+      declarer.declare(['sum']);
+    }
+    execute(window, collector) {
+      collector.emit({ sum: window.get().reduce((sum, tuple) => sum + tuple.get('n'), 0) });
+    }
+  }
+  const sum = testBolt(() => new Sum().withTumblingWindow({ minutes: 1 }));
+  await sum.feed({ n: 1 }, { n: 2 });
+  await sum.advance(59_000);
+  expect(sum.emitted()).toEqual([]);
+  await sum.advance(1000);
+  expect(sum.emitted()).toEqual([{ sum: 3 }]);
+  await sum.feed({ n: 4 });
+  await sum.flush();
+  expect(sum.emitted()).toEqual([{ sum: 3 }, { sum: 4 }]);
 });

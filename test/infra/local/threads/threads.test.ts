@@ -15,7 +15,8 @@ function moduleWith({ prepare = '', execute = '' } = {}) {
 import { existsSync, writeFileSync } from 'node:fs';
 import { threadId } from 'node:worker_threads';
 import { gzip } from 'node:zlib';
-import { BasicBolt, RichBolt, Spout, TopologyBuilder } from 'stormless';
+import { BasicBolt, resource, RichBolt, Spout, TopologyBuilder } from 'stormless';
+import { SqsBolt } from 'stormless/connectors';
 const firstTime = (name) => {
   const file = new URL(name, import.meta.url);
   return !existsSync(file) && (writeFileSync(file, ''), true);
@@ -53,6 +54,7 @@ builder.setSpout('numbers', Numbers);
 builder.setBolt('work', Work, 3).shuffleGrouping('numbers');
 builder.setBolt('count', counter('key'), 2).fieldsGrouping('work', ['key']).exactlyOnce();
 builder.setBolt('threads', counter('thread')).globalGrouping('work').exactlyOnce();
+builder.setBolt('sink', () => new SqsBolt({ queue: resource('out') })).shuffleGrouping('numbers');
 export default builder.createTopology({ 'topology.workers': 2 });
 `,
   })('topology.ts');
@@ -81,6 +83,7 @@ test.each([
   expect(threads).not.toContain(0);
   expect(await run.state('count')).toEqual(COUNTS);
   expect(run.errors()).toEqual([]);
+  expect(run.resources.read('out').rows).toHaveLength(TUPLES);
   expect(run.totals().find(({ component }) => component === 'numbers')).toMatchObject({
     acked: TUPLES,
     failed: 0,
