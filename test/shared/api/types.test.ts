@@ -5,7 +5,11 @@ import { expect, test } from 'vitest';
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 
 test('a misspelt field or a mismatched wiring does not compile, and everything else does', () => {
-  const files = [pathOf('fixtures/typed.ts'), pathOf('fixtures/plain.js')];
+  const files = [
+    pathOf('fixtures/typed.ts'),
+    pathOf('fixtures/typed-sources.ts'),
+    pathOf('fixtures/plain.js'),
+  ];
   const { config } = ts.readConfigFile(pathOf('../../../tsconfig.json'), ts.sys.readFile);
   const { options } = ts.parseJsonConfigFileContent(config, ts.sys, pathOf('../../..'));
   const program = ts.createProgram(files, { ...options, allowJs: true });
