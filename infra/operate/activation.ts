@@ -1,17 +1,16 @@
 // Scheduled spouts obey the control item. Event sources are Lambda's to stop. Each step may be repeated,
 // so a command that fails halfway is mended by running it again.
-import { systemClock } from '../../functions/aws/system.js';
 import { ACTIVATION_KEY } from '../../functions/spout/activation.js';
 import { TopologyError } from '../../shared/api/errors.js';
 import { componentKey } from '../../shared/plan/names.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
 import type { Deployed } from './find-topology.js';
 import { functionNameOf } from './logs.js';
+import { waitOut } from './polling.js';
 import { isEventSpout, isHttpSpout, mappingsOf, reservationOf } from './sources.js';
 
 const SETTLED_STATES = ['Enabled', 'Disabled'];
 const LONGEST_SWITCH_MS = 600_000;
-const SWITCH_POLL_MS = 1000;
 
 /** Resolves to a warning for each spout that could not be stopped. */
 export async function deactivate(topology: Deployed): Promise<string[]> {
@@ -42,20 +41,21 @@ export async function activate(topology: Deployed): Promise<void> {
 /** Resolves to their number, when Lambda has switched them all. */
 async function switchMappings(topology: Deployed, spout: ComponentPlan, Enabled: boolean): Promise<number> {
   const lambda = await topology.aws.lambda();
-  const giveUpAtMs = Date.now() + LONGEST_SWITCH_MS;
-  for (; ; await systemClock.sleep(SWITCH_POLL_MS)) {
+  let count = 0;
+  const stuck = await waitOut(Date.now() + LONGEST_SWITCH_MS, async () => {
     // An HTTP spout is stopped whole, so messages from its wake queue would only be throttled.
     const mappings = (await mappingsOf(topology, spout)).filter(({ wakes }) => !wakes || isHttpSpout(spout));
+    count = mappings.length;
     const behind = mappings.filter(({ state }) => state !== (Enabled ? 'Enabled' : 'Disabled'));
-    if (behind.length === 0) return mappings.length;
-    if (Date.now() > giveUpAtMs)
-      throw new TopologyError(
-        `Lambda's mapping for spout "${spout.id}" is still ${behind[0]!.state}. Try again later.`,
-      );
     // Lambda refuses to change a mapping that is changing.
     for (const { uuid } of behind.filter(({ state }) => SETTLED_STATES.includes(state)))
       await lambda.updateEventSourceMapping({ UUID: uuid, Enabled });
-  }
+    return behind[0];
+  });
+  if (!stuck) return count;
+  throw new TopologyError(
+    `Lambda's mapping for spout "${spout.id}" is still ${stuck.state}. Try again later.`,
+  );
 }
 
 /** Where the control item keeps the concurrency that the function had reserved; 0 for none. */

@@ -9,11 +9,11 @@ import { logPartition, TIMER_QUEUE } from '../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { upstreamFirst } from '../cli/plan/upstream-first.js';
 import type { Deployed } from './find-topology.js';
+import { waitOut } from './polling.js';
 import { queuesOf, REQUESTS_AT_ONCE, taskIndexesOf, totalOf } from './queues.js';
 import { isEventSpout, isHttpSpout } from './sources.js';
 
 const SQS_COUNT_LAG_MS = 60_000;
-const POLL_MS = 500;
 const SPARE_MS = 300_000;
 
 export interface Patience {
@@ -51,18 +51,20 @@ export async function drain(
   return undefined;
 }
 
-async function passAll(
+function passAll(
   checks: readonly Check[],
   giveUpAtMs: number,
   onWait: (work: string) => void,
 ): Promise<string | undefined> {
-  for (let told: string | undefined, open = checks; ; await systemClock.sleep(POLL_MS)) {
+  let open = checks;
+  let told: string | undefined;
+  return waitOut(giveUpAtMs, async () => {
     const found = await mapLimited(open, REQUESTS_AT_ONCE, (check) => check());
     open = open.filter((_, at) => found[at] !== undefined);
     const work = found.find((each) => each !== undefined);
-    if (work === undefined || Date.now() >= giveUpAtMs) return work;
-    if (work !== told) onWait((told = work));
-  }
+    if (work !== undefined && work !== told) onWait((told = work));
+    return work;
+  });
 }
 
 function pause(ms: number): Check {
@@ -77,14 +79,18 @@ function pause(ms: number): Check {
 function stagesOf(topology: Deployed, component: ComponentPlan, startMs: number): Check[][] {
   // It keeps nothing: a caller that gets no 200 sends again.
   if (isHttpSpout(component)) return [];
-  // Tuples on a cycle come back, so its queues must all be empty at once.
+  const work = `"${component.id}" still has messages queued`;
+  if (isEventSpout(component)) {
+    // A retry goes to and fro between two queues, and each is empty just when the other has it.
+    const woken = messagesIn(topology, queuesOf(component), work);
+    const deferred = deferredTuples(topology, component, startMs);
+    return [[async () => (await woken()) ?? (await deferred()) ?? woken()]];
+  }
+  // Tuples on a cycle come back too, so its queues must all be empty at once.
   const groups = component.onCycle
     ? [topology.plan.components.filter(({ onCycle }) => onCycle).flatMap(queuesOf)]
     : queuesOf(component).map((queue) => [queue]);
-  const checks = groups.map((queues) =>
-    messagesIn(topology, queues, `"${component.id}" still has messages queued`),
-  );
-  if (isEventSpout(component)) return [checks, [deferredTuples(topology, component, startMs)]];
+  const checks = groups.map((queues) => messagesIn(topology, queues, work));
   if (component.kind === 'bolt' && !component.stateful) return [checks];
   return [checks, taskIndexesOf(component).map((task) => openTuples(topology, component, task))];
 }

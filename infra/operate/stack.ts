@@ -1,8 +1,8 @@
 // CloudFormation deletes whole stacks, so first find out what else a topology's stack holds.
-import { systemClock } from '../../functions/aws/system.js';
 import { TopologyError } from '../../shared/api/errors.js';
 import { DEAD_LETTER_QUEUE } from '../../shared/plan/names.js';
 import { describeStacks, listingsOf, openTopology, type Deployed, type Listing } from './find-topology.js';
+import { waitOut } from './polling.js';
 
 export interface Survey {
   /** The one asked about, and then the rest. */
@@ -24,7 +24,6 @@ interface Resource {
 const CDK_HELPER = /\/(CDKMetadata|Custom::\w+Provider|BucketNotificationsHandler\w+)(\/|$)/;
 const DEAD_LETTERS_PATH = /Queues\/DeadLetters\/Resource$/;
 const STATE_PATH = 'Storage/State/Resource';
-const DELETE_POLL_MS = 2000;
 const LONGEST_DELETE_MS = 3_600_000;
 
 /** Throws if the stack cannot be deleted at all. */
@@ -100,14 +99,14 @@ function scopeOf(
 /** Resolves when the stack is gone. */
 export async function deleteStack({ aws, stack: { StackName } }: Deployed): Promise<void> {
   await (await aws.cloudFormation()).deleteStack({ StackName });
-  for (const giveUpAtMs = Date.now() + LONGEST_DELETE_MS; ; await systemClock.sleep(DELETE_POLL_MS)) {
-    const [stack] = await describeStacks(aws, StackName);
-    if (!stack) return;
-    if (stack.StackStatus === 'DELETE_IN_PROGRESS' && Date.now() < giveUpAtMs) continue;
-    // A stack whose exports are in use goes back to its former status, with a reason.
-    throw new TopologyError(
-      `Stack ${StackName} was not deleted, and is ${stack.StackStatus}: ${stack.StackStatusReason ?? 'no reason was given'}. ` +
-        `See: aws cloudformation describe-stack-events --stack-name ${StackName}`,
-    );
-  }
+  await waitOut(Date.now() + LONGEST_DELETE_MS, async () =>
+    (await describeStacks(aws, StackName)).find(({ StackStatus }) => StackStatus === 'DELETE_IN_PROGRESS'),
+  );
+  // A stack whose exports are in use goes back to its former status, with a reason.
+  const [stack] = await describeStacks(aws, StackName);
+  if (!stack) return;
+  throw new TopologyError(
+    `Stack ${StackName} was not deleted, and is ${stack.StackStatus}: ${stack.StackStatusReason ?? 'no reason was given'}. ` +
+      `See: aws cloudformation describe-stack-events --stack-name ${StackName}`,
+  );
 }
