@@ -128,7 +128,7 @@ export abstract class WindowedBolt<I = Row, O = Row, A = unknown> extends Bolt<I
 
   /** Keeps one value for a window instead of its tuples. `execute` reads it as `window.value`. */
   aggregate(aggregator: Aggregator<I, A>): this {
-    this.#spec.aggregator = aggregator as WindowSpec['aggregator'];
+    this.#spec.aggregator = aggregator;
     const valid = typeof aggregator?.init === 'function' && typeof aggregator.add === 'function';
     return this.#require(valid, 'aggregate', 'the functions init and add', aggregator);
   }
