@@ -1,7 +1,7 @@
 import { Duration } from 'aws-cdk-lib';
 import { Metric, type MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
 import type { IPrincipal, IRole } from 'aws-cdk-lib/aws-iam';
-import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
+import type { FunctionUrl, Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
 import { dimensionsOf, ENGINE_NAMESPACE, USER_NAMESPACE } from '../../functions/aws/metrics.js';
 import type { Dimensions, EngineMetric } from '../../functions/aws/metrics.js';
@@ -15,11 +15,13 @@ import { withoutConf } from './manifest.js';
 import { grantNeeds, locationsOf } from './needs.js';
 import { propsOf } from './overrides.js';
 import type { TopologyComponent } from './props.js';
+import { sourceLocationOf } from './triggers/bindings.js';
 
 export class Component extends Construct implements TopologyComponent {
   readonly plan: ComponentPlan;
   readonly function: LambdaFunction;
   readonly grantPrincipal: IPrincipal;
+  functionUrl: FunctionUrl | undefined;
   readonly #dimensions: Dimensions;
 
   constructor(scope: Construct, foundation: Foundation, plan: ComponentPlan, built: BuiltFunction) {
@@ -35,7 +37,7 @@ export class Component extends Construct implements TopologyComponent {
       memoryMb: plan.settings.memoryMb,
       timeoutMs: plan.settings.timeoutMs,
       feedsItself: plan.kind === 'spout' || plan.stateful || plan.onCycle,
-      locations: locationsOf(foundation, plan),
+      locations: { ...locationsOf(foundation, plan), ...sourceLocationOf(foundation, plan) },
       props: { ...props, environment: { ...props.environment, ...foundation.tokens.environment } },
     });
     this.grantPrincipal = this.function.grantPrincipal;

@@ -5,16 +5,15 @@ import { CfnEventSourceMapping } from 'aws-cdk-lib/aws-lambda';
 import { CfnSchedule } from 'aws-cdk-lib/aws-scheduler';
 import { Construct } from 'constructs';
 import { MESSAGE_GROUP } from '../../functions/emit/post.js';
-import { TopologyError } from '../../shared/api/errors.js';
 import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
 import { controlQueue, TIMER_QUEUE } from '../../shared/plan/names.js';
-import type { EventTrigger } from '../../shared/plan/traits.js';
 import { encodeControl } from '../../shared/wire/control.js';
 import type { Component } from './component.js';
 import type { Foundation } from './foundation.js';
 import { controlQueues, grantSend } from './grants.js';
 import { queuesOf, taskIndexes } from './queues.js';
 import { Shards } from './shards.js';
+import { connectSource } from './triggers/index.js';
 
 const SCHEDULE_MESSAGE = encodeControl({ kind: 'schedule', at: '<aws.scheduler.scheduled-time>' });
 
@@ -30,7 +29,7 @@ export class Feeds extends Construct {
       for (const queue of queuesOf(component.plan)) this.#map(queue, component);
       const { trigger } = component.plan;
       if (trigger?.type === 'schedule') this.#scheduleSpout(component, trigger.expression);
-      else if (trigger) this.#connectSource(component, trigger);
+      else if (trigger) connectSource(foundation, component, trigger);
     }
     if (components.some(({ plan }) => plan.settings.tickMs !== undefined)) {
       this.#allowScheduler(TIMER_QUEUE);
@@ -51,12 +50,6 @@ export class Feeds extends Construct {
       batchSize: plan.onCycle ? 1 : AWS_LIMITS.sqs.batchMessages,
       functionResponseTypes: ['ReportBatchItemFailures'],
     });
-  }
-
-  #connectSource({ plan }: Component, trigger: EventTrigger): void {
-    throw new TopologyError(
-      `Spout "${plan.id}" is fed by ${trigger.type} events, which the construct cannot deploy yet. Use a scheduled spout.`,
-    );
   }
 
   #scheduleSpout({ plan }: Component, expression: string): void {

@@ -2,11 +2,14 @@ import type { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import type { Metric, MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import type { ISecurityGroup, IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
+import type { IEventBus } from 'aws-cdk-lib/aws-events';
 import type { IGrantable } from 'aws-cdk-lib/aws-iam';
+import type { IStream } from 'aws-cdk-lib/aws-kinesis';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type {
   Architecture,
   Function as LambdaFunction,
+  FunctionUrl,
   ILayerVersion,
   Runtime,
 } from 'aws-cdk-lib/aws-lambda';
@@ -15,8 +18,9 @@ import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Config } from '../../shared/api/context.js';
 import type { BundlingOptions } from '../bundle/bundle-function.js';
+import type { KafkaCluster } from './triggers/kafka.js';
 
-export type BoundResource = ITable | IQueue | IBucket;
+export type BoundResource = ITable | IQueue | IBucket | IStream | IEventBus | KafkaCluster;
 
 export interface TopologyProps {
   /** The module whose default export is the topology. A relative path starts at the working directory. */
@@ -39,6 +43,11 @@ export interface TopologyProps {
   readonly encryptionKey?: IKey;
   /** What becomes of the state table and the bucket when the stack is deleted. They stay by default. */
   readonly removalPolicy?: RemovalPolicy;
+  /**
+   * Ids of deployed components whose state, or a spout's retries, this deployment may leave behind.
+   * Otherwise it is refused if it removes, renames or makes stateless such a component. Nothing is deleted.
+   */
+  readonly abandonState?: readonly string[];
   /** Alarms on dead letters and on each bolt's backlog. True by default. */
   readonly alarms?: boolean;
   /** False by default. */
@@ -62,6 +71,8 @@ export interface ComponentProps {
 /** A deployed spout or bolt. Grant it access as you would a function. */
 export interface TopologyComponent extends IGrantable {
   readonly function: LambdaFunction;
+  /** An `HttpSpout`'s. Its `grantInvokeUrl` lets a caller send. */
+  readonly functionUrl: FunctionUrl | undefined;
   /** Tuples emitted, as a sum. */
   metricEmitted(options?: MetricOptions): Metric;
   metricAcked(options?: MetricOptions): Metric;

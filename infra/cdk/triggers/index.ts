@@ -1,0 +1,37 @@
+import { CfnOutput } from 'aws-cdk-lib';
+import { FunctionUrlAuthType, type CfnFunction } from 'aws-cdk-lib/aws-lambda';
+import type { EventTrigger } from '../../../shared/plan/traits.js';
+import type { Component } from '../component.js';
+import type { Foundation } from '../foundation.js';
+import { Connection, type TriggerOf } from './connection.js';
+import { connectKafka } from './kafka.js';
+import { connectBucket, connectBus, connectQueue } from './queues.js';
+import { connectStream, connectTable } from './streams.js';
+
+function connectUrl(connection: Connection, { auth }: TriggerOf<'http'>): void {
+  const { spout } = connection;
+  const authType = auth === 'none' ? FunctionUrlAuthType.NONE : FunctionUrlAuthType.AWS_IAM;
+  spout.functionUrl = spout.function.addFunctionUrl({ authType });
+  // A URL has no mapping to cap it, and waiting requests would starve the bolts. The wake queue needs one more.
+  (spout.function.node.defaultChild as CfnFunction).reservedConcurrentExecutions =
+    spout.plan.settings.concurrency + 1;
+  new CfnOutput(connection, 'Url', {
+    value: spout.functionUrl.url,
+    description: `Stormless: the URL of "${spout.plan.id}"`,
+  });
+}
+
+/** Makes the trigger, and grants the spout what it needs to read its source. */
+export function connectSource(foundation: Foundation, spout: Component, trigger: EventTrigger): void {
+  if (trigger.type === 'custom') return;
+  const connect = {
+    sqs: connectQueue,
+    s3: connectBucket,
+    eventbridge: connectBus,
+    kinesis: connectStream,
+    'dynamodb-stream': connectTable,
+    kafka: connectKafka,
+    http: connectUrl,
+  }[trigger.type] as (connection: Connection, trigger: EventTrigger) => void;
+  connect(new Connection(foundation, spout), trigger);
+}

@@ -1,0 +1,120 @@
+import { Fn } from 'aws-cdk-lib';
+import type { ISecurityGroup, ISubnet } from 'aws-cdk-lib/aws-ec2';
+import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
+import { TopologyError } from '../../../shared/api/errors.js';
+import { allow } from '../grants.js';
+import { bound } from './bindings.js';
+import type { Connection, TriggerOf } from './connection.js';
+
+interface Credentials {
+  /** On MSK, leave it out for IAM authentication or none. */
+  readonly secret?: ISecret;
+  /** What the secret holds. `SASL_SCRAM_512_AUTH` by default. */
+  readonly authentication?:
+    'SASL_SCRAM_512_AUTH' | 'SASL_SCRAM_256_AUTH' | 'BASIC_AUTH' | 'CLIENT_CERTIFICATE_TLS_AUTH';
+}
+
+interface MskCluster extends Credentials {
+  readonly clusterArn: string;
+}
+
+interface SelfManagedCluster extends Credentials {
+  /** Each as `host:port`. */
+  readonly bootstrapServers: readonly string[];
+  /** For brokers whose certificate no public authority has signed. */
+  readonly rootCertificate?: ISecret;
+  /** For brokers in a VPC. */
+  readonly network?: { readonly subnets: readonly ISubnet[]; readonly securityGroup: ISecurityGroup };
+}
+
+/** What a `KafkaSpout`'s `cluster` is bound to. */
+export type KafkaCluster = MskCluster | SelfManagedCluster;
+
+interface Access {
+  readonly type: string;
+  readonly uri: string;
+}
+
+/** Lambda's pollers join the brokers' VPC with the function's role, and these take no resource. */
+const JOIN_VPC = [
+  'ec2:CreateNetworkInterface',
+  'ec2:DeleteNetworkInterface',
+  'ec2:DescribeNetworkInterfaces',
+  'ec2:DescribeSecurityGroups',
+  'ec2:DescribeSubnets',
+  'ec2:DescribeVpcs',
+];
+const MAX_TIMEOUT_SECS = 840;
+
+function secretAccess({ role }: Connection, type: string, secret: ISecret | undefined): Access[] {
+  secret?.grantRead(role);
+  return secret ? [{ type, uri: secret.secretArn }] : [];
+}
+
+function grantMsk(
+  { role }: Connection,
+  trigger: TriggerOf<'kafka'>,
+  { clusterArn, secret }: MskCluster,
+): void {
+  const inCluster = (kind: string, name: string): string[] => [
+    `${Fn.join(`:${kind}/`, Fn.split(':cluster/', clusterArn))}/${name}`,
+  ];
+  allow(role, JOIN_VPC, ['*']);
+  allow(
+    role,
+    ['kafka:DescribeCluster', 'kafka:DescribeClusterV2', 'kafka:GetBootstrapBrokers'],
+    [clusterArn],
+  );
+  if (secret) return allow(role, ['kafka:ListScramSecrets'], [clusterArn]);
+  allow(role, ['kafka-cluster:Connect', 'kafka-cluster:DescribeClusterDynamicConfiguration'], [clusterArn]);
+  allow(role, ['kafka-cluster:DescribeTopic', 'kafka-cluster:ReadData'], inCluster('topic', trigger.topic));
+  allow(
+    role,
+    ['kafka-cluster:DescribeGroup', 'kafka-cluster:AlterGroup'],
+    inCluster('group', trigger.consumerGroupId ?? '*'),
+  );
+}
+
+function networkAccess({ role }: Connection, { network }: SelfManagedCluster): Access[] {
+  if (!network) return [];
+  allow(role, JOIN_VPC, ['*']);
+  return [
+    ...network.subnets.map(({ subnetId }) => ({ type: 'VPC_SUBNET', uri: `subnet:${subnetId}` })),
+    { type: 'VPC_SECURITY_GROUP', uri: `security_group:${network.securityGroup.securityGroupId}` },
+  ];
+}
+
+export function connectKafka(connection: Connection, trigger: TriggerOf<'kafka'>): void {
+  const { id, settings } = connection.spout.plan;
+  if (settings.timeoutMs > MAX_TIMEOUT_SECS * 1000)
+    throw new TopologyError(
+      `"${id}" reads Kafka, so its timeout may be ${MAX_TIMEOUT_SECS} s at most. Lower it.`,
+    );
+  const cluster = bound(connection.foundation, id, 'cluster', trigger.resource);
+  const { topic, consumerGroupId } = trigger;
+  const group = consumerGroupId === undefined ? undefined : { consumerGroupId };
+  const access = secretAccess(connection, cluster.authentication ?? 'SASL_SCRAM_512_AUTH', cluster.secret);
+  if ('clusterArn' in cluster) {
+    grantMsk(connection, trigger, cluster);
+    return connection.map(trigger, {
+      topics: [topic],
+      eventSourceArn: cluster.clusterArn,
+      amazonManagedKafkaEventSourceConfig: group,
+      sourceAccessConfigurations: access.length > 0 ? access : undefined,
+    });
+  }
+  if (!cluster.secret && !cluster.network)
+    throw new TopologyError(
+      `The cluster "${trigger.resource}" needs a "secret", or a "network" if it is in a VPC.`,
+    );
+  connection.map(trigger, {
+    topics: [topic],
+    selfManagedEventSource: { endpoints: { kafkaBootstrapServers: [...cluster.bootstrapServers] } },
+    selfManagedKafkaEventSourceConfig: group,
+    sourceAccessConfigurations: [
+      ...access,
+      ...secretAccess(connection, 'SERVER_ROOT_CA_CERTIFICATE', cluster.rootCertificate),
+      ...networkAccess(connection, cluster),
+    ],
+  });
+}

@@ -1,0 +1,203 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Duration, Stack } from 'aws-cdk-lib';
+import { AttributeType, StreamViewType, Table } from 'aws-cdk-lib/aws-dynamodb';
+import { EventBus } from 'aws-cdk-lib/aws-events';
+import { Stream } from 'aws-cdk-lib/aws-kinesis';
+import { Bucket } from 'aws-cdk-lib/aws-s3';
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
+import { Queue } from 'aws-cdk-lib/aws-sqs';
+import { resource } from 'stormless';
+import {
+  DynamoDBStreamSpout,
+  EventBridgeSpout,
+  HttpSpout,
+  KafkaSpout,
+  KinesisSpout,
+  S3Spout,
+  SqsSpout,
+} from 'stormless/connectors';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { project, topologySource } from '../bundle/project.js';
+import { deploy, newStack } from './synth.js';
+
+const fields = ['n'];
+const MSK = 'arn:aws:kafka:us-east-1:000000000000:cluster/main/1234';
+const partitionKey = { name: 'id', type: AttributeType.STRING };
+const visibilityTimeout = Duration.seconds(70);
+
+/** Only each spout's trigger goes into the module, which spares bundling the connectors for each. */
+function entryWith(spouts) {
+  const body = Object.entries(spouts).map(
+    ([id, { trigger }]) =>
+      `builder.setSpout('${id}', withTraits(Source, () => (${JSON.stringify({ trigger })})), 3);`,
+  );
+  return project({ 'topology.ts': topologySource({ body: body.join('\n') }) })('topology.ts');
+}
+
+describe('every source', () => {
+  let all;
+  const mappingOf = (id) =>
+    all
+      .all('Lambda::EventSourceMapping')
+      .find(
+        ({ FunctionName, EventSourceArn = '' }) =>
+          FunctionName === all.functionOf(id).FunctionName && !EventSourceArn.includes('-wake-'),
+      );
+  const grantsOf = (id) => all.grantsOf(all.functionOf(id).Role);
+  /** What it may do beyond a spout that has no source to read. */
+  const extraGrantsOf = (id) =>
+    grantsOf(id)
+      .filter((grant) => !grant.includes(all.prefix) && !/Words(Storage|\w*Logs)/.test(grant))
+      .sort();
+
+  beforeAll(() => {
+    const stack = newStack();
+    const entry = entryWith({
+      sqs: new SqsSpout({ queue: resource('orders'), fields }),
+      fifo: new SqsSpout({ queue: resource('ordered'), fifo: true, fields }),
+      kinesis: new KinesisSpout({ stream: resource('usage'), fields, batchSize: 500, batchWindowSecs: 5 }),
+      table: new DynamoDBStreamSpout({ table: resource('items'), fields, startingPosition: 'LATEST' }),
+      msk: new KafkaSpout({ cluster: resource('msk'), topic: 'clicks', consumerGroupId: 'g', fields }),
+      kafka: new KafkaSpout({ cluster: resource('brokers'), topic: 'clicks', fields }),
+      s3: new S3Spout({ bucket: resource('logs'), prefix: 'web/', suffix: '.gz' }),
+      notices: new S3Spout({ bucket: resource('photos'), format: 'notifications' }),
+      bus: new EventBridgeSpout({
+        bus: resource('shop'),
+        pattern: { 'detail-type': [{ prefix: 'Order' }] },
+        fields,
+      }),
+      http: new HttpSpout({ fields }),
+      open: new HttpSpout({ fields, auth: 'none' }),
+    });
+    const resources = {
+      orders: new Queue(stack, 'Orders', { visibilityTimeout }),
+      ordered: new Queue(stack, 'Ordered', { visibilityTimeout, fifo: true }),
+      usage: Stream.fromStreamArn(stack, 'Usage', 'arn:aws:kinesis:us-east-1:000000000000:stream/usage'),
+      items: new Table(stack, 'Items', { partitionKey, stream: StreamViewType.NEW_IMAGE }),
+      msk: { clusterArn: MSK },
+      brokers: { bootstrapServers: ['broker.example:9092'], secret: new Secret(stack, 'Login') },
+      logs: Bucket.fromBucketName(stack, 'Logs', 'logs'),
+      photos: new Bucket(new Stack(stack.node.root, 'Other'), 'Photos'),
+      shop: new EventBus(stack, 'Shop'),
+    };
+    all = deploy({ entry, resources }, stack);
+  });
+
+  test.each([
+    ['sqs', { BatchSize: 1000, MaximumBatchingWindowInSeconds: 1, ScalingConfig: { MaximumConcurrency: 3 } }],
+    ['fifo', { BatchSize: 10, ScalingConfig: { MaximumConcurrency: 3 } }],
+    ['kinesis', { BatchSize: 500, MaximumBatchingWindowInSeconds: 5, StartingPosition: 'TRIM_HORIZON' }],
+    ['table', { StartingPosition: 'LATEST', EventSourceArn: expect.stringContaining('StreamArn') }],
+    ['s3', { BatchSize: 10, ScalingConfig: { MaximumConcurrency: 3 } }],
+    ['bus', { BatchSize: 1000, ScalingConfig: { MaximumConcurrency: 3 } }],
+  ])('%s has a mapping with partial responses', (id, expected) => {
+    expect(mappingOf(id)).toMatchObject({ ...expected, FunctionResponseTypes: ['ReportBatchItemFailures'] });
+  });
+
+  test('a FIFO queue gets no window, and Kafka nothing that needs provisioned pollers', () => {
+    expect(mappingOf('fifo')).not.toHaveProperty('MaximumBatchingWindowInSeconds');
+    expect(mappingOf('msk')).toMatchObject({
+      Topics: ['clicks'],
+      AmazonManagedKafkaEventSourceConfig: { ConsumerGroupId: 'g' },
+    });
+    expect(mappingOf('kafka')).toMatchObject({
+      SourceAccessConfigurations: [{ Type: 'SASL_SCRAM_512_AUTH' }],
+    });
+    for (const id of ['msk', 'kafka']) expect(mappingOf(id)).not.toHaveProperty('FunctionResponseTypes');
+  });
+
+  test('S3 and EventBridge go through standard queues that outlast an invocation', () => {
+    const queues = all.all('SQS::Queue').filter(({ QueueName = '' }) => QueueName.endsWith('-source'));
+    expect(queues.map(({ VisibilityTimeout }) => VisibilityTimeout).sort()).toEqual([80, 81, 81]);
+    expect(all.all('Events::Rule')).toMatchObject([{ Targets: [{ Arn: mappingOf('bus').EventSourceArn }] }]);
+    expect(all.all('Events::Rule')[0].EventPattern).toEqual({ 'detail-type': [{ prefix: 'Order' }] });
+    const { NotificationConfiguration } = all.resources.find(
+      ({ BucketName, type }) => type.startsWith('Custom') && BucketName === 'logs',
+    );
+    const FilterRules = [
+      { Name: 'suffix', Value: '.gz' },
+      { Name: 'prefix', Value: 'web/' },
+    ];
+    expect(NotificationConfiguration.QueueConfigurations).toMatchObject([
+      { QueueArn: mappingOf('s3').EventSourceArn, Filter: { Key: { FilterRules } } },
+    ]);
+  });
+
+  test('a URL needs a signature unless the spout opts out, and its concurrency is capped', () => {
+    expect(all.all('Lambda::Url').map(({ AuthType }) => AuthType)).toEqual(['AWS_IAM', 'NONE']);
+    expect(all.functionOf('http').ReservedConcurrentExecutions).toBe(4);
+    expect(all.topology.component('http').functionUrl).toBeDefined();
+  });
+
+  test('each spout may read its own source and nothing more', () => {
+    expect(extraGrantsOf('s3')).toEqual([
+      's3:GetObject arn:aws:s3:::logs/web/*',
+      's3:ListBucket arn:aws:s3:::logs',
+    ]);
+    for (const id of ['notices', 'bus', 'http']) expect(extraGrantsOf(id)).toEqual([]);
+    const queue = mappingOf('sqs').EventSourceArn;
+    expect(extraGrantsOf('sqs')).toEqual(
+      ['DeleteMessage', 'GetQueueAttributes', 'ReceiveMessage'].map((action) => `sqs:${action} ${queue}`),
+    );
+    expect(
+      extraGrantsOf('kinesis').every((grant) =>
+        /^kinesis:(Describe|Get|List)\w+ .*stream\/usage$/.test(grant),
+      ),
+    ).toBe(true);
+    expect(extraGrantsOf('msk')).toContain(
+      'kafka-cluster:ReadData arn:aws:kafka:us-east-1:000000000000:topic/main/1234/clicks',
+    );
+  });
+});
+
+test('a spout is told where to check its lag, and loads no client as it starts', () => {
+  const source = `import { resource, TopologyBuilder } from 'stormless';
+    import { KinesisSpout } from 'stormless/connectors';
+    const builder = new TopologyBuilder();
+    builder.setSpout('in', () => new KinesisSpout({ stream: resource('usage'), fields: ['n'] }));
+    export default builder.createTopology();`;
+  const stack = newStack();
+  const usage = Stream.fromStreamArn(stack, 'Usage', 'arn:aws:kinesis:us-east-1:000000000000:stream/usage');
+  const all = deploy(
+    { entry: project({ 'topology.ts': source })('topology.ts'), resources: { usage } },
+    stack,
+  );
+  const kinesis = all.functionOf('in');
+  expect(kinesis.Environment.Variables.STORMLESS_RESOURCES).toContain('stream/usage');
+  const folder = all.codeOf(kinesis);
+  const read = (file) => readFileSync(join(folder, file), 'utf8');
+  const loaded = new Set(['index.mjs']);
+  for (const file of loaded)
+    for (const [, next] of read(file).matchAll(/(?:from|import)\s*"\.\/([^"]+)"/g)) loaded.add(next);
+  const holdsClient = (file) => /Kinesis_20131202|AmazonSQS|AmazonS3|DynamoDB_20120810/.test(read(file));
+  expect([...loaded].filter(holdsClient)).toEqual([]);
+  expect(
+    readdirSync(folder)
+      .filter((file) => file.endsWith('.mjs'))
+      .some(holdsClient),
+  ).toBe(true);
+});
+
+const SQS = new SqsSpout({ queue: resource('x'), fields });
+
+test.each([
+  [SQS, () => undefined, 'nothing is bound to that name'],
+  [
+    new KinesisSpout({ stream: resource('x'), fields }),
+    (stack) => new Queue(stack, 'X'),
+    'not bound to a stream',
+  ],
+  [SQS, (stack) => new Queue(stack, 'X'), 'visibility timeout is 30 s, but the spout may run for 70 s'],
+  [SQS, (stack) => new Queue(stack, 'X', { fifo: true, visibilityTimeout }), 'Give the spout fifo: true'],
+  [
+    new DynamoDBStreamSpout({ table: resource('x'), fields }),
+    (stack) => new Table(stack, 'X', { partitionKey }),
+    'which has none',
+  ],
+])('a source that cannot work is refused at synth: %#', (spout, make, message) => {
+  const stack = newStack();
+  expect(() => deploy({ entry: entryWith({ in: spout }), resources: { x: make(stack) } }, stack)).toThrow(
+    message,
+  );
+});
