@@ -394,13 +394,6 @@ test.each([
   [{}, { components: { sauce: {} } }, 'no component "sauce"'],
   [{}, { defaults: { environment: { LONG: 'x'.repeat(4000) } } }, "Lambda's quota is 4096"],
   [{}, { conf: { since: new Date(0) } }, 'The config key "since" cannot be deployed'],
-  [
-    {
-      body: `builder.setSpout('web', withTraits(Source, () => ({ trigger: { type: 'http', auth: 'iam' } })));`,
-    },
-    {},
-    'cannot deploy yet',
-  ],
 ])('what cannot be deployed is refused at synth: %#', (source, props, message) => {
   expect(() => deploy({ entry: entryWith(source), ...props })).toThrow(message);
 });

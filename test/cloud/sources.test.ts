@@ -1,0 +1,114 @@
+// The parts of the event-source spouts that call AWS, against emulators written by others.
+import { once } from 'node:events';
+import { gzipSync } from 'node:zlib';
+import * as kinesis from '@aws-sdk/client-kinesis';
+import { DeleteObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
+import { NodeHttpHandler } from '@smithy/node-http-handler';
+import kinesalite from 'kinesalite';
+import { resource } from 'stormless';
+import { KinesisSpout, S3Spout, SqsSpout } from 'stormless/connectors';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { kinesisRecord, s3Notification, sqsMessage } from '../functions/sources/events/aws-events.js';
+import { invoking } from '../functions/sources/events/invoking.js';
+import { numbered } from '../functions/sources/events/running.js';
+import { startEmulators } from './emulators.js';
+
+const source = resource('source');
+const SUCCESS = { batchItemFailures: [] };
+let aws;
+beforeAll(async () => void (aws = await startEmulators()));
+afterAll(() => aws.stop());
+
+const eventOf = (messages) => ({
+  Records: messages.map(({ MessageId, Body, Attributes }) => ({
+    ...sqsMessage(MessageId, Body),
+    attributes: Attributes,
+  })),
+});
+
+test('SQS: messages are emitted, and the source is caught up only when none is waiting', async () => {
+  await aws.createQueue('orders');
+  const startTime = Date.now() + 60_000;
+  const spout = () => new SqsSpout({ queue: source, fields: ['n'] });
+  const { invoke, counted, caughtUpAtMs } = invoking(spout, { location: aws.queueUrl('orders'), startTime });
+  for (const value of numbered(3)) await aws.send('orders', JSON.stringify(value));
+  expect(await caughtUpAtMs()).toBe(0);
+
+  const messages = await aws.receive('orders');
+  expect(await caughtUpAtMs()).toSatisfy((atMs) => atMs > 0 && atMs < startTime);
+  expect(await invoke(eventOf(messages))).toEqual(SUCCESS);
+  expect(await counted()).toEqual(numbered(3));
+  for (const { ReceiptHandle } of messages) await aws.remove('orders', ReceiptHandle);
+  expect(await caughtUpAtMs()).toBeGreaterThan(startTime);
+});
+
+test('S3: an object is read by the key in its notification, and a deleted one is dead-lettered', async () => {
+  const s3 = new S3Client();
+  await aws.createBucket('logs');
+  await aws.createQueue('uploads');
+  const Body = gzipSync(
+    numbered(300)
+      .map((row) => JSON.stringify(row))
+      .join('\n'),
+  );
+  // The emulator sends no notifications of its own.
+  for (const Key of ['web/day one.jsonl.gz', 'web/gone']) {
+    const { ETag } = await s3.send(new PutObjectCommand({ Bucket: 'logs', Key, Body }));
+    const notification = s3Notification('logs', Key.replace(' ', '+'), Body.length, JSON.parse(ETag));
+    await aws.send('uploads', JSON.stringify(notification));
+  }
+  await s3.send(new DeleteObjectCommand({ Bucket: 'logs', Key: 'web/gone' }));
+
+  const { invoke, counted, run } = invoking(
+    () => new S3Spout({ bucket: source, format: 'jsonl', fields: ['n'] }),
+  );
+  expect(await invoke(eventOf(await aws.receive('uploads')))).toEqual(SUCCESS);
+  expect(await counted()).toEqual(numbered(300));
+  expect(await run.deadLetters()).toMatchObject([
+    { reason: expect.stringContaining('s3://logs/web/gone was deleted') },
+  ]);
+});
+
+test('Kinesis: the source is caught up to the oldest record that any shard still has', async () => {
+  const server = kinesalite({ createStreamMs: 0 }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => new Promise((resolve) => (server.closeAllConnections(), server.close(resolve))));
+  vi.stubEnv('AWS_ENDPOINT_URL_KINESIS', `http://127.0.0.1:${server.address().port}`);
+  const client = new kinesis.KinesisClient({ requestHandler: new NodeHttpHandler() });
+  const StreamName = 'usage';
+  await client.send(new kinesis.CreateStreamCommand({ StreamName, ShardCount: 2 }));
+  await kinesis.waitUntilStreamExists(
+    { client, minDelay: 0.05, maxDelay: 0.1, maxWaitTime: 30 },
+    { StreamName },
+  );
+  const records = [];
+  for (const [n, ExplicitHashKey] of ['0', String(2n ** 128n - 1n)].entries()) {
+    const put = { StreamName, PartitionKey: 'k', ExplicitHashKey, Data: Buffer.from(JSON.stringify({ n })) };
+    const { ShardId } = await client.send(new kinesis.PutRecordCommand(put));
+    const start = { StreamName, ShardId, ShardIteratorType: 'TRIM_HORIZON' };
+    const { ShardIterator } = await client.send(new kinesis.GetShardIteratorCommand(start));
+    const [stored] = (await client.send(new kinesis.GetRecordsCommand({ ShardIterator }))).Records;
+    const place = {
+      shard: ShardId,
+      sequenceNumber: stored.SequenceNumber,
+      atMs: stored.ApproximateArrivalTimestamp.getTime(),
+    };
+    records.push({
+      ...place,
+      event: { Records: [kinesisRecord(n, JSON.parse(Buffer.from(stored.Data)), place)] },
+    });
+  }
+
+  const startTime = Date.now() + 60_000;
+  const location = 'arn:aws:kinesis:us-east-1:000000000000:stream/usage';
+  const { invoke, counted, caughtUpAtMs, run } = invoking(
+    () => new KinesisSpout({ stream: source, fields: ['n'] }),
+    { location, startTime },
+  );
+  for (const { atMs, event } of records) {
+    expect(await caughtUpAtMs()).toBe(atMs - 1);
+    expect(await invoke(event)).toEqual(SUCCESS);
+  }
+  expect(await caughtUpAtMs()).toBeGreaterThanOrEqual(startTime);
+  expect([await counted(), run.errors()]).toEqual([numbered(2), []]);
+});
