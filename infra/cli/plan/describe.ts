@@ -1,5 +1,5 @@
+import { IDLE_INVOCATION_MS } from '../../cost/idle-cost.js';
 import { counted, dollars, printable, table } from '../text.js';
-import { IDLE_INVOCATION_MS } from './idle-cost.js';
 import { groupingLabel } from './labels.js';
 import type { ComponentOverview, Overview } from './overview.js';
 
@@ -36,7 +36,7 @@ export function describe({ components, sharedQueues, warnings, idleCost }: Overv
     `Idle on AWS: about ${dollars(idleCost.dollarsPerMonth)} a month`,
     table(idleCost.items.map((item) => [dollars(item.dollarsPerMonth), item.what])),
     `A model: us-east-1 prices, no free tier, ${IDLE_INVOCATION_MS} ms for an idle invocation. ` +
-      'Storage, logs, metrics and alarms are extra.',
+      'Storage is extra.',
     ...warnings.flatMap((warning) => ['', `Warning: ${printable(warning)}`]),
   ].join('\n');
 }

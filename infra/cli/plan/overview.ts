@@ -1,6 +1,6 @@
 import { DEAD_LETTER_QUEUE, queuesOfTask, TIMER_QUEUE } from '../../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../../shared/plan/plan.js';
-import { idleCostOf, type IdleCost } from './idle-cost.js';
+import { idleCostOf, type IdleCost } from '../../cost/idle-cost.js';
 import { upstreamFirst } from './upstream-first.js';
 
 type Shown = 'id' | 'kind' | 'tasks' | 'streams' | 'inputs' | 'stateful' | 'trigger' | 'needs';

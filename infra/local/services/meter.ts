@@ -1,4 +1,4 @@
-import { PRICES, type Priced } from '../prices.js';
+import { METERED, PRICES, type Metered, type Prices } from '../prices.js';
 
 interface ServiceBill {
   readonly requests: number;
@@ -22,15 +22,16 @@ export interface Usage extends Bill {
   readonly components: Readonly<Record<string, Bill>>;
 }
 
-type Counts = Record<Priced, number>;
+type Counts = Record<Metered, number>;
 
 function noCounts(): Counts {
-  return Object.fromEntries(Object.keys(PRICES).map((item) => [item, 0])) as Counts;
+  return Object.fromEntries(METERED.map((item) => [item, 0])) as Counts;
 }
 
-function billOf(counts: Counts): Bill {
-  const cost = (items: Priced[]): number => items.reduce((sum, item) => sum + counts[item] * PRICES[item], 0);
-  const service = (...items: Priced[]): ServiceBill => ({
+function billOf(counts: Counts, prices: Prices): Bill {
+  const cost = (items: readonly Metered[]): number =>
+    items.reduce((sum, item) => sum + counts[item] * prices[item], 0);
+  const service = (...items: Metered[]): ServiceBill => ({
     requests: items.reduce((sum, item) => sum + counts[item], 0),
     dollars: cost(items),
   });
@@ -48,7 +49,7 @@ function billOf(counts: Counts): Bill {
       dollars: cost(['lambdaInvocation', 'lambdaGbSecond']),
     },
     scheduler: service('schedulerFiring'),
-    dollars: cost(Object.keys(PRICES) as Priced[]),
+    dollars: cost(METERED),
   };
 }
 
@@ -59,7 +60,7 @@ export class Meter {
   #payer: Counts | undefined;
   #billing = true;
 
-  charge(item: Priced, count = 1): void {
+  charge(item: Metered, count = 1): void {
     if (!this.#billing) return;
     this.#total[item] += count;
     if (this.#payer) this.#payer[item] += count;
@@ -88,9 +89,9 @@ export class Meter {
     }
   }
 
-  usage(): Usage {
-    const components = [...this.#byComponent].map(([id, counts]) => [id, billOf(counts)] as const);
-    return { ...billOf(this.#total), components: Object.fromEntries(components) };
+  usage(prices: Prices = PRICES): Usage {
+    const components = [...this.#byComponent].map(([id, counts]) => [id, billOf(counts, prices)] as const);
+    return { ...billOf(this.#total, prices), components: Object.fromEntries(components) };
   }
 }
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { BasicBolt, Spout, TopologyBuilder } from 'stormless';
-import { idleCostOf } from '../../../infra/cli/plan/idle-cost.js';
+import { idleCostOf } from '../../../infra/cost/idle-cost.js';
 import { mermaidOf } from '../../../infra/cli/plan/mermaid.js';
 import { planTopology } from '../../../shared/plan/plan-topology.js';
 import { stormless } from './shell.js';

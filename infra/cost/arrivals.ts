@@ -1,0 +1,32 @@
+import type { Scheduler } from '../local/time/scheduler.js';
+
+/** Records arrive no more often than this, several at once if they must. */
+const STEP_MS = 10;
+
+/** Records that arrive evenly, the first at the start. */
+export class Arrivals {
+  readonly count: number;
+  readonly #startMs: number;
+  readonly #gapMs: number;
+
+  constructor(startMs: number, perSecond: number, spanMs: number) {
+    this.#startMs = startMs;
+    this.#gapMs = 1000 / perSecond;
+    this.count = Math.round(spanMs / this.#gapMs);
+  }
+
+  /** How many have arrived. */
+  by(nowMs: number): number {
+    return Math.min(this.count, Math.floor((nowMs - this.#startMs) / this.#gapMs) + 1);
+  }
+
+  /** Calls `put` as each arrives. */
+  deliver(scheduler: Scheduler, put: (index: number) => void, from = 0): void {
+    const nowMs = scheduler.now();
+    const until = this.by(nowMs);
+    for (let index = from; index < until; index++) put(index);
+    if (until === this.count) return;
+    const nextMs = Math.max(nowMs + STEP_MS, this.#startMs + until * this.#gapMs);
+    scheduler.at(nextMs, () => this.deliver(scheduler, put, until));
+  }
+}

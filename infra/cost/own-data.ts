@@ -1,0 +1,147 @@
+// A scheduled spout reads as fast as it can, and may soon run dry. So what it emits is recorded once,
+// and a stand-in emits that again at the rate.
+import { internalsOf } from '../../functions/internals.js';
+import type { OutputFieldsDeclarer, SpoutOutputCollector } from '../../shared/api/collectors.js';
+import { Spout } from '../../shared/api/components.js';
+import type { Config, TopologyContext } from '../../shared/api/context.js';
+import type { KeyValueState } from '../../shared/api/state.js';
+import { StormTopology } from '../../shared/api/topology.js';
+import { DEFAULT_STREAM } from '../../shared/api/tuple.js';
+import { TRAITS, type HasTraits, type Traits } from '../../shared/plan/traits.js';
+import { startLocalRun } from '../local/local-run.js';
+import type { Arrivals } from './arrivals.js';
+
+export const MAX_SAMPLE_RECORDS = 50_000;
+/** How long a spout is given to fill its sample, on the run's clock. */
+const RECORDING_MS = 30_000;
+
+export interface Emit {
+  readonly taskId: number | undefined;
+  readonly stream: string;
+  readonly values: object;
+  readonly tracked: boolean;
+}
+
+/** The same topology with these spouts made another way. */
+export function replaceSpouts(
+  topology: StormTopology,
+  ids: Iterable<string>,
+  make: (id: string, original: Spout) => Spout,
+): StormTopology {
+  const replaced = new Set(ids);
+  const specs = topology.components.map((spec) =>
+    replaced.has(spec.id)
+      ? { ...spec, make: () => make(spec.id, topology.instantiate(spec.id) as Spout) }
+      : spec,
+  );
+  return new StormTopology(specs, topology.conf);
+}
+
+function recorder(collector: SpoutOutputCollector, emits: Emit[]): SpoutOutputCollector {
+  const emit = (taskId: number | undefined, ...args: unknown[]): readonly number[] => {
+    const named = typeof args[0] === 'string' ? args : [DEFAULT_STREAM, ...args];
+    const [stream, values, id] = named as [string, object, unknown];
+    const taskIds = send(collector, { taskId, stream, values }, id);
+    // A spout may fill the same object again for its next tuple.
+    const copy = Array.isArray(values) ? [...(values as unknown[])] : { ...values };
+    const tracked = id !== undefined && id !== null;
+    if (emits.length < MAX_SAMPLE_RECORDS) emits.push({ taskId, stream, values: copy, tracked });
+    return taskIds;
+  };
+  return {
+    emit: (...args: unknown[]) => emit(undefined, ...args),
+    emitDirect: emit,
+    reportError: (error) => collector.reportError(error),
+    flush: () => collector.flush(),
+  };
+}
+
+function send(
+  to: SpoutOutputCollector,
+  { taskId, stream, values }: Omit<Emit, 'tracked'>,
+  id: unknown,
+): readonly number[] {
+  return taskId === undefined ? to.emit(stream, values, id) : to.emitDirect(taskId, stream, values, id);
+}
+
+/** Runs the topology for a moment, and keeps what these spouts emit. */
+export async function recordSpouts(
+  topology: StormTopology,
+  conf: Config,
+  ids: readonly string[],
+): Promise<Map<string, Emit[]>> {
+  const samples = new Map(ids.map((id) => [id, [] as Emit[]]));
+  const recorded = replaceSpouts(topology, ids, (id, spout) => {
+    const open = spout.open?.bind(spout);
+    spout.open = (own, context, collector) => open?.(own, context, recorder(collector, samples.get(id)!));
+    return spout;
+  });
+  const run = startLocalRun(recorded, { conf, write: () => {} });
+  const endMs = run.now() + RECORDING_MS;
+  const isFull = (): boolean => [...samples.values()].every(({ length }) => length === MAX_SAMPLE_RECORDS);
+  run.cloud.scheduler.at(endMs, () => {});
+  await run.until(() => isFull() || run.now() >= endMs).finally(() => run.stop());
+  return samples;
+}
+
+/** What the tasks of one stand-in share. */
+export interface Pacing {
+  readonly emits: readonly Emit[];
+  readonly arrivals: Arrivals;
+  /** How many have been acked, or emitted with no message id. */
+  settled: number;
+}
+
+export class PacedSpout extends Spout {
+  readonly #original: Spout & HasTraits;
+  readonly #pacing: Pacing;
+  #context!: TopologyContext;
+  #collector!: SpoutOutputCollector;
+  #state!: KeyValueState<string, number>;
+
+  constructor(original: Spout, pacing: Pacing) {
+    super();
+    this.#original = original;
+    this.#pacing = pacing;
+  }
+
+  [TRAITS](conf: Config): Traits {
+    return { trigger: this.#original[TRAITS]?.(conf).trigger, globalIds: true };
+  }
+
+  override declareOutputFields(declarer: OutputFieldsDeclarer): void {
+    this.#original.declareOutputFields?.(declarer);
+  }
+
+  override getComponentConfiguration(): Config | null | undefined {
+    return this.#original.getComponentConfiguration?.();
+  }
+
+  override open(_conf: Config, context: TopologyContext, collector: SpoutOutputCollector): void {
+    this.#context = context;
+    this.#collector = collector;
+  }
+
+  override initState(state: KeyValueState<string, number>): void {
+    this.#state = state;
+  }
+
+  nextTuple(): void {
+    const context = this.#context;
+    const { emits, arrivals } = this.#pacing;
+    const tasks = context.getComponentTasks(context.getThisComponentId()).length;
+    const first = this.#state.get('next', context.getThisTaskIndex());
+    const end = Math.min(arrivals.by(context.now()), first + tasks * internalsOf(context).room());
+    let index = first;
+    for (; index < end; index += tasks) {
+      const emit = emits[index % emits.length]!;
+      send(this.#collector, emit, emit.tracked ? index : undefined);
+      if (!emit.tracked) this.#pacing.settled++;
+    }
+    if (index > first) this.#state.put('next', index);
+  }
+
+  override ack(): void {
+    this.#pacing.settled++;
+  }
+}

@@ -1,0 +1,158 @@
+// One run at one rate: records arrive for a while, the topology drains, and the bill is scaled to a month.
+import type { Config } from '../../shared/api/context.js';
+import { TopologyError } from '../../shared/api/errors.js';
+import type { StormTopology } from '../../shared/api/topology.js';
+import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
+import { DEFAULT_SCHEDULE } from '../../shared/plan/traits.js';
+import { VIRTUAL_START_MS, type LocalRun } from '../local/local-run.js';
+import type { Prices } from '../local/prices.js';
+import { Arrivals } from './arrivals.js';
+import { chargesOf, MeteredRun, sumOf, totalOf, type Charges } from './metered-run.js';
+import { firingsPerMonth, MONTH_MS } from './month.js';
+import { PacedSpout, replaceSpouts, type Emit, type Pacing } from './own-data.js';
+
+export const RATES = { least: 0.001, most: 20_000 } as const;
+const MAX_RECORDS = 2_000_000;
+const MINUTE_MS = 60_000;
+const SPAN_MS = { least: 10_000, usual: 5 * MINUTE_MS };
+/** A trial holds at least this many batches, so that the first and the last weigh little. */
+const LEAST_BATCHES = 10;
+/** Not a divisor of any span, so that the looks do not keep step with the batches. */
+const BACKLOG_LOOKS = 4999;
+const LEAST_GRACE_MS = 5000;
+
+export interface Subject {
+  readonly topology: StormTopology;
+  readonly conf: Config;
+  readonly plan: Plan;
+  readonly prices: Prices;
+  /** What each scheduled spout emits. */
+  readonly emits: ReadonlyMap<string, readonly Emit[]>;
+  /** What each event source is given. */
+  readonly records: ReadonlyMap<string, readonly unknown[]>;
+}
+
+export interface Trial {
+  /** Records a second, for each spout. */
+  readonly rate: number;
+  /** How many each spout was given. */
+  readonly records: number;
+  readonly spanMs: number;
+  readonly dollarsPerMonth: number;
+  /** For a month. */
+  readonly components: ReadonlyMap<string, Charges>;
+  /** The mean time from a record's arrival to its ack. */
+  readonly latencyMs: number;
+  readonly keptUp: boolean;
+  readonly failed: number;
+  readonly deadLettered: number;
+}
+
+/** How long a spout's source may keep a record before it hands it over. */
+function gatheringMs({ trigger }: ComponentPlan, rate: number): number {
+  if (trigger && 'batchSize' in trigger)
+    return 1000 * Math.min(trigger.batchWindowSecs, trigger.batchSize / rate);
+  if (trigger?.type !== 'schedule' || trigger.expression === DEFAULT_SCHEDULE) return 0;
+  return MONTH_MS / firingsPerMonth(trigger.expression);
+}
+
+function longestGatheringMs({ components }: Plan, rate: number): number {
+  return Math.max(...components.map((each) => gatheringMs(each, rate)));
+}
+
+/** How long records arrive in a trial of about `records`. Undefined if a fair one would take too many. */
+export function spanMsFor(plan: Plan, rate: number, records: number): number | undefined {
+  const batchMs = Math.max(longestGatheringMs(plan, rate), 1000 / rate);
+  const ms = Math.max(
+    Math.min((1000 * records) / rate, SPAN_MS.usual),
+    SPAN_MS.least,
+    LEAST_BATCHES * batchMs,
+  );
+  // Schedules and idle polls come by the minute.
+  const spanMs = ms < MINUTE_MS ? Math.ceil(ms) : Math.round(ms / MINUTE_MS) * MINUTE_MS;
+  return (rate * spanMs) / 1000 <= MAX_RECORDS && spanMs <= 12 * MONTH_MS ? spanMs : undefined;
+}
+
+/** Returns a function that gives the sum of all the time that records have spent in `backlog`. */
+function watchWaiting(
+  { cloud: { scheduler } }: LocalRun,
+  backlog: () => number,
+  spanMs: number,
+): () => number {
+  let waitedMs = 0;
+  const look = (lastMs: number): void => {
+    const nowMs = scheduler.now();
+    waitedMs += backlog() * (nowMs - lastMs);
+    scheduler.at(nowMs + spanMs / BACKLOG_LOOKS, () => look(nowMs));
+  };
+  look(scheduler.now());
+  return () => waitedMs;
+}
+
+function feedSources(run: LocalRun, { records }: Subject, arrivals: Arrivals): () => void {
+  let refusal: TopologyError | undefined;
+  for (const [id, sample] of records) {
+    const put = async (index: number): Promise<void> =>
+      run.feeds.of(id).put(sample[index % sample.length], {});
+    arrivals.deliver(run.cloud.scheduler, (index) => {
+      put(index).catch(({ message }: Error) => {
+        refusal ??= new TopologyError(
+          `Record ${(index % sample.length) + 1} for "${id}" cannot be fed: ${message}`,
+        );
+      });
+    });
+  }
+  return () => {
+    if (refusal) throw refusal;
+  };
+}
+
+export async function runTrial(subject: Subject, rate: number, spanMs: number): Promise<Trial> {
+  const arrivals = new Arrivals(VIRTUAL_START_MS, rate, spanMs);
+  const pacings = new Map(
+    [...subject.emits].map(([id, emits]): [string, Pacing] => [id, { emits, arrivals, settled: 0 }]),
+  );
+  const paced = replaceSpouts(
+    subject.topology,
+    pacings.keys(),
+    (id, own) => new PacedSpout(own, pacings.get(id)!),
+  );
+  const metered = new MeteredRun(paced, subject.conf);
+  const { run } = metered;
+  try {
+    const feeds = [...subject.records.keys()].map((id) => run.feeds.of(id));
+    const backlog = (): number =>
+      feeds.reduce((sum, feed) => sum + feed.backlog, 0) +
+      [...pacings.values()].reduce((sum, { settled }) => sum + arrivals.by(run.now()) - settled, 0);
+    const throwRefusal = feedSources(run, subject, arrivals);
+    const waitedMs = watchWaiting(run, backlog, spanMs);
+    const endMs = metered.startMs + spanMs;
+    const lastMs = endMs + longestGatheringMs(subject.plan, rate) + Math.max(LEAST_GRACE_MS, spanMs / 10);
+    await run.until(() => {
+      throwRefusal();
+      return run.now() >= lastMs || (run.now() >= endMs && backlog() <= 0);
+    });
+    const keptUp = backlog() <= 0;
+    await run.drain();
+
+    const components = new Map(
+      [...metered.charges(subject.prices, spanMs)].map(([id, charges]) => [
+        id,
+        chargesOf((service) => (charges[service] * MONTH_MS) / spanMs),
+      ]),
+    );
+    return {
+      rate,
+      records: arrivals.count,
+      spanMs,
+      components,
+      dollarsPerMonth: totalOf(sumOf(components.values())),
+      latencyMs: waitedMs() / (arrivals.count * (feeds.length + pacings.size)),
+      keptUp,
+      failed: run.totals().reduce((sum, { failed }) => sum + failed, 0),
+      deadLettered: (await run.deadLetters()).length,
+    };
+  } finally {
+    await run.stop();
+  }
+}

@@ -1,0 +1,69 @@
+// A model: the real engine on the virtual clock, where each request takes its assumed latency.
+// The workers' time is modelled too, or two cores could not stand in for hundreds.
+import { TopologyBuilder, type TopologyContext } from 'stormless';
+import { MeteredRun } from '../../../infra/cost/metered-run.js';
+import { Count, Pass, Source } from '../workloads/components.js';
+import { rowsOf } from '../workloads/inputs.js';
+import { watchQuotas, type QuotaUse } from './quotas.js';
+import { sumOver } from './runs.js';
+
+export const WORK_MS = 10;
+export const WORKERS_PER_COUNTER = 25;
+const WORKERS_PER_SPOUT = 100;
+const TUPLES_PER_SLEEP = 5;
+
+class Work extends Pass {
+  #context!: TopologyContext;
+  #tuples = 0;
+
+  prepare(_conf, context) {
+    this.#context = context;
+  }
+
+  execute(input, collector) {
+    super.execute(input, collector);
+    if (++this.#tuples % TUPLES_PER_SLEEP === 0) return this.#context.sleep(TUPLES_PER_SLEEP * WORK_MS);
+  }
+}
+
+export interface Modelled {
+  readonly tuplesPerSecond: number;
+  readonly latencyMs: number;
+  readonly failed: number;
+  readonly quotas: readonly QuotaUse[];
+}
+
+/** Spouts that never run dry feed `workers` tasks, and those a stateful count. The first half of the time warms up. */
+export async function cloudModel(
+  workers: number,
+  seconds: number,
+  maxPendingPerWorker: number,
+): Promise<Modelled> {
+  const spouts = Math.ceil(workers / WORKERS_PER_SPOUT);
+  const builder = new TopologyBuilder();
+  builder
+    .setSpout('source', () => new Source('numbers'), spouts)
+    .setMaxSpoutPending(Math.round((maxPendingPerWorker * workers) / spouts));
+  builder.setBolt('work', Work, workers).shuffleGrouping('source');
+  builder.setBolt('count', Count, Math.ceil(workers / WORKERS_PER_COUNTER)).fieldsGrouping('work', ['value']);
+  rowsOf('numbers');
+  const { run } = new MeteredRun(builder.createTopology(), { 'bench.tuples': Number.MAX_SAFE_INTEGER });
+  const quotas = watchQuotas(run.cloud);
+  const look = async () => {
+    await run.advance(seconds * 500);
+    const [acked, latencyMs] = [sumOver(run, 'spout', 'acked'), sumOver(run, 'spout', 'latencyMs')];
+    return {
+      acked,
+      latencyMs,
+      counted: run.totals().reduce((sum, each) => sum + (each.component === 'count' ? each.executed : 0), 0),
+    };
+  };
+  const [before, after] = [await look(), await look()];
+  await run.stop();
+  return {
+    tuplesPerSecond: (after.counted - before.counted) / (seconds / 2),
+    latencyMs: (after.latencyMs - before.latencyMs) / (after.acked - before.acked),
+    failed: sumOver(run, 'spout', 'failed'),
+    quotas: quotas(),
+  };
+}

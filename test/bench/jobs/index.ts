@@ -1,0 +1,5 @@
+export { bareSpeed, localSpeed } from './speed.js';
+export { billAtRate, billAtFullLoad, billWhenIdle, coldLoad } from './bills.js';
+export { cloudModel } from './cloud-model.js';
+export { emitMemory, roundTrips, stepTime } from './steps.js';
+export { plainAtFullLoad, plainAtRate } from './plain.js';
