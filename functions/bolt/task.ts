@@ -5,6 +5,7 @@ import type { Tuple } from '../../shared/api/tuple.js';
 import { specOf } from '../../shared/windows/spec.js';
 import type { WindowSpec } from '../../shared/windows/spec.js';
 import type { TupleWindow } from '../../shared/windows/tuple-window.js';
+import { componentOf } from '../../shared/plan/lookup.js';
 import { Routes } from '../emit/routes.js';
 import type { Environment } from '../handler.js';
 import { attachInternals } from '../internals.js';
@@ -61,7 +62,7 @@ export class BoltTask implements DraftHolder {
     this.#ref = invocation.task;
     this.componentId = component.id;
     this.stateful = component.stateful;
-    const timers = new UserTimers(this, component.timed && !this.windowsOf(component.id));
+    const timers = new UserTimers(this, component.timed && !component.windowed);
     this.#context = contextFor(environment, this.#ref, timers, () => this.#invocation.abort.signal);
     attachInternals(this.#context, { resources: ports.resources });
     this.routes = new Routes(environment, this.#context);
@@ -75,8 +76,8 @@ export class BoltTask implements DraftHolder {
   windowsOf(componentId: string): WindowSpec | undefined {
     const { plan, topology } = this.#environment;
     if (!this.#windowSpecs.has(componentId)) {
-      const timed = plan.components.some(({ id, timed }) => id === componentId && timed);
-      this.#windowSpecs.set(componentId, timed ? specOf(topology.instantiate(componentId)) : undefined);
+      const { windowed } = componentOf(plan, componentId);
+      this.#windowSpecs.set(componentId, windowed ? specOf(topology.instantiate(componentId)) : undefined);
     }
     return this.#windowSpecs.get(componentId);
   }

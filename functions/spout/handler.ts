@@ -1,6 +1,7 @@
 import { taskIndexOfQueue } from '../../shared/plan/names.js';
 import { decodeControl } from '../../shared/wire/control.js';
 import type { Control } from '../../shared/wire/control.js';
+import { cleanUpFused } from '../bolt/fused.js';
 import type { Delivery, Environment, Handler } from '../handler.js';
 import { Invocation } from '../invocation.js';
 import { buryMessage } from '../replay/dead-letters.js';
@@ -49,7 +50,7 @@ class ScheduledSpoutHandler implements Handler {
 
   /** Each run has closed its spout already. */
   shutdown(): Promise<void> {
-    return Promise.resolve();
+    return cleanUpFused(this.#environment);
   }
 
   /** A stateful spout starts each run anew, since its fields may be ahead of what it committed. */

@@ -45,6 +45,8 @@ export class Run {
   readonly #startPosition: number;
   #position: number;
   #dryAtMs = 0;
+  /** When the source was last found dry, before this batch: its data may have lain there ever since. */
+  #caughtUpAtMs: number;
 
   constructor(invocation: Invocation, task: SpoutTask, log: TaskLog) {
     const { notes, parcels } = log.ledger;
@@ -64,6 +66,7 @@ export class Run {
     this.#handedBack = new HandedBack(invocation);
     if (invocation.component.stateful && task.spout.fail) this.dispatcher.listener = this.#handedBack;
     this.#position = this.#startPosition = this.checkpoints.position;
+    this.#caughtUpAtMs = this.checkpoints.caughtUpAtMs;
     this.dry = notes.source?.dry ?? false;
   }
 
@@ -227,11 +230,12 @@ export class Run {
     // A spout that emits from `fail` could go on past the run's end, so the next run sends these.
     const tooLate = nowMs > (this.#lastSendMs + this.#endMs) / 2 && this.#task.batchSize === 0;
     const label = {
-      ...freshLabel(invocation.origin, after, BigInt(this.#position), nowMs - MAX_FILL_MS),
+      ...freshLabel(invocation.origin, after, BigInt(this.#position), this.#caughtUpAtMs + 1),
       attempts: Number(tooLate),
     };
     const parcel = emissions.length > 0 ? Parcel.of(invocation.newId(), label, emissions) : undefined;
     this.#cut(parcel, dryAtMs, draft);
+    this.#caughtUpAtMs = dryAtMs ?? this.#caughtUpAtMs;
     await sendDeadLetters(invocation, casualties);
     if (!parcel) return;
     if (!tooLate) return this.dispatcher.launch(parcel, sizeBytes);

@@ -3,6 +3,7 @@ import type { ComponentPlan } from '../../shared/plan/plan.js';
 import { valueOfMapKey } from '../../shared/wire/keys.js';
 import { thaw } from '../../shared/wire/values.js';
 import type { Ports } from '../ports.js';
+import { isWindowKey } from '../windows/draft-store.js';
 import { LogReader } from './log-reader.js';
 
 /** One task's committed keys and values, read from the store as a cold start would. */
@@ -16,6 +17,7 @@ export async function readTaskState(
   const { values, expiries } = log.ledger;
   for (const { key } of expiries.dueBy(ports.clock.now())) values.entries.delete(key);
   const state = new Map<unknown, unknown>();
-  for (const [key, value] of values.entries) state.set(valueOfMapKey(key), thaw(value));
+  for (const [key, value] of values.entries)
+    if (!isWindowKey(key)) state.set(valueOfMapKey(key), thaw(value));
   return state;
 }

@@ -5,9 +5,7 @@ import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { mapLimited } from '../collections.js';
 import type { Invocation } from '../invocation.js';
 import type { Ports } from '../ports.js';
-import { decodeChanges } from '../state/changes.js';
 import { readHead } from '../state/log-item.js';
-import type { LogItem } from '../state/log-item.js';
 import { readSourceMarks } from './source-marks.js';
 import { sendLater } from './timer-queue.js';
 
@@ -53,18 +51,9 @@ function readLogMarks({ state }: Ports, { id, kind, tasks }: ComponentPlan): Pro
   const origins = Array.from({ length: tasks }, (_, index) => logPartition(id, index));
   return mapLimited(origins, READS_AT_ONCE, async (origin) => {
     const head = (await readHead(state, origin))?.item;
-    const caughtUpAtMs = kind === 'spout' ? spoutCaughtUpAtMs(head) : (head?.caughtUpAtMs ?? Infinity);
+    const caughtUpAtMs = head?.caughtUpAtMs ?? (kind === 'spout' ? 0 : Infinity);
     return { component: id, origin, settled: BigInt(head?.settled ?? 0), caughtUpAtMs };
   });
-}
-
-/** A tuple that waits for a retry is dated by when it was read, but may have lain in its source since any time. */
-function spoutCaughtUpAtMs(head: LogItem | undefined): number {
-  if (!head) return 0;
-  const { open, data, settled, caughtUpAtMs = 0 } = head;
-  if (open === 0) return caughtUpAtMs;
-  const position = data && decodeChanges('log-entry', data).notes.source?.position;
-  return String(position) === settled ? caughtUpAtMs : 0;
 }
 
 /** An idle spout does not run, so its mark stands still until it is asked to look at its source. */

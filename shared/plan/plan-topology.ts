@@ -116,6 +116,7 @@ function planComponent(
     conf,
     stateful,
     ...(horizonMs && { dedupHorizonMs: horizonMs }),
+    windowed: component.windowed,
     timed,
     marked: (spec.kind === 'spout' || stateful) && downstream.some((other) => other.timed),
     onCycle: downstream.includes(component),

@@ -39,6 +39,7 @@ export interface ComponentPlan {
   readonly stateful: boolean;
   /** Set when the bolt drops tuples whose id it has seen. */
   readonly dedupHorizonMs?: number;
+  readonly windowed: boolean;
   /** It has windows or timers, so it asks how far its origins have got. */
   readonly timed: boolean;
   /** A timed bolt is downstream, so this component says how far it has got. */

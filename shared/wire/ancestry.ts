@@ -12,7 +12,7 @@ export interface Root {
   readonly origin: string;
   /** Where in its origin the batch ends. A replay keeps this. */
   readonly position: bigint;
-  /** When its oldest data entered the topology. A replay keeps this. */
+  /** The earliest that its oldest data may have reached the source. A replay keeps this. */
   readonly bornAtMs: number;
   /** It is suspected of killing a process, so no step mixes it with other batches. */
   readonly isolated: boolean;

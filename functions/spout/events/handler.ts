@@ -3,6 +3,7 @@
 import { FormatError, NewerFormatError } from '../../../shared/wire/bytes.js';
 import { decodeControl } from '../../../shared/wire/control.js';
 import type { Parcel } from '../../../shared/wire/parcel.js';
+import { cleanUpFused } from '../../bolt/fused.js';
 import type { Delivery, Environment, Handler } from '../../handler.js';
 import { Invocation } from '../../invocation.js';
 import type { IncomingMessage } from '../../ports.js';
@@ -67,7 +68,7 @@ export class EventSpoutHandler implements Handler {
 
   /** Each invocation has closed its spout already. */
   shutdown(): Promise<void> {
-    return Promise.resolve();
+    return cleanUpFused(this.#environment);
   }
 
   async #take(invocation: Invocation, warm: Warm, records: readonly SourceRecord[]): Promise<EventOutcome> {

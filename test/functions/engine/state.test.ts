@@ -185,3 +185,25 @@ test('a changed task count, a changed grouping and a newer format are refused, a
   const newer = await redeployed(chain(counter(3), { tally }), (item) => ({ ...item, v: 99 }));
   expect(newer).toMatch(/format 99.*Deploy the release that wrote it/);
 });
+
+test("a timer waits for a backlog's tuple that is stuck in a stateful bolt's outbox", async () => {
+  const events = [];
+  const keep = basic((input, collector) => void collector.emit(input.record), stateful);
+  const flaky = basic(function (input, collector) {
+    if (input.get('n') === 1 && this.context.now() < Date.UTC(2030, 0, 1, 0, 1))
+      throw new FailedError('not yet');
+    collector.emit(input.record);
+  });
+  const watch = basic(
+    function (input) {
+      events.push(input.get('n'));
+      // Before the spout read anything, but not before its source may have had tuple 1.
+      if (input.get('n') === 0) this.context.timers.set('silence', Date.UTC(2029, 11, 31));
+    },
+    { ...stateful, onTimer: (key) => void events.push(key) },
+  );
+  const { run } = start(chain(counter(2), { keep, flaky, watch }));
+  await run.advance(300_000);
+  await run.stop();
+  expect(events).toEqual([0, 1, 'silence']);
+});

@@ -85,7 +85,7 @@ test.each([
   }
   await run.advance(10 * MINUTE);
   expect(contents(run)).toEqual([[1]]);
-  expect(output.join('')).toMatch(/held back for \d+ minutes.*"source" is not caught up/);
+  expect(output.join('')).toMatch(/held back for \d+ minutes.*"source" was last caught up at/);
   shut = false;
   await run.advance(5 * MINUTE);
   expect(contents(run)).toEqual([[1], [12, 15], [25], [35]]);

@@ -16,7 +16,15 @@ test('a plan states every default, and survives JSON', () => {
     topologyOf((b) => b.setBolt('count', Keeper, 4).fieldsGrouping('words', new Fields('word'))),
   );
   const settings = { concurrency: 1, maxPending: 0, maxStateBytes: 134_217_728, debug: false };
-  const common = { conf: {}, timed: false, marked: false, onCycle: false, globalIds: false, needs: [] };
+  const common = {
+    conf: {},
+    windowed: false,
+    timed: false,
+    marked: false,
+    onCycle: false,
+    globalIds: false,
+    needs: [],
+  };
   const words = { id: 'default', fields: ['word'], direct: false };
   expect(plan).toStrictEqual({
     warnings: [],
