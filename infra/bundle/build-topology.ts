@@ -29,6 +29,7 @@ export interface BuiltTopology {
   /** In the plan's order. */
   readonly components: readonly BuiltFunction[];
   readonly relay: BuiltFunction;
+  readonly guard: BuiltFunction;
 }
 
 async function write(bundle: Bundle, folder: string): Promise<void> {
@@ -36,9 +37,18 @@ async function write(bundle: Bundle, folder: string): Promise<void> {
   for (const [name, contents] of bundle) await writeFile(join(folder, name), contents);
 }
 
+/** The module runs once for all its components, so it gets the options of them all. */
+function bundlingAtSynth({ bundling, componentBundling = {} }: BuildRequest): BundlingOptions {
+  const all = [...Object.values(componentBundling), bundling];
+  return {
+    external: all.flatMap((options) => options?.external ?? []),
+    define: Object.fromEntries(all.flatMap((options) => Object.entries(options?.define ?? {}))),
+  };
+}
+
 /** Plans a topology and writes one folder for each of its functions. */
 export async function buildTopology(request: BuildRequest): Promise<BuiltTopology> {
-  const { plan } = await loadTopology(request.entry, request.conf);
+  const { plan } = await loadTopology(request.entry, request.conf, bundlingAtSynth(request));
   const entry = await realpath(request.entry);
   const classpath = classpathOfPlan(entry, plan);
   const ownBundling = new Map(Object.entries(request.componentBundling ?? {}));
@@ -60,7 +70,11 @@ export async function buildTopology(request: BuildRequest): Promise<BuiltTopolog
     await write(await bundleOf(component.kind, ownBundling.get(component.id) ?? request.bundling), folder);
     components.push({ folder, files });
   }
-  const relay = { folder: join(request.outdir, 'relay'), files: {} };
-  await write(await bundleOf('relay'), relay.folder);
-  return { plan, components, relay };
+  async function ownFunction(kind: FunctionKind): Promise<BuiltFunction> {
+    const folder = join(request.outdir, kind);
+    await write(await bundleOf(kind), folder);
+    return { folder, files: {} };
+  }
+  const [relay, guard] = await Promise.all([ownFunction('relay'), ownFunction('guard')]);
+  return { plan, components, relay, guard };
 }

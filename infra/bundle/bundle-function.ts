@@ -9,11 +9,11 @@ import { STORMLESS_IMPORT } from './evaluate.js';
 import { ownModule } from './own-modules.js';
 import { bundleBanner, isPackageFile, keepSourceLocations } from './source-location.js';
 
-export type FunctionKind = 'spout' | 'bolt' | 'relay';
+export type FunctionKind = 'spout' | 'bolt' | 'relay' | 'guard';
 
 /** What can be changed in how a function's code is bundled. */
 export interface BundlingOptions {
-  /** Packages left out of the bundle, which a layer must then provide. */
+  /** Packages left out of the bundle, which a layer must then provide. They need not be installed. */
   readonly external?: readonly string[];
   /** Global names to replace, each by a JSON value or another name, as in esbuild. */
   readonly define?: Readonly<Record<string, string>>;
@@ -31,6 +31,8 @@ const HANDLERS = {
 };
 
 function firstModule(kind: FunctionKind, entry: string): string {
+  if (kind === 'guard')
+    return `export { handler } from ${JSON.stringify(ownModule('functions/aws/upgrade-guard'))};`;
   const { name, module } = HANDLERS[kind];
   const imports = `
     import { startComponent, startRelay } from ${JSON.stringify(ownModule('functions/aws/entry-points'))};

@@ -4,7 +4,7 @@ import { mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { Plugin } from 'esbuild';
+import type { BuildOptions, Plugin } from 'esbuild';
 import * as connectors from '../../functions/connectors.js';
 import * as api from '../../shared/api/index.js';
 import type { Classpath } from './classpath.js';
@@ -53,7 +53,7 @@ export async function compileModule(
   entry: string,
   classpath: Classpath,
   modules: Modules = RUNNING_COPY,
-  plugins: readonly Plugin[] = [],
+  { plugins = [], define }: Pick<BuildOptions, 'plugins' | 'define'> = {},
 ): Promise<CompiledModule> {
   const key = `stormless.modules.${crypto.randomUUID()}`;
   const { outputFiles, metafile } = await compile(entry, classpath, {
@@ -61,6 +61,7 @@ export async function compileModule(
     outfile: 'topology.bundle.mjs',
     sourcemap: 'inline',
     sourceRoot: `${pathToFileURL(dirname(entry)).href}/`,
+    define,
     banner: { js: bundleBanner(JSON.stringify(entry)) },
     plugins: [handOver(modules, key), keepSourceLocations(() => true), ...plugins],
   });

@@ -5,9 +5,11 @@ import { TopologyError } from '../../shared/api/errors.js';
 import { isTopology, type StormTopology } from '../../shared/api/topology.js';
 import { planTopology } from '../../shared/plan/plan-topology.js';
 import type { Plan } from '../../shared/plan/plan.js';
+import type { BundlingOptions } from './bundle-function.js';
 import { classpathOfConf, classpathOfPlan, type Classpath } from './classpath.js';
 import { displayPath } from './compile.js';
-import { compileModule } from './evaluate.js';
+import { compileModule, RUNNING_COPY } from './evaluate.js';
+import { leaveOut } from './externals.js';
 import { probeConf } from './probe-conf.js';
 
 export interface LoadedTopology {
@@ -50,8 +52,16 @@ function loadingError(entry: string, files: readonly string[], error: unknown): 
   return new TopologyError(message, { cause: error });
 }
 
-async function loadWith(entry: string, conf: Config, classpath: Classpath): Promise<LoadedTopology> {
-  const compiled = await compileModule(entry, classpath);
+async function loadWith(
+  entry: string,
+  conf: Config,
+  classpath: Classpath,
+  { external = [], define }: BundlingOptions,
+): Promise<LoadedTopology> {
+  const compiled = await compileModule(entry, classpath, RUNNING_COPY, {
+    plugins: [leaveOut(external)],
+    define,
+  });
   const exports = await compiled.evaluate().catch((error: unknown) => {
     throw loadingError(entry, compiled.files, error);
   });
@@ -63,17 +73,21 @@ async function loadWith(entry: string, conf: Config, classpath: Classpath): Prom
  * Compiles a topology module, runs it against this copy of Stormless, and plans it. A module that sets
  * its own classpath runs more than once. Rejects with a `TopologyError` that says what to fix.
  */
-export async function loadTopology(entry: string, deployerConf: Config = {}): Promise<LoadedTopology> {
+export async function loadTopology(
+  entry: string,
+  deployerConf: Config = {},
+  bundling: BundlingOptions = {},
+): Promise<LoadedTopology> {
   const path = await findEntry(entry);
   const given = classpathOfConf(path, deployerConf);
   let needed: Classpath;
   try {
-    const loaded = await loadWith(path, deployerConf, given);
+    const loaded = await loadWith(path, deployerConf, given, bundling);
     needed = classpathOfPlan(path, loaded.plan);
     if (isDeepStrictEqual(needed, given)) return loaded;
   } catch (error) {
     needed = classpathOfConf(path, { ...(await probeConf(path)), ...deployerConf });
     if (isDeepStrictEqual(needed, given)) throw error;
   }
-  return loadWith(path, deployerConf, needed);
+  return loadWith(path, deployerConf, needed, bundling);
 }

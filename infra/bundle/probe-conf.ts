@@ -5,18 +5,8 @@ import type { Plugin } from 'esbuild';
 import type { Config } from '../../shared/api/context.js';
 import { BARE_IMPORT } from './classpath.js';
 import { compileModule, RUNNING_COPY } from './evaluate.js';
+import { ANYTHING } from './externals.js';
 import { isPackageFile } from './source-location.js';
-
-/** Can be called, constructed, extended, awaited, spread and printed, and has every property. */
-const ANYTHING = `
-  const special = { then: undefined, [Symbol.toPrimitive]: () => '', [Symbol.iterator]: function* () {} };
-  const anything = new Proxy(function () {}, {
-    get: (target, key) => (key in special ? special[key] : key === 'prototype' ? target[key] : anything),
-    apply: () => anything,
-    construct: () => anything,
-    getPrototypeOf: () => anything,
-  });
-  module.exports = anything;`;
 
 const standInForPackages: Plugin = {
   name: 'stand-in',
@@ -45,7 +35,9 @@ export async function probeConf(entry: string): Promise<Config | undefined> {
   const TopologyBuilder = recordingBuilder((given) => (conf = given));
   const modules = { ...RUNNING_COPY, stormless: { ...RUNNING_COPY.stormless, TopologyBuilder } };
   try {
-    const probe = await compileModule(entry, { beginning: [], end: [] }, modules, [standInForPackages]);
+    const probe = await compileModule(entry, { beginning: [], end: [] }, modules, {
+      plugins: [standInForPackages],
+    });
     if (probe.files.some((file) => /classpath/i.test(readFileSync(file, 'utf8')))) await probe.evaluate();
   } catch {
     // The caller reports the error of the real attempt, which says more than a stand-in's.

@@ -1,4 +1,5 @@
 // The app behind cdk.json: cdk deploy [-c topology=PATH] [-c stack=NAME] [-c input=PATH] [-c conf=JSON]
+//   [-c abandonState=ID,ID]
 import { basename, dirname, parse, resolve } from 'node:path';
 import { App, Stack } from 'aws-cdk-lib';
 import type { Config } from '../../shared/api/context.js';
@@ -33,7 +34,8 @@ try {
   const conf = { ...(input !== undefined && { input }), ...parseConf(context('conf')) };
   // Indentation counts towards a template's megabyte.
   const stack = new Stack(app, context('stack') ?? stackNameOf(entry), { suppressTemplateIndentation: true });
-  new Topology(stack, 'Topology', { entry, conf });
+  new Topology(stack, 'Topology', { entry, conf, abandonState: context('abandonState')?.split(',') });
+  app.synth();
 } catch (error) {
   if (!(error instanceof TopologyError)) throw error;
   console.error(error.message);

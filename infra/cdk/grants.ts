@@ -21,7 +21,7 @@ const CONSUME = [
   'sqs:GetQueueAttributes',
   'sqs:ChangeMessageVisibility',
 ];
-const READ_ITEMS = ['dynamodb:BatchGetItem', 'dynamodb:Query'];
+export const READ_ITEMS = ['dynamodb:BatchGetItem', 'dynamodb:Query'];
 const WRITE_ITEMS = ['dynamodb:PutItem', 'dynamodb:UpdateItem'];
 /** The CDK moves whole statements out of a policy that is too long, so none may be too long by itself. */
 const RESOURCES_PER_STATEMENT = 20;
@@ -92,8 +92,9 @@ function grantTables(role: IRole, { plan, storage }: Foundation, component: Comp
 }
 
 function grantBlobs(role: IRole, { storage: { bucket } }: Foundation, { id }: ComponentPlan): void {
-  allow(role, ['s3:GetObject', 's3:PutObject'], [bucket.arnForObjects('transit/*')]);
-  allow(role, ['s3:PutObject'], [bucket.arnForObjects('dead-letters/*')]);
+  // A large dead letter is read from where it lies when it is redriven.
+  const passing = ['transit/*', 'dead-letters/*'].map((keys) => bucket.arnForObjects(keys));
+  allow(role, ['s3:GetObject', 's3:PutObject'], passing);
   allow(
     role,
     ['s3:GetObject', 's3:PutObject', 's3:DeleteObject'],

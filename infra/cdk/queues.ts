@@ -1,11 +1,11 @@
 import { Duration } from 'aws-cdk-lib';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { CfnQueue, CfnQueuePolicy, Queue, QueueEncryption, type QueueProps } from 'aws-cdk-lib/aws-sqs';
-import { Construct } from 'constructs';
-import { RELAY_TIMEOUT_MS } from '../../functions/aws/deployment.js';
+import { Construct, Dependable } from 'constructs';
 import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
 import { DEAD_LETTER_QUEUE, queuesOfTask, TIMER_QUEUE } from '../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
+import { RELAY_VISIBILITY_MS } from '../../shared/plan/relay.js';
 import { acknowledge } from './acknowledge.js';
 import type { Naming } from './naming.js';
 import { Shards } from './shards.js';
@@ -50,7 +50,7 @@ export class Queues extends Construct {
     this.deadLetters = this.#shared('DeadLetters', DEAD_LETTER_QUEUE, { contentBasedDeduplication: true });
     this.deadTimers = this.#shared('DeadTimers', DEAD_TIMER_QUEUE);
     this.timers = this.#shared('Timers', TIMER_QUEUE, {
-      visibilityTimeout: Duration.millis(3 * RELAY_TIMEOUT_MS),
+      visibilityTimeout: Duration.millis(RELAY_VISIBILITY_MS),
       deadLetterQueue: { queue: this.deadTimers, maxReceiveCount },
     });
     acknowledge(this.deadLetters, 'SQS3', 'This is the dead-letter queue.');
@@ -65,6 +65,9 @@ export class Queues extends Construct {
         .map((queue) => queue.ref);
       new CfnQueuePolicy(stack, 'TlsOnly', { queues, policyDocument: DENY_PLAIN_HTTP });
     }
+    // To wait for the queues is to wait for their stacks. The CDK would find that out queue by queue, slowly.
+    const stacks = shards.stacks.flatMap(({ nestedStackResource }) => nestedStackResource ?? []);
+    Dependable.implement(this, { dependencyRoots: [this.deadLetters, this.timers, ...stacks] });
   }
 
   #shared(id: string, name: string, props: QueueProps = {}): Queue {

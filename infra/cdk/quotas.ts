@@ -1,6 +1,8 @@
 // Refuses at synth what would fail halfway through a deployment, and names the quota.
-import { Annotations, CfnResource, Stack, Token } from 'aws-cdk-lib';
-import type { Construct } from 'constructs';
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { Annotations, attachCustomSynthesis, CfnResource, Stack, Token } from 'aws-cdk-lib';
+import { Construct } from 'constructs';
 import { TopologyError } from '../../shared/api/errors.js';
 import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
 import type { Plan } from '../../shared/plan/plan.js';
@@ -51,6 +53,25 @@ export function checkStackSize(scope: Construct): void {
   const own = resources.filter((resource) => resource.stack === stack);
   check(own.length, AWS_LIMITS.cloudFormation.resources, 'in one template');
   check(resources.length, RESOURCES_PER_OPERATION, 'in one operation');
+}
+
+/** The size is known only once the template is written, and the CDK comes to a stack's next sibling after that. */
+export function checkTemplateSize(scope: Construct): void {
+  const stack = Stack.of(scope);
+  const parent = stack.node.scope as Construct;
+  const id = `${stack.node.id}.StormlessSizeCheck`;
+  if (parent.node.tryFindChild(id)) return;
+  attachCustomSynthesis(new Construct(parent, id), {
+    onSynthesize({ outdir }) {
+      const { templateBytes } = AWS_LIMITS.cloudFormation;
+      const { size } = statSync(join(outdir, stack.templateFile));
+      if (size <= templateBytes) return;
+      throw new TopologyError(
+        `The template of stack "${stack.node.path}" takes ${size} bytes, but CloudFormation's quota is ` +
+          `${templateBytes}. Give the stack suppressTemplateIndentation: true, or use fewer components.`,
+      );
+    },
+  });
 }
 
 export function checkEnvironment(owner: string, environment: Readonly<Record<string, string>>): void {

@@ -1,16 +1,15 @@
+import type { CfnResource } from 'aws-cdk-lib';
 import type { IRole } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
-import { RELAY_TIMEOUT_MS } from '../../functions/aws/deployment.js';
+import { RELAY_MEMORY_MB, RELAY_TIMEOUT_MS } from '../../shared/plan/relay.js';
 import type { BuiltFunction } from '../bundle/build-topology.js';
 import { engineFunction } from './engine-function.js';
 import type { Foundation } from './foundation.js';
 import { grantRelay } from './grants.js';
 import { withoutConf } from './manifest.js';
 
-const RELAY_MEMORY_MB = 256;
-
 /** The function that forwards each message of the timer queue when it is due. */
-export function addRelay(scope: Construct, foundation: Foundation, built: BuiltFunction): void {
+export function addRelay(scope: Construct, foundation: Foundation, built: BuiltFunction): CfnResource {
   const relay = engineFunction(new Construct(scope, 'Relay'), foundation, {
     name: 'relay',
     built,
@@ -24,4 +23,5 @@ export function addRelay(scope: Construct, foundation: Foundation, built: BuiltF
     eventSourceArn: foundation.queues.timers.queueArn,
     reportBatchItemFailures: true,
   });
+  return relay.node.defaultChild as CfnResource;
 }

@@ -16,9 +16,10 @@ import { Naming } from './naming.js';
 import { withOverrides } from './overrides.js';
 import type { TopologyComponent, TopologyProps } from './props.js';
 import { Queues } from './queues.js';
-import { checkPlanSize, checkStackSize } from './quotas.js';
+import { checkPlanSize, checkStackSize, checkTemplateSize } from './quotas.js';
 import { addRelay } from './relay.js';
 import { Storage } from './storage.js';
+import { addUpgradeGuard } from './upgrade-guard.js';
 
 /**
  * Deploys a topology module. Throws a `TopologyError` if the module is wrong or would not fit AWS.
@@ -62,7 +63,9 @@ export class Topology extends Construct {
       (component, index) =>
         new Component(this, foundation, component, built.components[index] as BuiltFunction),
     );
-    addRelay(this, foundation, built.relay);
+    const relay = addRelay(this, foundation, built.relay);
+    // An old relay would drop the timers of a task that it has not heard of.
+    for (const component of components) component.function.node.addDependency(relay);
     new Feeds(this, foundation, components);
     addManifest(this, foundation, outdir);
 
@@ -71,8 +74,10 @@ export class Topology extends Construct {
     this.deadLetterQueue = queues.deadLetters;
     this.alarms = props.alarms === false ? [] : addAlarms(this, foundation, components);
     this.dashboard = props.dashboard ? addDashboard(this, foundation, components) : undefined;
+    addUpgradeGuard(this, foundation, built.guard);
     Tags.of(this).add('stormless:topology', naming.topology);
     checkStackSize(this);
+    checkTemplateSize(this);
   }
 
   /** Throws if the topology has no spout or bolt with this id. */

@@ -8,25 +8,26 @@ import { DEAD_LETTER_QUEUE } from '../../shared/plan/names.js';
 import { project, topologySource } from '../infra/bundle/project.js';
 import { deploy, WORD_COUNT } from '../infra/cdk/synth.js';
 import { startEmulators } from './emulators.js';
-import { runStack } from './stand-in.js';
+import { standIn } from './stand-in.js';
 
 let aws;
-let logged;
+let cloud;
 
-beforeEach(async () => {
-  aws = await startEmulators();
-  logged = [];
+beforeEach(async () => void (aws = await startEmulators()));
+
+afterEach(() => {
+  cloud?.stop();
+  return aws.stop();
 });
 
-afterEach(() => aws.stop());
-
-const total = (component, metric) =>
-  logged.reduce((sum, line) => sum + (line.Component === component ? (line[metric] ?? 0) : 0), 0);
-const errors = () => logged.filter(({ level }) => level === 'ERROR');
+const total = (component, metric) => cloud.total(component, metric);
+const errors = () => cloud.logged.filter(({ level }) => level === 'ERROR');
 
 async function run(props, isDone) {
   const stack = deploy(props);
-  await runStack(aws, stack, logged, isDone);
+  cloud = await standIn(aws, stack);
+  await cloud.start();
+  await cloud.until(isDone);
   return stack;
 }
 
@@ -76,9 +77,12 @@ test('a function makes only its own component, and huge tuples and dead letters 
   });
 
   const isDone = () =>
-    total('lines', 'Acked') > 0 && total('lines', 'DeadLettered') > 0 && logged.some(({ bytes }) => bytes);
+    total('lines', 'Acked') > 0 &&
+    total('lines', 'DeadLettered') > 0 &&
+    cloud.logged.some(({ bytes }) => bytes);
   const stack = await run({ entry: path('topology.ts') }, isDone);
 
+  const { logged } = cloud;
   const made = new Set(logged.filter((line) => line.made).map(({ from, made }) => `${from} made ${made}`));
   expect(made).toEqual(new Set(['grow', 'lines', 'measure'].map((id) => `Stormless: ${id} made ${id}`)));
   expect(logged.flatMap(({ bytes }) => bytes ?? [])).toEqual([2_000_000]);

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { CreateTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
-import { CreateBucketCommand, S3Client } from '@aws-sdk/client-s3';
+import { CreateBucketCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import {
   CreateQueueCommand,
   DeleteMessageCommand,
@@ -20,8 +20,9 @@ export async function startEmulators() {
   const endpoint = await fauxqs.listen({ host: '127.0.0.1', port: 0 });
   const tables = dynalite({ createTableMs: 0 }).listen(0, '127.0.0.1');
   await once(tables, 'listening');
+  const tableEndpoint = `http://127.0.0.1:${tables.address().port}`;
   vi.stubEnv('AWS_ENDPOINT_URL', endpoint);
-  vi.stubEnv('AWS_ENDPOINT_URL_DYNAMODB', `http://127.0.0.1:${tables.address().port}`);
+  vi.stubEnv('AWS_ENDPOINT_URL_DYNAMODB', tableEndpoint);
   const sqs = new SQSClient({ useQueueUrlAsEndpoint: false });
   const dynamodb = new DynamoDBClient();
   const s3 = new S3Client();
@@ -30,9 +31,12 @@ export async function startEmulators() {
   const queueUrl = (name) => QueueUrl.replace(/any$/, name);
 
   return {
+    endpoint,
+    tableEndpoint,
     queueUrl,
     createQueue: (QueueName, Attributes) => sqs.send(new CreateQueueCommand({ QueueName, Attributes })),
     createBucket: (Bucket) => s3.send(new CreateBucketCommand({ Bucket })),
+    putObject: (Bucket, Key, Body) => s3.send(new PutObjectCommand({ Bucket, Key, Body })),
     createTable: (TableName, { KeySchema, AttributeDefinitions }) =>
       dynamodb.send(
         new CreateTableCommand({

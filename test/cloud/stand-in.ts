@@ -1,13 +1,20 @@
 // Plays CloudFormation and Lambda for a synthesized stack: makes its queues, tables and bucket on the
-// emulators, runs each built bundle in a process of its own, and hands it what its mappings would.
+// emulators, runs each built bundle in a process of its own under its role's policy, and hands it what
+// its mappings would.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
-import { onTestFinished } from 'vitest';
+import { startGate } from './gate/gate.js';
 
-const IDLE_POLL_MS = 100;
+const IDLE_POLL_MS = 150;
+const LONGEST_WAIT_MS = 100_000;
+/** A schedule brings the ticks of the minute after its own, so one this old has some that are due. */
+const SCHEDULE_AGE_MS = 90_000;
+const ARN_STEM = 'us-east-1:000000000000';
+
+export const SECRET_ACCESS_KEY = 'not-a-real-secret-key';
 
 async function createResources(aws, stack) {
   for (const { QueueName, FifoQueue, VisibilityTimeout = 30 } of stack.all('SQS::Queue')) {
@@ -20,38 +27,61 @@ async function createResources(aws, stack) {
   for (const { id } of stack.all('S3::Bucket')) await aws.createBucket(id.toLowerCase());
 }
 
-/** Resolves to a function that invokes it. As in one environment of Lambda's, invocations take turns. */
-async function startFunction(aws, stack, lambda, logged) {
+/** Puts in the ARN that each `Resource.Arn` has on the emulators. */
+function withArns(stack, value) {
+  const arns = {
+    'AWS::SQS::Queue': ({ QueueName }) => `arn:aws:sqs:${ARN_STEM}:${QueueName}`,
+    'AWS::DynamoDB::Table': ({ id }) => `arn:aws:dynamodb:${ARN_STEM}:table/${id.toLowerCase()}`,
+    'AWS::S3::Bucket': ({ id }) => `arn:aws:s3:::${id.toLowerCase()}`,
+  };
+  const text = JSON.stringify(value).replace(/(\w+)\.Arn/g, (reference, id) => {
+    const resource = stack.resources.find((each) => each.id === id);
+    return arns[resource.type]?.(resource) ?? reference;
+  });
+  return JSON.parse(text);
+}
+
+/** One execution environment, started by its first invocation. Invocations take turns. */
+function environmentOf(stack, lambda, endpoint, logged) {
   const cwd = stack.codeOf(lambda);
   const env = {
     ...process.env,
-    ...lambda.Environment.Variables,
-    STORMLESS_QUEUE_URL_PREFIX: aws.queueUrl(stack.prefix),
+    ...lambda.Environment?.Variables,
+    AWS_ENDPOINT_URL: endpoint,
+    AWS_ENDPOINT_URL_DYNAMODB: endpoint,
+    AWS_ACCESS_KEY_ID: lambda.FunctionName,
+    AWS_SECRET_ACCESS_KEY: SECRET_ACCESS_KEY,
   };
-  const stdio = ['ignore', 'pipe', 'inherit', 'ipc'];
-  const child = fork(join(import.meta.dirname, 'runtime.js'), [join(cwd, 'index.mjs')], {
-    cwd,
-    env,
-    stdio,
-    execArgv: [],
-  });
-  onTestFinished(() => void child.kill());
-  createInterface(child.stdout).on('line', (line) =>
-    logged.push({ ...JSON.parse(line), from: lambda.Description }),
-  );
-  await once(child, 'message');
-
+  let child;
   let turn = Promise.resolve();
-  return (event) =>
-    (turn = turn.then(async () => {
-      child.send({ event, timeoutMs: lambda.Timeout * 1000 });
-      const [{ response, error }] = await once(child, 'message');
-      if (error) throw new Error(error);
-      return response;
-    }));
+
+  async function start() {
+    const options = { cwd, env, stdio: ['ignore', 'pipe', 'pipe', 'ipc'], execArgv: [] };
+    child = fork(join(import.meta.dirname, 'runtime.js'), [join(cwd, 'index.mjs')], options);
+    const from = lambda.Description;
+    createInterface(child.stdout).on('line', (line) => logged.push({ ...JSON.parse(line), from }));
+    createInterface(child.stderr).on('line', (message) => logged.push({ level: 'ERROR', message, from }));
+    await once(child, 'message');
+  }
+  async function run(event) {
+    if (!child) await start();
+    child.send({ event, timeoutMs: lambda.Timeout * 1000 });
+    return (await once(child, 'message'))[0];
+  }
+  function stop() {
+    child?.kill();
+    child = undefined;
+  }
+  return {
+    invoke: (event) => (turn = turn.then(() => run(event))),
+    recycle: () => (turn = turn.then(stop)),
+    stop,
+  };
 }
 
-async function pollOnce(aws, queue, invoke) {
+/** After an invocation that throws, its messages come again, as on AWS. */
+async function pollOnce(aws, eventSourceARN, environment, thrown) {
+  const queue = eventSourceARN.split(':').at(-1);
   const Records = (await aws.receive(queue)).map(({ MessageId, ReceiptHandle, Body, Attributes }) => ({
     messageId: MessageId,
     receiptHandle: ReceiptHandle,
@@ -59,36 +89,62 @@ async function pollOnce(aws, queue, invoke) {
     attributes: Attributes,
     messageAttributes: {},
     eventSource: 'aws:sqs',
-    eventSourceARN: `arn:aws:sqs:us-east-1:000000000000:${queue}`,
+    eventSourceARN,
     awsRegion: 'us-east-1',
   }));
   if (Records.length === 0) return delay(IDLE_POLL_MS);
-  const { batchItemFailures } = await invoke({ Records });
-  const failed = batchItemFailures.map(({ itemIdentifier }) => itemIdentifier);
+  const { response, error } = await environment.invoke({ Records });
+  if (error) return thrown.push(error);
+  const failed = response.batchItemFailures.map(({ itemIdentifier }) => itemIdentifier);
   for (const { messageId, receiptHandle } of Records) {
     if (!failed.includes(messageId)) await aws.remove(queue, receiptHandle);
   }
 }
 
-/** Fires each schedule once and runs until `isDone`. Adds each log line to `logged`. Rejects if a function throws. */
-export async function runStack(aws, stack, logged, isDone) {
+/** Nothing runs until `start`, which fires each schedule once. Always end with `stop`. */
+export async function standIn(aws, stack) {
   await createResources(aws, stack);
-  const starting = stack
-    .all('Lambda::Function')
-    .map(async (lambda) => [lambda.FunctionName, await startFunction(aws, stack, lambda, logged)]);
-  const functions = new Map(await Promise.all(starting));
-  const queueOf = (arn) =>
-    stack.all('SQS::Queue').find(({ id, QueueName }) => arn === `${id}.Arn` || arn.endsWith(`:${QueueName}`))
-      .QueueName;
-
-  for (const { Target } of stack.all('Scheduler::Schedule')) {
-    const body = Target.Input.replace('<aws.scheduler.scheduled-time>', new Date().toISOString());
-    await aws.send(queueOf(Target.Arn), body, Target.SqsParameters?.MessageGroupId);
-  }
+  const functions = stack.all('Lambda::Function');
+  const byName = (make) => new Map(functions.map((lambda) => [lambda.FunctionName, make(lambda)]));
+  const policies = byName(({ Role }) => withArns(stack, stack.statementsOf(Role)));
+  const gate = await startGate(aws, (caller) => policies.get(caller));
+  const logged = [];
+  const thrown = [];
+  const environments = byName((lambda) => environmentOf(stack, lambda, gate.endpoint, logged));
+  const mappings = withArns(stack, stack.all('Lambda::EventSourceMapping'));
   let stopped = false;
-  onTestFinished(() => void (stopped = true));
-  const pollers = stack.all('Lambda::EventSourceMapping').map(async ({ EventSourceArn, FunctionName }) => {
-    while (!stopped && !isDone()) await pollOnce(aws, queueOf(EventSourceArn), functions.get(FunctionName));
-  });
-  await Promise.all(pollers);
+
+  async function poll({ EventSourceArn, FunctionName }) {
+    while (!stopped) await pollOnce(aws, EventSourceArn, environments.get(FunctionName), thrown);
+  }
+
+  return {
+    ...{ gate, policies, mappings, logged },
+    environmentOf: (id) => environments.get(stack.functionOf(id).FunctionName),
+    total: (component, metric) =>
+      logged.reduce((sum, line) => sum + (line.Component === component ? (line[metric] ?? 0) : 0), 0),
+    async start() {
+      const at = new Date(Date.now() - SCHEDULE_AGE_MS).toISOString();
+      for (const { Target } of withArns(stack, stack.all('Scheduler::Schedule'))) {
+        const body = Target.Input.replace('<aws.scheduler.scheduled-time>', at);
+        await aws.send(Target.Arn.split(':').at(-1), body, Target.SqsParameters?.MessageGroupId);
+      }
+      for (const mapping of mappings) poll(mapping).catch((error) => thrown.push(error.stack));
+    },
+    /** Resolves to the first truthy answer. Gives up at once when the gate has denied a request. */
+    async until(ask) {
+      for (const endMs = Date.now() + LONGEST_WAIT_MS; Date.now() < endMs && gate.denied.length === 0;) {
+        const answer = await ask();
+        if (answer) return answer;
+        await delay(IDLE_POLL_MS);
+      }
+      const errors = logged.filter(({ level }) => level === 'ERROR').map(({ message }) => message);
+      throw new Error([`Gave up on ${ask}`, ...new Set([...gate.denied, ...thrown, ...errors])].join('\n'));
+    },
+    stop() {
+      stopped = true;
+      for (const environment of environments.values()) environment.stop();
+      gate.stop();
+    },
+  };
 }

@@ -59,11 +59,16 @@ export function synthesize(stack) {
   const all = (type) => resources.filter((resource) => resource.type === `AWS::${type}`);
   const functionOf = (id) =>
     all('Lambda::Function').find(({ Description }) => Description === `Stormless: ${id}`);
+  const statementsOf = (roleArn) =>
+    [...all('IAM::Policy'), ...all('IAM::ManagedPolicy')]
+      .filter(({ Roles }) => Roles.includes(roleArn.replace('.Arn', '').toLowerCase()))
+      .flatMap(({ PolicyDocument }) => PolicyDocument.Statement);
   const template = JSON.parse(read(stack.templateFile));
   return {
     resources,
     all,
     functionOf,
+    statementsOf,
     directory,
     prefix: `${functionOf('the timer relay').Environment.Variables.STORMLESS_TOPOLOGY}-`,
     outputs: Object.values(resolve(template.Outputs, template, {})),
@@ -72,18 +77,13 @@ export function synthesize(stack) {
       .map(read),
     codeOf: ({ Code }) => join(directory, `asset.${Code.S3Key.replace('.zip', '')}`),
     /** One line for each action and resource that a role is allowed, with any condition's values. */
-    grantsOf(roleArn) {
-      const role = roleArn.replace('.Arn', '').toLowerCase();
-      return [...all('IAM::Policy'), ...all('IAM::ManagedPolicy')]
-        .filter(({ Roles }) => Roles.includes(role))
-        .flatMap(({ PolicyDocument }) => PolicyDocument.Statement)
-        .flatMap(({ Action, Resource, Condition = {} }) => {
-          const values = Object.values(Condition).flatMap(Object.values).flat();
-          return [Action]
-            .flat()
-            .flatMap((action) => [Resource].flat().map((arn) => [action, arn, ...values].join(' ')));
-        });
-    },
+    grantsOf: (roleArn) =>
+      statementsOf(roleArn).flatMap(({ Action, Resource, Condition = {} }) => {
+        const values = Object.values(Condition).flatMap(Object.values).flat();
+        return [Action]
+          .flat()
+          .flatMap((action) => [Resource].flat().map((arn) => [action, arn, ...values].join(' ')));
+      }),
   };
 }
 
