@@ -1,6 +1,7 @@
 // The one way to run a topology on the mocks. The public API and the command line are thin over it.
-import type { Tap } from '../../functions/ports.js';
+import type { ErrorPhase, Tap, TaskRef } from '../../functions/ports.js';
 import { decodeDeadLetter, type DeadLetter } from '../../functions/replay/dead-letters.js';
+import { ACTIVATION_KEY } from '../../functions/spout/activation.js';
 import { readTaskState } from '../../functions/state/read-state.js';
 import { createRelayHandler } from '../../functions/timers/relay.js';
 import type { Config } from '../../shared/api/context.js';
@@ -10,7 +11,7 @@ import { show } from '../../shared/plan/findings.js';
 import { componentOf } from '../../shared/plan/lookup.js';
 import { DEAD_LETTER_QUEUE } from '../../shared/plan/names.js';
 import { planTopology } from '../../shared/plan/plan-topology.js';
-import type { Plan } from '../../shared/plan/plan.js';
+import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import type { Control } from '../../shared/wire/control.js';
 import { Cloud } from './cloud.js';
 import { Deployment, taskIndexesOf } from './deployment.js';
@@ -53,6 +54,8 @@ export interface LocalRunOptions {
   readonly record?: boolean;
   readonly tap?: Tap;
   readonly monitor?: MonitorHooks;
+  /** Hears of every error, which is printed all the same. */
+  readonly onError?: (report: TaskError) => void;
   /** Takes warnings, logs and errors in place of stderr, with no line end. */
   readonly write?: (line: string) => void;
   /** A drain rejects once the spouts have emitted more than this. No bound by default. */
@@ -69,13 +72,30 @@ function wholeNumber(option: string, value: unknown): number {
   throw new TopologyError(`The option "${option}" must be a whole number, but is ${show(value)}.`);
 }
 
+class OverheardMonitor extends RunMonitor {
+  onError: LocalRunOptions['onError'];
+
+  override error(task: TaskRef, phase: ErrorPhase, error: unknown): void {
+    this.onError?.({ ...task, phase, error });
+    super.error(task, phase, error);
+  }
+}
+
+class ResumableDeployment extends Deployment {
+  keepsWindowsOpen = false;
+
+  override sendToTasks(component: ComponentPlan, control: Control): void {
+    if (control.kind !== 'flush' || !this.keepsWindowsOpen) super.sendToTasks(component, control);
+  }
+}
+
 export class LocalRun {
   readonly plan: Plan;
   /** The mocks and the scheduler. */
   readonly cloud: Cloud;
   readonly recording: Recording | undefined;
   readonly #monitor: RunMonitor;
-  readonly #deployment: Deployment;
+  readonly #deployment: ResumableDeployment;
   readonly #realWork: RealWork | undefined;
   readonly #threads: ThreadPool | undefined;
   /** Reaches the mocks at once, with no faults and no bill. */
@@ -92,11 +112,12 @@ export class LocalRun {
     const plan = (this.plan = planTopology(topology, options.conf));
     this.#maxDrainTuples = options.maxDrainTuples ?? Infinity;
     this.recording = options.record ? new Recording() : undefined;
-    const monitor = (this.#monitor = new RunMonitor(plan, {
+    const monitor = (this.#monitor = new OverheardMonitor(plan, {
       taps: [this.recording, options.tap].filter((tap) => tap !== undefined),
       hooks: options.monitor ?? {},
       write: options.write ?? ((line) => void process.stderr.write(`${line}\n`)),
     }));
+    monitor.onError = options.onError;
     for (const warning of plan.warnings) monitor.warn(warning);
 
     const scheduler = new Scheduler({
@@ -116,7 +137,7 @@ export class LocalRun {
       messageTimeoutMs,
     }));
     this.#inspection = servicePorts(cloud, (_, land) => cloud.meter.unbilled(land));
-    this.#deployment = new Deployment(plan, cloud, {
+    this.#deployment = new ResumableDeployment(plan, cloud, {
       component: (component, ports) =>
         this.#threads?.handlerFor(component, ports) ??
         createComponentHandler({ topology, plan, component, ports }),
@@ -171,12 +192,21 @@ export class LocalRun {
         // What was fed has an end, however much it is.
         if (this.feeds.behind) mostTuples = this.#monitor.spoutTuples + this.#maxDrainTuples;
         if (this.#monitor.spoutTuples <= mostTuples) return;
-        throw new Error(
+        throw new TopologyError(
           `The spouts have emitted over ${this.#maxDrainTuples.toLocaleString('en-US')} tuples and are not dry. ` +
             'If one never runs dry, replace it through "sources", or use LocalCluster and advance().',
         );
       }),
     );
+  }
+
+  /**
+   * Stops the scheduled spouts from reading, so that a drain ends though they are not dry.
+   * If a later run will go on from here, more input will come, so the drain leaves the windows open.
+   */
+  deactivate({ resumable }: { readonly resumable: boolean }): void {
+    this.cloud.state.restore(ACTIVATION_KEY, { active: 0 });
+    this.#deployment.keepsWindowsOpen = resumable;
   }
 
   /** Sends a message to the component's tasks, and runs until no task has anything to do. */
@@ -220,9 +250,10 @@ export class LocalRun {
     return merged;
   }
 
-  async deadLetters(): Promise<DeadLetter[]> {
+  /** Oldest first. */
+  async deadLetters(newest = Infinity): Promise<DeadLetter[]> {
     const letters = [];
-    for (const { id, body } of this.cloud.queues.peek(DEAD_LETTER_QUEUE)) {
+    for (const { id, body } of [...this.cloud.queues.peek(DEAD_LETTER_QUEUE)].slice(-newest)) {
       const letter = this.#decodedLetters.get(id) ?? (await decodeDeadLetter(body, this.#inspection.blobs));
       this.#decodedLetters.set(id, letter);
       letters.push(letter);

@@ -1,9 +1,43 @@
-import { loadTopology } from '../../bundle/load-topology.js';
-import type { Command } from '../command.js';
+import { PORT_FLAG, portOf } from '../../ui/port-flag.js';
+import type { Command, Given } from '../command.js';
 import { CONF_FLAG, confOf } from '../conf-flag.js';
-import { EXIT } from '../program.js';
+import { UsageError } from '../program.js';
 import { FEED_FLAGS, Feeding } from '../run/feeding.js';
-import { supervise } from '../run/supervise.js';
+import { runOnce, type RunSettings } from '../run/run-once.js';
+import { connectToWatcher } from '../run/watch-channel.js';
+import { watchAndRun } from '../run/watch.js';
+
+function settingsOf(entry: string, given: Given): RunSettings {
+  if (given.has('port') && !given.has('ui')) throw new UsageError('--port is for the live view. Add --ui.');
+  const stateFolder = given.get('state-dir')?.at(-1);
+  if (stateFolder === '') throw new UsageError('--state-dir needs a value: --state-dir DIR');
+  const fedBy = Object.keys(FEED_FLAGS).find((flag) => given.has(flag));
+  if (stateFolder !== undefined && fedBy) {
+    throw new UsageError(
+      `--state-dir cannot go with --${fedBy}: each run numbers fed records from the start, ` +
+        'so kept state would take new ones for repeats. Leave out one of the two.',
+    );
+  }
+  const port = given.has('ui') ? portOf(given) : undefined;
+  return {
+    entry,
+    conf: confOf(given),
+    drain: given.has('drain'),
+    feeding: new Feeding(given),
+    stateFolder,
+    port,
+  };
+}
+
+/** The same command line without --watch. It keeps the port, so that an open page finds the next run. */
+function argsOfOneRun(entry: string, given: Given, port: number | undefined): string[] {
+  const flags = [...given]
+    .filter(([name]) => name !== 'watch')
+    .flatMap(([name, values]) =>
+      values.length > 0 ? values.map((value) => `--${name}=${value}`) : [`--${name}`],
+    );
+  return ['run', ...flags, ...(port ? [`--port=${port}`] : []), '--', entry];
+}
 
 export const command: Command = {
   operands: ['TOPOLOGY'],
@@ -11,13 +45,17 @@ export const command: Command = {
     conf: CONF_FLAG,
     drain: { help: 'Skip the waits, and end when the spouts are dry and nothing is pending' },
     ...FEED_FLAGS,
+    watch: { help: 'Run again whenever the module or a file that it imports changes' },
+    'state-dir': {
+      value: 'DIR',
+      help: 'Keep state, pending messages and dead letters in DIR for the next run',
+    },
+    ui: { help: 'Serve the live view to this machine' },
+    port: PORT_FLAG,
   },
   async run([entry = ''], given) {
-    const conf = confOf(given);
-    const feeding = new Feeding(given);
-    const { topology } = await loadTopology(entry, conf);
-    const { summary, interrupted } = await supervise(topology, conf, given.has('drain'), entry, feeding);
-    process.stderr.write(summary);
-    return interrupted ? EXIT.interrupted : EXIT.ok;
+    const settings = settingsOf(entry, given);
+    if (!given.has('watch')) return runOnce(settings, connectToWatcher());
+    return watchAndRun(settings, (port) => argsOfOneRun(entry, given, port));
   },
 };

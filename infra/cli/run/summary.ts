@@ -1,5 +1,6 @@
 import type { DeadLetter } from '../../../functions/replay/dead-letters.js';
 import type { LocalRun } from '../../local/local-run.js';
+import { dollarsByService } from '../../local/services/meter.js';
 import { upstreamFirst } from '../plan/upstream-first.js';
 import { count, counted, dollars, printable, seconds, table } from '../text.js';
 
@@ -56,11 +57,9 @@ function deadLetterLines(letters: readonly DeadLetter[]): string[] {
 }
 
 function costLine(run: LocalRun): string {
-  const { sqs, lambda, dynamodb, s3, scheduler, dollars: total } = run.usage();
-  const parts = Object.entries({ Lambda: lambda, SQS: sqs, DynamoDB: dynamodb, S3: s3, Scheduler: scheduler })
-    .filter(([, bill]) => bill.dollars > 0)
-    .map(([service, bill]) => `${service} ${dollars(bill.dollars)}`);
-  return `On AWS this would cost about ${dollars(total)} (a model): ${parts.join(', ')}`;
+  const usage = run.usage();
+  const parts = dollarsByService(usage).map(([service, amount]) => `${service} ${dollars(amount)}`);
+  return `On AWS this would cost about ${dollars(usage.dollars)} (a model): ${parts.join(', ')}`;
 }
 
 export async function summaryOf(run: LocalRun, elapsedMs: number): Promise<string> {

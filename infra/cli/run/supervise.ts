@@ -1,22 +1,28 @@
 import { setFlagsFromString } from 'node:v8';
 import type { Config } from '../../../shared/api/context.js';
-import { TopologyError } from '../../../shared/api/errors.js';
 import type { StormTopology } from '../../../shared/api/topology.js';
 import { startLocalRun, type LocalRun } from '../../local/local-run.js';
+import type { StateDir } from '../../local/state-dir.js';
+import type { LocalSource } from '../../ui/local/local-source.js';
+import { explained } from './explain.js';
 import type { Feeding } from './feeding.js';
 import { showProgress } from './progress-line.js';
+import { stopsFromSignals, type StopRequests } from './stop-requests.js';
 import { statusOf, summaryOf } from './summary.js';
 
 export interface Outcome {
   readonly run: LocalRun;
   readonly summary: string;
-  /** Ctrl-C ended it before it had drained. */
+  /** Ctrl-C ended it before it had done what it was asked. */
   readonly interrupted: boolean;
 }
 
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
-/** A launcher such as npm passes on a Ctrl-C that the terminal has delivered already. */
-const SAME_KEYPRESS_MS = 200;
+export interface Attachments {
+  readonly stops?: StopRequests;
+  readonly feeding?: Feeding;
+  readonly stateDir?: StateDir;
+  readonly view?: LocalSource;
+}
 
 /**
  * Runs a topology for a person at a shell: until it is dry if `drain`, or else until Ctrl-C.
@@ -27,7 +33,7 @@ export async function supervise(
   conf: Config,
   drain: boolean,
   entry: string,
-  feeding?: Feeding,
+  { stops = stopsFromSignals(), feeding, stateDir, view }: Attachments = {},
 ): Promise<Outcome> {
   // Left alone, V8 lets the heap grow to four times what is live before it collects.
   setFlagsFromString('--heap-growing-percent=40');
@@ -39,50 +45,49 @@ export async function supervise(
     virtualTime: drain,
     startTime: Date.now(),
     chargeCompute: drain,
+    ...stateDir?.options,
+    ...view?.options,
   });
+  view?.follow(run);
   const endProgress = showProgress(() => statusOf(run, elapsedMs()));
   try {
-    const fed = feeding?.start(run) ?? Promise.resolve();
-    if (!drain) {
-      const interruption = nextStopSignal(0);
-      process.stderr.write('Running. Press Ctrl-C to stop.\n');
-      await Promise.race([Promise.all([fed, run.advance(Infinity)]), interruption]);
-      feeding?.stop();
-    }
-    const quit = nextStopSignal(drain ? 0 : SAME_KEYPRESS_MS);
-    if (!drain) process.stderr.write('Draining. Press Ctrl-C again to quit now.\n');
-    const interrupted = await Promise.race([
-      fed.then(() => run.drain()).then(() => false),
-      quit.then(() => true),
-    ]);
-    if (!interrupted) await Promise.race([run.stop(), quit]);
+    stateDir?.resume(run.cloud);
+    const interrupted = await drive(run, drain, { stops, feeding, stateDir, view });
+    stateDir?.save(run.cloud);
     return { run, interrupted, summary: await summaryOf(run, elapsedMs()) };
   } catch (error) {
     throw explained(run, error);
   } finally {
     feeding?.stop();
+    // The process may live on to serve the live view.
+    run.cloud.scheduler.stop();
     endProgress();
   }
 }
 
-/** After it, a signal has its usual effect again, so that nothing can make the process deaf. */
-function nextStopSignal(ignoreForMs: number): Promise<void> {
-  const fromMs = performance.now() + ignoreForMs;
-  return new Promise((resolve) => {
-    const listener = (): void => {
-      if (performance.now() < fromMs) return;
-      resolve();
-      setImmediate(() => STOP_SIGNALS.forEach((signal) => process.off(signal, listener)));
-    };
-    for (const signal of STOP_SIGNALS) process.on(signal, listener);
-  });
+/** Resolves to whether it was interrupted. */
+async function drive(
+  run: LocalRun,
+  drain: boolean,
+  { stops, feeding, stateDir, view }: Attachments & { stops: StopRequests },
+): Promise<boolean> {
+  const fed = feeding?.start(run) ?? Promise.resolve();
+  const drained = (): Promise<void> => fed.then(() => run.drain());
+  if (!drain) process.stderr.write('Running. Press Ctrl-C to stop.\n');
+  const running = drain ? drained() : Promise.all([fed, run.advance(Infinity)]);
+  const cutShort = await comesFirst(stops.first, running);
+  if (cutShort) {
+    feeding?.stop();
+    run.deactivate({ resumable: stateDir !== undefined });
+    view?.draining();
+    if (!stops.restarting) process.stderr.write('Draining. Press Ctrl-C again to quit now.\n');
+    // Either of the two may be the one that hears of a fatal error.
+    if (await comesFirst(stops.second, drain ? running : Promise.race([running, drained()]))) return true;
+  }
+  await Promise.race([run.stop(), cutShort ? stops.second : stops.first]);
+  return drain && cutShort;
 }
 
-/** A task's own exception is told as one message, with the place where it was thrown. */
-function explained(run: LocalRun, error: unknown): unknown {
-  if (error instanceof TopologyError) return error;
-  const report = run.errors().find((each) => each.error === error);
-  if (!report) return error;
-  const thrownAt = (error instanceof Error && /\n\s+at .*/.exec(error.stack ?? '')?.[0]) || '';
-  return new TopologyError(`"${report.component}" failed in ${report.phase}: ${String(error)}${thrownAt}`);
+function comesFirst(request: Promise<void>, work: Promise<unknown>): Promise<boolean> {
+  return Promise.race([request.then(() => true), work.then(() => false)]);
 }

@@ -95,6 +95,13 @@ export class Meter {
   }
 }
 
+/** The services that cost anything. */
+export function dollarsByService({ lambda, sqs, dynamodb, s3, scheduler }: Bill): [string, number][] {
+  return Object.entries({ Lambda: lambda, SQS: sqs, DynamoDB: dynamodb, S3: s3, Scheduler: scheduler })
+    .filter(([, bill]) => bill.dollars > 0)
+    .map(([service, bill]) => [service, bill.dollars]);
+}
+
 /** How many started units `bytes` fill. Nothing is billed as less than one. */
 export function billedUnits(bytes: number, unitBytes: number): number {
   return Math.max(1, Math.ceil(bytes / unitBytes));

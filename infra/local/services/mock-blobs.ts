@@ -22,11 +22,7 @@ export class MockBlobs implements Blobs {
   put(key: string, bytes: Uint8Array): Promise<void> {
     return this.#request(key, () => {
       this.#meter.charge('s3Put');
-      this.#remove(key);
-      const expiry = key.startsWith('transit/')
-        ? this.#expiries.add(this.#now() + TRANSIT_MS, key)
-        : undefined;
-      this.#objects.set(key, { bytes: new Uint8Array(bytes), expiry });
+      this.restore(key, bytes);
     });
   }
 
@@ -40,6 +36,18 @@ export class MockBlobs implements Blobs {
   /** S3 does not bill deletes. */
   delete(key: string): Promise<void> {
     return this.#request(key, () => this.#remove(key));
+  }
+
+  /** A look at every object: unbilled. */
+  *entries(): Generator<[string, Uint8Array]> {
+    for (const [key, { bytes }] of this.#objects) yield [key, bytes];
+  }
+
+  /** Stores an object with no request. */
+  restore(key: string, bytes: Uint8Array): void {
+    this.#remove(key);
+    const expiry = key.startsWith('transit/') ? this.#expiries.add(this.#now() + TRANSIT_MS, key) : undefined;
+    this.#objects.set(key, { bytes: new Uint8Array(bytes), expiry });
   }
 
   #request<T>(key: string, work: () => T): Promise<T> {

@@ -28,6 +28,9 @@ export interface QueueWatcher {
   changed?(queue: string): void;
 }
 
+/** What outlasts a run. */
+export type KeptMessage = Pick<StoredMessage, 'body' | 'groupId' | 'receiveCount' | 'visibleAtMs'>;
+
 function receiptOf(message: StoredMessage): string {
   return `${message.id}/${message.receiveCount}`;
 }
@@ -124,13 +127,32 @@ export class MockQueues implements Queues {
     return this.#queue(name).store.values();
   }
 
+  has(name: string): boolean {
+    return this.#queues.has(name);
+  }
+
+  /** A look at every message, with its queue's name. */
+  *entries(): Generator<[string, KeptMessage]> {
+    for (const [name, { store }] of this.#queues) for (const message of store.values()) yield [name, message];
+  }
+
+  /** Queues a message of an earlier run. Whoever had received it is gone, so it need not stay hidden. */
+  restore(name: string, { body, groupId, receiveCount, visibleAtMs }: KeptMessage): void {
+    const delaySecs = receiveCount > 0 ? 0 : Math.max(0, Math.ceil((visibleAtMs - this.#now()) / 1000));
+    this.#enqueue(this.#queue(name), { body, groupId, delaySecs }, receiveCount);
+  }
+
   #queue(name: string): Queue {
     const queue = this.#queues.get(name);
     if (!queue) throw new RefusedError(`The queue "${name}" does not exist.`);
     return queue;
   }
 
-  #enqueue({ name, store }: Queue, { body, groupId, delaySecs = 0 }: OutgoingMessage): void {
+  #enqueue(
+    { name, store }: Queue,
+    { body, groupId, delaySecs = 0 }: OutgoingMessage,
+    receiveCount = 0,
+  ): void {
     const id = `m${++this.#accepted}`;
     const sentAtMs = this.#now();
     store.add({
@@ -139,7 +161,7 @@ export class MockQueues implements Queues {
       bytes: Buffer.byteLength(body),
       groupId: isFifo(name) ? groupId! : id,
       sentAtMs,
-      receiveCount: 0,
+      receiveCount,
       visibleAtMs: sentAtMs + delaySecs * 1000 + (this.#watcher.arriving?.(id, body) ?? 0),
     });
     this.#watcher.changed?.(name);

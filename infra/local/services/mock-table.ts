@@ -107,6 +107,17 @@ export class MockTable implements Table {
     return this.#partitions.get(partition)?.last()?.item;
   }
 
+  /** A look at every item: unbilled. */
+  *entries(): Generator<[Key, Item]> {
+    for (const [partition, rows] of this.#partitions)
+      for (const { sort, item } of rows.after(-Infinity, false)) yield [{ partition, sort }, item];
+  }
+
+  /** Stores an item with no request. */
+  restore(key: Key, item: Item): void {
+    this.#store(key, this.#measure(key, item));
+  }
+
   #request<T>(keys: readonly Key[], work: () => T): Promise<T> {
     return answer(() => {
       for (const { partition, sort } of keys) {

@@ -1,0 +1,123 @@
+// A folder that carries the mocks' tables, objects and messages from one local run to the next.
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { performance } from 'node:perf_hooks';
+import { TopologyError } from '../../shared/api/errors.js';
+import type { Cloud } from './cloud.js';
+import { recordsOf, restoreRecords, type SavedRecord } from './services/saved-records.js';
+import { readStateFile, writeStateFile } from './services/state-file.js';
+
+/** A run is saved this often, or so that saving takes a twentieth of its time. */
+const SAVE_PERIOD_MS = 5000;
+const SAVE_PAUSE_FACTOR = 20;
+
+function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException).code;
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return pid > 0 && pid !== process.pid && process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === 'EPERM';
+  }
+}
+
+/** Takes over from a process that was killed. */
+function takeLock(path: string): void {
+  try {
+    writeFileSync(path, `${process.pid}\n`, { flag: 'wx' });
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+    const pid = Number(readFileSync(path, 'utf8'));
+    if (isRunning(pid)) {
+      throw new TopologyError(
+        `Another run, process ${pid}, is using this state folder. Stop it, or give another --state-dir. ` +
+          `If that process is not a run, delete ${path}.`,
+      );
+    }
+    rmSync(path, { force: true });
+    takeLock(path);
+  }
+}
+
+/** One run's hold on the folder. Start the run with `options`, call `resume` at once, and end with `close`. */
+export class StateDir {
+  readonly options: { readonly seed: number; readonly startTime: number };
+  readonly #folder: string;
+  readonly #file: string;
+  readonly #lock: string;
+  #records: readonly SavedRecord[];
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(folder: string) {
+    this.#folder = folder;
+    this.#file = join(folder, 'state.jsonl');
+    this.#lock = join(folder, 'lock');
+    this.#attempt('use', () => {
+      mkdirSync(folder, { recursive: true });
+      takeLock(this.#lock);
+    });
+    try {
+      const {
+        runs = 0,
+        clockMs = 0,
+        records = [],
+      } = this.#attempt('read', () => readStateFile(this.#file)) ?? {};
+      this.#records = records;
+      // The same seed would repeat the ids of the last run. A drain may have left its clock ahead of the real one.
+      this.options = { seed: runs + 1, startTime: Math.max(Date.now(), clockMs) };
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+  }
+
+  /** Fills the mocks, and from then on saves them now and then. */
+  resume(cloud: Cloud): void {
+    const [missing] = restoreRecords(cloud, this.#records);
+    this.#records = [];
+    if (missing !== undefined) {
+      throw new TopologyError(
+        `${this.#file} holds tuples for the queue "${missing}", which this topology no longer has. ` +
+          'Run the earlier topology with --drain first, or delete the file to start afresh.',
+      );
+    }
+    this.#saveLater(cloud, SAVE_PERIOD_MS);
+  }
+
+  save(cloud: Cloud): void {
+    const state = { runs: this.options.seed, clockMs: cloud.scheduler.now(), records: recordsOf(cloud) };
+    this.#attempt('save to', () => writeStateFile(this.#file, state));
+  }
+
+  close(): void {
+    clearTimeout(this.#timer);
+    rmSync(this.#lock, { force: true });
+  }
+
+  #saveLater(cloud: Cloud, pauseMs: number): void {
+    const saveNow = (): void => {
+      const startMs = performance.now();
+      try {
+        this.save(cloud);
+      } catch (error) {
+        cloud.monitor.warn((error as Error).message);
+      }
+      this.#saveLater(cloud, Math.max(SAVE_PERIOD_MS, SAVE_PAUSE_FACTOR * (performance.now() - startMs)));
+    };
+    this.#timer = setTimeout(saveNow, pauseMs).unref();
+  }
+
+  #attempt<T>(verb: string, work: () => T): T {
+    try {
+      return work();
+    } catch (error) {
+      if (codeOf(error) === undefined) throw error;
+      const cause = codeOf(error) === 'EEXIST' ? 'it is a file' : (error as Error).message;
+      throw new TopologyError(
+        `Cannot ${verb} the state folder ${this.#folder}: ${cause}. Fix that, or give another --state-dir.`,
+      );
+    }
+  }
+}
