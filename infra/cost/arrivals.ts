@@ -5,19 +5,27 @@ const STEP_MS = 10;
 
 /** Records that arrive evenly, the first at the start. */
 export class Arrivals {
-  readonly count: number;
-  readonly #startMs: number;
-  readonly #gapMs: number;
+  readonly startMs: number;
+  readonly perSecond: number;
+  count: number;
 
   constructor(startMs: number, perSecond: number, spanMs: number) {
-    this.#startMs = startMs;
-    this.#gapMs = 1000 / perSecond;
-    this.count = Math.round(spanMs / this.#gapMs);
+    this.startMs = startMs;
+    this.perSecond = perSecond;
+    this.count = Math.round((spanMs * perSecond) / 1000);
+  }
+
+  get spanMs(): number {
+    return (1000 * this.count) / this.perSecond;
   }
 
   /** How many have arrived. */
   by(nowMs: number): number {
-    return Math.min(this.count, Math.floor((nowMs - this.#startMs) / this.#gapMs) + 1);
+    return Math.min(this.count, Math.floor(((nowMs - this.startMs) * this.perSecond) / 1000) + 1);
+  }
+
+  stopAt(nowMs: number): void {
+    this.count = this.by(nowMs);
   }
 
   /** Calls `put` as each arrives. */
@@ -26,7 +34,7 @@ export class Arrivals {
     const until = this.by(nowMs);
     for (let index = from; index < until; index++) put(index);
     if (until === this.count) return;
-    const nextMs = Math.max(nowMs + STEP_MS, this.#startMs + until * this.#gapMs);
+    const nextMs = Math.max(nowMs + STEP_MS, this.startMs + (1000 * until) / this.perSecond);
     scheduler.at(nextMs, () => this.deliver(scheduler, put, until));
   }
 }

@@ -4,12 +4,14 @@ import { internalsOf } from '../../functions/internals.js';
 import type { OutputFieldsDeclarer, SpoutOutputCollector } from '../../shared/api/collectors.js';
 import { Spout } from '../../shared/api/components.js';
 import type { Config, TopologyContext } from '../../shared/api/context.js';
+import { TopologyError } from '../../shared/api/errors.js';
 import type { KeyValueState } from '../../shared/api/state.js';
 import { StormTopology } from '../../shared/api/topology.js';
 import { DEFAULT_STREAM } from '../../shared/api/tuple.js';
 import { TRAITS, type HasTraits, type Traits } from '../../shared/plan/traits.js';
 import { startLocalRun } from '../local/local-run.js';
 import type { Arrivals } from './arrivals.js';
+import { silenced } from './silenced.js';
 
 export const MAX_SAMPLE_RECORDS = 50_000;
 /** How long a spout is given to fill its sample, on the run's clock. */
@@ -80,8 +82,15 @@ export async function recordSpouts(
   const endMs = run.now() + RECORDING_MS;
   const isFull = (): boolean => [...samples.values()].every(({ length }) => length === MAX_SAMPLE_RECORDS);
   run.cloud.scheduler.at(endMs, () => {});
-  await run.until(() => isFull() || run.now() >= endMs).finally(() => run.stop());
-  return samples;
+  await silenced(() => run.until(() => isFull() || run.now() >= endMs).finally(() => run.stop()));
+  const [dry] = [...samples].find(([, { length }]) => length === 0) ?? [];
+  if (dry === undefined) return samples;
+  const error = run.errors().find(({ component }) => component === dry)?.error;
+  const fix =
+    error instanceof Error
+      ? `It threw: ${error.message}`
+      : 'Point it at some data, with -c if it takes its source from there.';
+  throw new TopologyError(`"${dry}" emitted nothing, so there is no sample to price. ${fix}`);
 }
 
 /** What the tasks of one stand-in share. */

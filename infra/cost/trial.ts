@@ -7,11 +7,15 @@ import { DEFAULT_SCHEDULE } from '../../shared/plan/traits.js';
 import { VIRTUAL_START_MS, type LocalRun } from '../local/local-run.js';
 import type { Prices } from '../local/prices.js';
 import { Arrivals } from './arrivals.js';
+import { logDollars } from './cloudwatch.js';
 import { chargesOf, MeteredRun, sumOf, totalOf, type Charges } from './metered-run.js';
 import { firingsPerMonth, MONTH_MS } from './month.js';
 import { PacedSpout, replaceSpouts, type Emit, type Pacing } from './own-data.js';
+import { silenced } from './silenced.js';
 
 export const RATES = { least: 0.001, most: 20_000 } as const;
+/** Pays for what user code prints, which cannot be traced to a component. */
+export const PRINTED = '__stdout';
 const MAX_RECORDS = 2_000_000;
 const MINUTE_MS = 60_000;
 const SPAN_MS = { least: 10_000, usual: 5 * MINUTE_MS };
@@ -30,6 +34,8 @@ export interface Subject {
   readonly emits: ReadonlyMap<string, readonly Emit[]>;
   /** What each event source is given. */
   readonly records: ReadonlyMap<string, readonly unknown[]>;
+  /** Records stop arriving after this much real time, since slow user code cannot be hurried. */
+  readonly realLimitMs: number;
 }
 
 export interface Trial {
@@ -44,8 +50,10 @@ export interface Trial {
   /** The mean time from a record's arrival to its ack. */
   readonly latencyMs: number;
   readonly keptUp: boolean;
+  readonly handledRate: number;
   readonly failed: number;
   readonly deadLettered: number;
+  readonly firstError: unknown;
 }
 
 /** How long a spout's source may keep a record before it hands it over. */
@@ -107,52 +115,75 @@ function feedSources(run: LocalRun, { records }: Subject, arrivals: Arrivals): (
   };
 }
 
-export async function runTrial(subject: Subject, rate: number, spanMs: number): Promise<Trial> {
-  const arrivals = new Arrivals(VIRTUAL_START_MS, rate, spanMs);
-  const pacings = new Map(
-    [...subject.emits].map(([id, emits]): [string, Pacing] => [id, { emits, arrivals, settled: 0 }]),
-  );
-  const paced = replaceSpouts(
-    subject.topology,
-    pacings.keys(),
-    (id, own) => new PacedSpout(own, pacings.get(id)!),
-  );
-  const metered = new MeteredRun(paced, subject.conf);
-  const { run } = metered;
-  try {
-    const feeds = [...subject.records.keys()].map((id) => run.feeds.of(id));
-    const backlog = (): number =>
-      feeds.reduce((sum, feed) => sum + feed.backlog, 0) +
-      [...pacings.values()].reduce((sum, { settled }) => sum + arrivals.by(run.now()) - settled, 0);
-    const throwRefusal = feedSources(run, subject, arrivals);
-    const waitedMs = watchWaiting(run, backlog, spanMs);
-    const endMs = metered.startMs + spanMs;
-    const lastMs = endMs + longestGatheringMs(subject.plan, rate) + Math.max(LEAST_GRACE_MS, spanMs / 10);
-    await run.until(() => {
-      throwRefusal();
-      return run.now() >= lastMs || (run.now() >= endMs && backlog() <= 0);
-    });
-    const keptUp = backlog() <= 0;
-    await run.drain();
-
-    const components = new Map(
-      [...metered.charges(subject.prices, spanMs)].map(([id, charges]) => [
-        id,
-        chargesOf((service) => (charges[service] * MONTH_MS) / spanMs),
-      ]),
+/** Lets the records arrive, and then waits a little for them. Resolves to how many are still open. */
+async function offer(
+  run: LocalRun,
+  subject: Subject,
+  arrivals: Arrivals,
+  backlog: () => number,
+): Promise<number> {
+  const throwRefusal = feedSources(run, subject, arrivals);
+  const giveUpAtMs = performance.now() + subject.realLimitMs;
+  const gatherMs = longestGatheringMs(subject.plan, arrivals.perSecond);
+  await run.until(() => {
+    throwRefusal();
+    if (performance.now() > giveUpAtMs) arrivals.stopAt(run.now());
+    const overMs = run.now() - arrivals.startMs - arrivals.spanMs;
+    return (
+      overMs >= gatherMs + Math.max(LEAST_GRACE_MS, arrivals.spanMs / 10) || (overMs >= 0 && backlog() <= 0)
     );
-    return {
-      rate,
-      records: arrivals.count,
-      spanMs,
-      components,
-      dollarsPerMonth: totalOf(sumOf(components.values())),
-      latencyMs: waitedMs() / (arrivals.count * (feeds.length + pacings.size)),
-      keptUp,
-      failed: run.totals().reduce((sum, { failed }) => sum + failed, 0),
-      deadLettered: (await run.deadLetters()).length,
-    };
-  } finally {
-    await run.stop();
-  }
+  });
+  return Math.max(0, backlog());
+}
+
+export async function runTrial(subject: Subject, rate: number, wantedSpanMs: number): Promise<Trial> {
+  const { topology, conf, prices, emits, records } = subject;
+  const arrivals = new Arrivals(VIRTUAL_START_MS, rate, wantedSpanMs);
+  const pacings = new Map(
+    [...emits].map(([id, own]): [string, Pacing] => [id, { emits: own, arrivals, settled: 0 }]),
+  );
+  const paced = replaceSpouts(topology, emits.keys(), (id, own) => new PacedSpout(own, pacings.get(id)!));
+  const metered = new MeteredRun(paced, conf);
+  const { run } = metered;
+  const feeds = [...records.keys()].map((id) => run.feeds.of(id));
+  const backlog = (): number =>
+    feeds.reduce((sum, feed) => sum + feed.backlog, 0) +
+    [...pacings.values()].reduce((sum, { settled }) => sum + arrivals.by(run.now()) - settled, 0);
+  const waitedMs = watchWaiting(run, backlog, wantedSpanMs);
+  let open = 0;
+  let spanMs = 0;
+  const printedBytes = await silenced(async () => {
+    try {
+      open = await offer(run, subject, arrivals, backlog);
+      // One that has fallen behind has been running flat out all along.
+      spanMs = open > 0 ? run.now() - arrivals.startMs : arrivals.spanMs;
+      if (open === 0) await run.drain();
+    } finally {
+      await run.stop();
+    }
+  });
+
+  const charges = metered.charges(prices, spanMs);
+  if (printedBytes > 0)
+    charges.set(
+      PRINTED,
+      chargesOf((service) => (service === 'logs' ? logDollars(printedBytes, prices) : 0)),
+    );
+  const components = new Map(
+    [...charges].map(([id, own]) => [id, chargesOf((service) => (own[service] * MONTH_MS) / spanMs)]),
+  );
+  const spouts = emits.size + records.size;
+  return {
+    rate,
+    records: arrivals.count,
+    spanMs,
+    components,
+    dollarsPerMonth: totalOf(sumOf(components.values())),
+    latencyMs: waitedMs() / (arrivals.count * spouts),
+    keptUp: open === 0,
+    handledRate: open === 0 ? rate : (1000 * (arrivals.count - open / spouts)) / spanMs,
+    failed: run.totals().reduce((sum, { failed }) => sum + failed, 0),
+    deadLettered: (await run.deadLetters()).length,
+    firstError: run.errors()[0]?.error,
+  };
 }

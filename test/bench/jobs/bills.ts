@@ -44,7 +44,7 @@ export async function billAtFullLoad(workload: Workload, tuples: number): Promis
   return drained(workload, tuples);
 }
 
-export interface AtRate {
+interface AtRate {
   readonly dollarsPerMonth: number;
   readonly latencyMs: number;
   readonly keptUp: boolean;
@@ -63,6 +63,7 @@ export async function billAtRate(rate: number, batchWindowSecs: number, spanSecs
     prices: PRICES,
     emits: new Map(),
     records,
+    realLimitMs: Infinity,
   };
   await runTrial(subject, Math.max(rate, 1000), 3000);
   const { dollarsPerMonth, latencyMs, keptUp, failed, deadLettered } = await runTrial(

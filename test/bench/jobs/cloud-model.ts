@@ -12,6 +12,9 @@ export const WORKERS_PER_COUNTER = 25;
 const WORKERS_PER_SPOUT = 100;
 const TUPLES_PER_SLEEP = 5;
 
+/** Counted here, since the engine reports whole steps, which would make a short run's rate lumpy. */
+let worked = 0;
+
 class Work extends Pass {
   #context!: TopologyContext;
   #tuples = 0;
@@ -22,6 +25,7 @@ class Work extends Pass {
 
   execute(input, collector) {
     super.execute(input, collector);
+    worked++;
     if (++this.#tuples % TUPLES_PER_SLEEP === 0) return this.#context.sleep(TUPLES_PER_SLEEP * WORK_MS);
   }
 }
@@ -55,13 +59,13 @@ export async function cloudModel(
     return {
       acked,
       latencyMs,
-      counted: run.totals().reduce((sum, each) => sum + (each.component === 'count' ? each.executed : 0), 0),
+      worked,
     };
   };
   const [before, after] = [await look(), await look()];
   await run.stop();
   return {
-    tuplesPerSecond: (after.counted - before.counted) / (seconds / 2),
+    tuplesPerSecond: (after.worked - before.worked) / (seconds / 2),
     latencyMs: (after.latencyMs - before.latencyMs) / (after.acked - before.acked),
     failed: sumOver(run, 'spout', 'failed'),
     quotas: quotas(),

@@ -26,7 +26,7 @@ import { bareBolt } from '../workloads/bare.js';
 import { Count, Split } from '../workloads/components.js';
 import { firstRows, rowsOf } from '../workloads/inputs.js';
 import { wordCount } from '../workloads/topologies.js';
-import { SOURCE_BATCH, type AtRate } from './bills.js';
+import { SOURCE_BATCH } from './bills.js';
 
 const { sqs, lambda } = AWS_LIMITS;
 const TIMEOUT_MS = 300_000;
@@ -34,8 +34,8 @@ const TIMEOUT_MS = 300_000;
 const LINES_PER_SECOND_PER_QUEUE = 100;
 
 /** DynamoDB cannot XOR, so edges are added to their root's sum and then taken from it. */
-type Message = [root: string, edge: number, value: unknown, arrivedAtMs: number];
-type Line = { readonly id: string; readonly value: unknown; readonly arrivedAtMs: number };
+type Message = [root: string, edge: number, value: unknown];
+type Line = { readonly id: string; readonly value: unknown };
 
 class PlainWordCount {
   readonly scheduler = new Scheduler({ virtual: true, startMs: 0 });
@@ -46,7 +46,6 @@ class PlainWordCount {
   readonly #queues: number;
   #sends = 0;
   #acked = 0;
-  latencyMs = 0;
 
   constructor(queues: number) {
     const fail = (_task: unknown, _phase: unknown, error: unknown): never => {
@@ -108,17 +107,14 @@ class PlainWordCount {
       const emitted: unknown[] = [];
       const execute = bareBolt(Bolt, ({ value }) => void (next && emitted.push(value)));
       const step = (body: string, output: Message[]): Promise<void> => {
-        const [root, edge, value, arrivedAtMs] = JSON.parse(body) as Message;
+        const [root, edge, value] = JSON.parse(body) as Message;
         execute(value);
-        const children = emitted
-          .splice(0)
-          .map((each): Message => [root, ports.random.next() + 1, each, arrivedAtMs]);
+        const children = emitted.splice(0).map((each): Message => [root, ports.random.next() + 1, each]);
         output.push(...children);
         return this.#add(
           ports,
           root,
           children.reduce((sum, child) => sum + child[1], -edge),
-          arrivedAtMs,
         );
       };
       return {
@@ -138,23 +134,14 @@ class PlainWordCount {
   }
 
   async #start(ports: Ports, lines: readonly Line[]): Promise<void> {
-    const messages = lines.map(({ id, value, arrivedAtMs }): Message => [
-      id,
-      ports.random.next() + 1,
-      value,
-      arrivedAtMs,
-    ]);
-    await Promise.all(
-      messages.map(([root, edge, , arrivedAtMs]) => this.#add(ports, root, edge, arrivedAtMs)),
-    );
+    const messages = lines.map(({ id, value }): Message => [id, ports.random.next() + 1, value]);
+    await Promise.all(messages.map(([root, edge]) => this.#add(ports, root, edge)));
     await this.#send(ports, 'split', messages);
   }
 
-  async #add(ports: Ports, root: string, sum: number, arrivedAtMs: number): Promise<void> {
+  async #add(ports: Ports, root: string, sum: number): Promise<void> {
     const item = await ports.acker.update({ partition: root, sort: 0 }, { increment: { sum } });
-    if (item?.sum !== 0) return;
-    this.#acked++;
-    this.latencyMs += ports.clock.now() - arrivedAtMs;
+    if (item?.sum === 0) this.#acked++;
   }
 
   async #send({ queues }: Ports, bolt: string, messages: readonly Message[]): Promise<void> {
@@ -173,7 +160,7 @@ export async function plainAtFullLoad(lines: number): Promise<number> {
   const run = async (count: number): Promise<number> => {
     const plain = new PlainWordCount(1);
     const all = Array.from({ length: count }, (_, index) => {
-      return { id: String(index), value: rows[Math.floor((index * rows.length) / count)], arrivedAtMs: 0 };
+      return { id: String(index), value: rows[Math.floor((index * rows.length) / count)] };
     });
     for (const batch of chunk(all, 1000)) void plain.emit(batch);
     return plain.finish(count);
@@ -182,8 +169,8 @@ export async function plainAtFullLoad(lines: number): Promise<number> {
   return run(lines);
 }
 
-/** Fed by the same source, with the same batching window. */
-export async function plainAtRate(rate: number, batchWindowSecs: number, spanSecs: number): Promise<AtRate> {
+/** Dollars a month, fed by the same source, with the same batching window. */
+export async function plainAtRate(rate: number, batchWindowSecs: number, spanSecs: number): Promise<number> {
   await plainAtFullLoad(500);
   const plain = new PlainWordCount(Math.ceil(rate / LINES_PER_SECOND_PER_QUEUE));
   const spout = componentOf(plain.plan, 'source');
@@ -193,8 +180,8 @@ export async function plainAtRate(rate: number, batchWindowSecs: number, spanSec
       spout: { ...spout, settings: { ...spout.settings, concurrency: 1000 } },
       invoke: (event) =>
         plain.emit(
-          (event as SQSEvent).Records.map(({ messageId, body, attributes }) => {
-            return { id: messageId, value: body, arrivedAtMs: Number(attributes.SentTimestamp) };
+          (event as SQSEvent).Records.map(({ messageId, body }) => {
+            return { id: messageId, value: body };
           }),
         ),
     },
@@ -206,6 +193,5 @@ export async function plainAtRate(rate: number, batchWindowSecs: number, spanSec
   plain.billIdleMinutes(feed);
   arrivals.deliver(plain.scheduler, (index) => void feed.put(lines[index], {}));
   const dollars = await plain.finish(arrivals.count);
-  const latencyMs = plain.latencyMs / arrivals.count;
-  return { dollarsPerMonth: (dollars * MONTH_MS) / (spanSecs * 1000), latencyMs, keptUp: true };
+  return (dollars * MONTH_MS) / (spanSecs * 1000);
 }

@@ -77,12 +77,12 @@ export function* rates({ run, quick }: Bench): Iterable<Row> {
     const span = (secs: number): number => (quick ? Math.max(1, secs / 6) : secs);
     const ours = run('billAtRate', rate, windowSecs, span(spanSecs));
     const plain = run('plainAtRate', rate, windowSecs, span(plainSecs));
-    const latency = `latency ${figure(ours.latencyMs / 1000)} s, plain ${figure(plain.latencyMs / 1000)} s`;
+    const latency = `latency ${figure(ours.latencyMs / 1000)} s`;
     yield {
       measure: `Bill: ${figure(rate)}/s, ${windowSecs} s window`,
       unit: '$/month',
       measured: ours.dollarsPerMonth,
-      peer: { name: 'plain', value: plain.dollarsPerMonth },
+      peer: { name: 'plain', value: plain },
       target: windowSecs > 1 ? { of: 'ratio', is: 'under', bound: 1 } : undefined,
       spoilt: !ours.keptUp,
       note: ours.keptUp ? latency : `fell behind; ${latency}`,

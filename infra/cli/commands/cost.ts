@@ -1,0 +1,61 @@
+import { loadTopology } from '../../bundle/load-topology.js';
+import { describe, perSecond } from '../../cost/describe.js';
+import { estimate } from '../../cost/estimate.js';
+import { readPrices } from '../../cost/files.js';
+import { RATES } from '../../cost/trial.js';
+import { PRICES } from '../../local/prices.js';
+import type { Command, Given } from '../command.js';
+import { CONF_FLAG, confOf } from '../conf-flag.js';
+import { json, JSON_FLAG, print, say } from '../output.js';
+import { EXIT, UsageError } from '../program.js';
+import { count } from '../text.js';
+
+function rateOf(given: Given): number {
+  const text = given.get('rate')?.at(-1);
+  const wanted = `records a second, from ${RATES.least} to ${RATES.most}`;
+  if (text === undefined) throw new UsageError(`--rate is missing. Give the ${wanted}, as in --rate 100.`);
+  const rate = /^[\d.]+(e-?\d+)?$/.test(text) ? Number(text) : NaN;
+  if (rate >= RATES.least && rate <= RATES.most) return rate;
+  const advice =
+    rate > RATES.most
+      ? ` Batches are nearly full at ${count(RATES.most)}, so scale the bill from there.`
+      : '';
+  throw new UsageError(`--rate takes ${wanted}, but got "${text}".${advice}`);
+}
+
+function samplesOf(given: Given): Map<string, string> {
+  const samples = new Map<string, string>();
+  for (const text of given.get('feed') ?? []) {
+    const [, spout, path] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
+    if (!spout || !path) throw new UsageError(`--feed takes SPOUT=FILE, but got "${text}".`);
+    if (samples.has(spout))
+      throw new UsageError(`--feed names "${spout}" twice. For several files, give one glob.`);
+    samples.set(spout, path);
+  }
+  return samples;
+}
+
+export const command: Command = {
+  operands: ['TOPOLOGY'],
+  flags: {
+    rate: { value: 'N', help: 'How many records each spout gets in a second' },
+    conf: CONF_FLAG,
+    feed: { value: 'SPOUT=FILE', help: 'Sample records for an event-source spout, one on each line' },
+    prices: { value: 'FILE', help: 'A JSON object of prices that replace the built-in ones' },
+    json: JSON_FLAG,
+  },
+  async run([entry = ''], given) {
+    const [rate, conf, samples] = [rateOf(given), confOf(given), samplesOf(given)];
+    const pricesFile = given.get('prices')?.at(-1);
+    const prices = pricesFile === undefined ? PRICES : await readPrices(pricesFile);
+    // What the module prints as it loads must not spoil output that a program reads.
+    globalThis.console = new console.Console(process.stderr);
+    const { topology } = await loadTopology(entry, conf);
+    const onTrial = process.stderr.isTTY
+      ? (tried: number) => say(`Trying ${perSecond(tried)}...`)
+      : undefined;
+    const result = await estimate({ topology, conf, rate, prices, samples, onTrial });
+    await print(given.has('json') ? json(result, 2) : describe(result, pricesFile));
+    return EXIT.ok;
+  },
+};

@@ -1,0 +1,59 @@
+import { count, counted, dollars, duration, printable, seconds, table } from '../cli/text.js';
+import { PRICES_AS_OF } from '../local/prices.js';
+import type { Estimate } from './estimate.js';
+import { SERVICES, SHARED, totalOf, type Charges } from './metered-run.js';
+import { PRINTED } from './trial.js';
+
+const LABELS = new Map([
+  [SHARED, '(shared)'],
+  [PRINTED, '(printed)'],
+]);
+
+export function perSecond(rate: number): string {
+  return `${counted(Number(rate.toPrecision(rate < 1 ? 1 : 2)), 'record')} a second`;
+}
+
+function bill({ components, services }: Estimate): string {
+  const used = SERVICES.filter((service) => services[service] > 0);
+  const cells = (charges: Charges): string[] =>
+    [...used.map((service) => charges[service]), totalOf(charges)].map(dollars);
+  const named: [string, string[]][] = [
+    ['', [...used, 'total']],
+    ...Object.entries(components).map(([id, charges]): [string, string[]] => [
+      LABELS.get(id) ?? id,
+      cells(charges),
+    ]),
+    ['total', cells(services)],
+  ];
+  const widthOf = (column: number): number => Math.max(...named.map(([, row]) => row[column]!.length));
+  return table(
+    named.map(([name, row]) => [name, ...row.map((cell, column) => cell.padStart(widthOf(column)))]),
+  );
+}
+
+function comparison({ breakEven, prices }: Estimate): string {
+  const cluster = `An always-on cluster at ${dollars(prices.clusterMonth)} a month`;
+  if (!breakEven) return `${cluster} cannot be compared with this trial.`;
+  if (breakEven.rate === 0) return `${cluster} is cheaper at any rate.`;
+  const how = breakEven.extrapolated ? ' (extrapolated)' : '';
+  return `${cluster} is cheaper from about ${perSecond(breakEven.rate)}${how}, if it can carry that.`;
+}
+
+/** `pricesFile` is where the user's own prices came from. */
+export function describe(estimate: Estimate, pricesFile?: string): string {
+  const { rate, dollarsPerMonth, idleCost, latencyMs, sample, warnings } = estimate;
+  const changed = pricesFile === undefined ? '' : `, changed by ${printable(pricesFile)}`;
+  return [
+    `At ${count(rate)} a second for each spout: about ${dollars(dollarsPerMonth)} a month`,
+    '',
+    bill(estimate),
+    '',
+    `Idle: about ${dollars(idleCost.dollarsPerMonth)} a month`,
+    `Latency: ${seconds(latencyMs)} on average, from a record's arrival to its ack`,
+    comparison(estimate),
+    '',
+    `A model: ${counted(sample.records, 'record')} in ${duration(sample.spanMs)} on mocks, with assumed latencies and this machine's processor.`,
+    `Prices: ${PRICES_AS_OF}${changed}. No free tier. Storage and filling the sources are extra.`,
+    ...warnings.flatMap((warning) => ['', `Warning: ${printable(warning)}`]),
+  ].join('\n');
+}
