@@ -9,6 +9,10 @@ export const COMMANDS: Commands = {
     summary: "Show a topology's graph, its queues and what it costs when idle",
     load: () => import('./commands/plan.js'),
   },
+  cost: {
+    summary: "Estimate a topology's monthly bill at a given rate",
+    load: () => import('./commands/cost.js'),
+  },
   list: {
     summary: 'List the deployed topologies',
     load: () => import('./commands/list.js'),
@@ -16,6 +20,10 @@ export const COMMANDS: Commands = {
   status: {
     summary: "Show a deployed topology's queues, metrics, errors and dead letters",
     load: () => import('./commands/status.js'),
+  },
+  ui: {
+    summary: 'Serve a live view of a deployed topology',
+    load: () => import('./commands/ui.js'),
   },
   logs: {
     summary: "Print a deployed topology's logs",
