@@ -13,6 +13,10 @@ export const COMMANDS: Commands = {
     summary: "Estimate a topology's monthly bill at a given rate",
     load: () => import('./commands/cost.js'),
   },
+  cost: {
+    summary: "Estimate a topology's monthly bill at a given rate",
+    load: () => import('./commands/cost.js'),
+  },
   list: {
     summary: 'List the deployed topologies',
     load: () => import('./commands/list.js'),

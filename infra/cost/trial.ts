@@ -81,20 +81,23 @@ export function spanMsFor(plan: Plan, rate: number, records: number): number | u
   return (rate * spanMs) / 1000 <= MAX_RECORDS && spanMs <= 12 * MONTH_MS ? spanMs : undefined;
 }
 
-/** Returns a function that gives the sum of all the time that records have spent in `backlog`. */
-function watchWaiting(
+/** Returns what gives the mean backlog in the second half of the arrivals, when the start no longer shows. */
+function watchBacklog(
   { cloud: { scheduler } }: LocalRun,
   backlog: () => number,
-  spanMs: number,
+  arrivals: Arrivals,
 ): () => number {
-  let waitedMs = 0;
-  const look = (lastMs: number): void => {
-    const nowMs = scheduler.now();
-    waitedMs += backlog() * (nowMs - lastMs);
-    scheduler.at(nowMs + spanMs / BACKLOG_LOOKS, () => look(nowMs));
+  const looks: number[] = [];
+  const gapMs = arrivals.spanMs / BACKLOG_LOOKS;
+  const look = (): void => {
+    const nextMs = looks.push(backlog()) * gapMs;
+    if (nextMs < arrivals.spanMs) scheduler.at(arrivals.startMs + nextMs, look);
   };
-  look(scheduler.now());
-  return () => waitedMs;
+  look();
+  return () => {
+    const later = looks.slice(looks.length >> 1);
+    return later.reduce((sum, each) => sum + each, 0) / later.length;
+  };
 }
 
 function feedSources(run: LocalRun, { records }: Subject, arrivals: Arrivals): () => void {
@@ -124,7 +127,8 @@ async function offer(
 ): Promise<number> {
   const throwRefusal = feedSources(run, subject, arrivals);
   const giveUpAtMs = performance.now() + subject.realLimitMs;
-  const gatherMs = longestGatheringMs(subject.plan, arrivals.perSecond);
+  // The last batch never fills, so it waits as long as at the lowest rate.
+  const gatherMs = longestGatheringMs(subject.plan, RATES.least);
   await run.until(() => {
     throwRefusal();
     if (performance.now() > giveUpAtMs) arrivals.stopAt(run.now());
@@ -149,7 +153,7 @@ export async function runTrial(subject: Subject, rate: number, wantedSpanMs: num
   const backlog = (): number =>
     feeds.reduce((sum, feed) => sum + feed.backlog, 0) +
     [...pacings.values()].reduce((sum, { settled }) => sum + arrivals.by(run.now()) - settled, 0);
-  const waitedMs = watchWaiting(run, backlog, wantedSpanMs);
+  const meanBacklog = watchBacklog(run, backlog, arrivals);
   let open = 0;
   let spanMs = 0;
   const printedBytes = await silenced(async () => {
@@ -179,7 +183,8 @@ export async function runTrial(subject: Subject, rate: number, wantedSpanMs: num
     spanMs,
     components,
     dollarsPerMonth: totalOf(sumOf(components.values())),
-    latencyMs: waitedMs() / (arrivals.count * spouts),
+    // Little's law.
+    latencyMs: (1000 * meanBacklog()) / (rate * spouts),
     keptUp: open === 0,
     handledRate: open === 0 ? rate : (1000 * (arrivals.count - open / spouts)) / spanMs,
     failed: run.totals().reduce((sum, { failed }) => sum + failed, 0),

@@ -8,7 +8,9 @@ import { watchQuotas, type QuotaUse } from './quotas.js';
 import { sumOver } from './runs.js';
 
 export const WORK_MS = 10;
-export const WORKERS_PER_COUNTER = 25;
+/** Two seconds of a worker's time. */
+const PENDING_PER_WORKER = 2000 / WORK_MS;
+const WORKERS_PER_COUNTER = 25;
 const WORKERS_PER_SPOUT = 100;
 const TUPLES_PER_SLEEP = 5;
 
@@ -37,19 +39,18 @@ export interface Modelled {
   readonly quotas: readonly QuotaUse[];
 }
 
-/** Spouts that never run dry feed `workers` tasks, and those a stateful count. The first half of the time warms up. */
-export async function cloudModel(
-  workers: number,
-  seconds: number,
-  maxPendingPerWorker: number,
-): Promise<Modelled> {
+/** Spouts that never run dry feed `workers` tasks, which may feed a stateful count. The first half of the time warms up. */
+export async function cloudModel(workers: number, seconds: number, counted: boolean): Promise<Modelled> {
   const spouts = Math.ceil(workers / WORKERS_PER_SPOUT);
   const builder = new TopologyBuilder();
   builder
     .setSpout('source', () => new Source('numbers'), spouts)
-    .setMaxSpoutPending(Math.round((maxPendingPerWorker * workers) / spouts));
+    .setMaxSpoutPending(Math.round((PENDING_PER_WORKER * workers) / spouts));
   builder.setBolt('work', Work, workers).shuffleGrouping('source');
-  builder.setBolt('count', Count, Math.ceil(workers / WORKERS_PER_COUNTER)).fieldsGrouping('work', ['value']);
+  if (counted)
+    builder
+      .setBolt('count', Count, Math.ceil(workers / WORKERS_PER_COUNTER))
+      .fieldsGrouping('work', ['value']);
   rowsOf('numbers');
   const { run } = new MeteredRun(builder.createTopology(), { 'bench.tuples': Number.MAX_SAFE_INTEGER });
   const quotas = watchQuotas(run.cloud);

@@ -3,8 +3,6 @@ import { figure, type Row } from '../report.js';
 import type { Bench } from './section.js';
 
 const MB = 2 ** 20;
-/** Two seconds of a worker's time. */
-const PENDING_PER_WORKER = 2000 / WORK_MS;
 
 export function* state({ run, size }: Bench): Iterable<Row> {
   const keys = size(1_000_000);
@@ -32,12 +30,16 @@ export function* memory({ run, size }: Bench): Iterable<Row> {
 }
 
 export function* model({ run, quick }: Bench): Iterable<Row> {
-  for (const workers of quick ? [1, 10, 50] : [1, 10, 50, 100, 250, 500]) {
+  const shapes = [
+    ...[1, 10, 100, 500].map((workers) => ({ workers, counted: false })),
+    ...[10, 50, 100, 500].map((workers) => ({ workers, counted: true })),
+  ];
+  for (const { workers, counted } of shapes.filter((shape) => !quick || shape.workers <= 10)) {
     const { tuplesPerSecond, latencyMs, failed, quotas } = run(
       'cloudModel',
       workers,
       quick ? 10 : 20,
-      PENDING_PER_WORKER,
+      counted,
     );
     const { quota, peak, limit } = quotas[0]!;
     const notes = [
@@ -46,7 +48,7 @@ export function* model({ run, quick }: Bench): Iterable<Row> {
       ...(failed > 0 ? [`${figure(failed)} tuples failed`] : []),
     ];
     yield {
-      measure: `Model: ${workers} ${workers === 1 ? 'task' : 'tasks'}`,
+      measure: `Model: ${workers} ${workers === 1 ? 'task' : 'tasks'}${counted ? ', into counters' : ''}`,
       unit: 'tuples/s',
       measured: tuplesPerSecond,
       peer: { name: 'never waiting', value: (workers * 1000) / WORK_MS },
