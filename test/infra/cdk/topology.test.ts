@@ -10,6 +10,8 @@ import { AwsSolutionsChecks } from 'cdk-nag';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { Topology } from 'stormless/cdk';
 import { parseFilled } from '../../../functions/aws/placeholders.js';
+import { checkTemplateSize } from '../../../infra/cdk/quotas.js';
+import { addUpgradeGuard } from '../../../infra/cdk/upgrade-guard.js';
 import { componentKey, inputQueueStem } from '../../../shared/plan/names.js';
 import { decodeControl } from '../../../shared/wire/control.js';
 import { project, topologySource } from '../bundle/project.js';
@@ -88,6 +90,17 @@ describe('the word count', () => {
     const shards = words.all('CloudFormation::Stack').filter(({ id }) => id.includes('Queues'));
     expect(shards).toHaveLength(4);
     expect(words.functionOf('split').DependsOn).toEqual(expect.arrayContaining(shards.map(({ id }) => id)));
+  });
+
+  test('changes nothing but its storage before the upgrade guard has answered', () => {
+    const guard = words.resources.find(({ type }) => type === 'Custom::StormlessUpgradeGuard');
+    const unguarded = words.resources.filter(
+      ({ stack, DependsOn = [] }) => stack === 'Test' && !DependsOn.includes(guard.id),
+    );
+    expect(unguarded.map(({ id }) => id).filter((id) => !/^Words(Storage|UpgradeGuard)/.test(id))).toEqual(
+      [],
+    );
+    expect(words.functionOf('count').DependsOn).toContain(words.functionOf('the timer relay').id);
   });
 
   test('lets only the functions that feed themselves loop', () => {
@@ -370,6 +383,17 @@ describe('size', () => {
       "CloudFormation's quota is 2500 resources in one operation",
     );
   });
+});
+
+test('a template past 1 MB is refused at synth, and so is abandoning state that is in use', () => {
+  const stack = newStack();
+  checkTemplateSize(stack);
+  new Queue(stack, 'Padded').node.defaultChild.addMetadata('padding', 'x'.repeat(1_000_000));
+  expect(() => stack.node.root.synth()).toThrow("CloudFormation's quota is 1000000");
+  const plan = { components: [{ id: 'count', stateful: true }] };
+  expect(() => addUpgradeGuard(stack, { plan, props: { abandonState: ['count'] } })).toThrow(
+    'abandonState names "count"',
+  );
 });
 
 const needing = (need) =>
