@@ -2,8 +2,6 @@
 // environment variables for what CloudFormation decides. Neither grows with the task count.
 import type { Plan } from '../../shared/plan/plan.js';
 
-export { RELAY_TIMEOUT_MS } from '../../shared/plan/relay.js';
-
 export const DEPLOYMENT_FILE = 'deployment.json';
 export const DEPLOYMENT_VERSION = 1;
 
