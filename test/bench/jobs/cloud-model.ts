@@ -11,8 +11,8 @@ export const WORK_MS = 10;
 /** Two seconds of a worker's time. */
 const PENDING_PER_WORKER = 2000 / WORK_MS;
 const WORKERS_PER_COUNTER = 25;
-const WORKERS_PER_SPOUT = 100;
-const TUPLES_PER_SLEEP = 5;
+const WORKERS_PER_SPOUT = 250;
+const TUPLES_PER_SLEEP = 10;
 
 /** Counted here, since the engine reports whole steps, which would make a short run's rate lumpy. */
 let worked = 0;
