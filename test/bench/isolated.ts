@@ -10,13 +10,11 @@ export type Isolated = <Name extends keyof typeof Jobs>(
   ...args: Parameters<(typeof Jobs)[Name]>
 ) => Awaited<ReturnType<(typeof Jobs)[Name]>>;
 
-/** With a folder, each job leaves a CPU profile there. */
+/** With a folder, each job leaves CPU profiles there: one for each thread, the main one's numbered 0. */
 export function isolator(profiles?: string): Isolated {
   return (job, ...args) => {
     const name = [job, ...args].join('-');
-    const profiling = profiles
-      ? ['--cpu-prof', `--cpu-prof-dir=${profiles}`, `--cpu-prof-name=${name}.cpuprofile`]
-      : [];
+    const profiling = profiles ? ['--cpu-prof', `--cpu-prof-dir=${join(profiles, name)}`] : [];
     const program = [join(import.meta.dirname, 'jobs/main.ts'), job, JSON.stringify(args)];
     process.stderr.write(`  ${name}\n`);
     return JSON.parse(

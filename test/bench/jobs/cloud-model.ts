@@ -7,12 +7,12 @@ import { rowsOf } from '../workloads/inputs.js';
 import { watchQuotas, type QuotaUse } from './quotas.js';
 import { sumOver } from './runs.js';
 
-export const WORK_MS = 10;
+export const WORK_MS = 50;
 /** Two seconds of a worker's time. */
 const PENDING_PER_WORKER = 2000 / WORK_MS;
 const WORKERS_PER_COUNTER = 25;
 const WORKERS_PER_SPOUT = 250;
-const TUPLES_PER_SLEEP = 10;
+const TUPLES_PER_SLEEP = 5;
 
 /** Counted here, since the engine reports whole steps, which would make a short run's rate lumpy. */
 let worked = 0;

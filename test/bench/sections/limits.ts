@@ -38,7 +38,7 @@ export function* model({ run, quick }: Bench): Iterable<Row> {
     const { tuplesPerSecond, latencyMs, failed, quotas } = run(
       'cloudModel',
       workers,
-      quick ? 10 : 20,
+      quick ? 6 : 12,
       counted,
     );
     const { quota, peak, limit } = quotas[0]!;
