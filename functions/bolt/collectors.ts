@@ -64,6 +64,13 @@ abstract class Collector {
     return NO_TARGETS.taskIds;
   }
 
+  protected tooMany(form: string): TopologyError {
+    return new TopologyError(
+      `Bolt "${this.#task.componentId}" gave emit too many arguments. This kind of bolt calls ${form}. ` +
+        'The values are one record or one array.',
+    );
+  }
+
   protected send(
     execution: Execution,
     taskId: unknown,
@@ -87,20 +94,28 @@ export class BasicCollector extends Collector {
     this.#anchor = anchor;
   }
 
-  emit(first: unknown, second?: unknown): readonly number[] {
-    return this.#emit(GROUPED, first, second);
+  emit(first: unknown, second?: unknown, third?: unknown): readonly number[] {
+    return this.#emit(GROUPED, first, second, third);
   }
 
-  emitDirect(taskId: unknown, first: unknown, second?: unknown): readonly number[] {
-    return this.#emit(taskId, first, second);
+  emitDirect(taskId: unknown, first: unknown, second?: unknown, third?: unknown): readonly number[] {
+    return this.#emit(taskId, first, second, third);
   }
 
-  #emit(taskId: unknown, first: unknown, second: unknown): readonly number[] {
+  #emit(taskId: unknown, first: unknown, second: unknown, third: unknown): readonly number[] {
     const { execution } = this.task;
     const anchor = this.#anchor;
     if (anchor.block.owner !== execution || anchor.status !== 'open') return this.late('emit');
-    if (typeof first === 'string') return this.send(execution, taskId, first, second, anchor, NO_TUPLES);
-    return this.send(execution, taskId, DEFAULT_STREAM, first, anchor, NO_TUPLES);
+    const named = typeof first === 'string';
+    const surplus = named ? third : second;
+    const given = named ? second : first;
+    if (surplus !== undefined) {
+      const anchored = [given].flat().some(isTuple);
+      throw this.tooMany(
+        `emit([streamId,] values)${anchored ? ', with no anchor: it anchors by itself' : ''}`,
+      );
+    }
+    return this.send(execution, taskId, named ? first : DEFAULT_STREAM, given, anchor, NO_TUPLES);
   }
 }
 
@@ -131,6 +146,7 @@ export class RichCollector extends Collector {
     const { execution } = this.task;
     if (!execution) return this.late('emit');
     const named = typeof args[0] === 'string';
+    if (args[named ? 3 : 2] !== undefined) throw this.tooMany('emit([streamId,] [anchors,] values)');
     const streamId = named ? (args[0] as string) : DEFAULT_STREAM;
     const anchored = args.length > (named ? 2 : 1);
     const anchors = anchored ? args[named ? 1 : 0] : undefined;

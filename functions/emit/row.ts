@@ -1,8 +1,12 @@
+import { types } from 'node:util';
 import { TopologyError } from '../../shared/api/errors.js';
+import { show } from '../../shared/plan/findings.js';
 import type { StreamPlan } from '../../shared/plan/plan.js';
+import { isTuple } from '../../shared/wire/base-tuple.js';
 import { MAX_TUPLE_BYTES } from '../../shared/wire/envelope.js';
 import { freeze, frozenSize, ValueError } from '../../shared/wire/values.js';
 import type { Frozen } from '../../shared/wire/values.js';
+import { isThenable } from '../user-code.js';
 
 /** Turns what was passed to `emit` into one stream's values, which later changes cannot reach. */
 export class RowFreezer {
@@ -27,6 +31,8 @@ export class RowFreezer {
     if (positional ? given.length !== fields.length : typeof given !== 'object' || given === null) {
       throw this.#wrongShape(given);
     }
+    if (!positional && isTuple(given))
+      throw this.#noRecord('a tuple', 'To pass its values on, emit tuple.record.');
     const values = new Array<Frozen>(fields.length);
     let sizeBytes = 0;
     for (let at = 0; at < fields.length; at++) {
@@ -44,13 +50,29 @@ export class RowFreezer {
 
   #field(record: Record<string, unknown>, field: string): unknown {
     const value = this.#shadowsPrototype && !Object.hasOwn(record, field) ? undefined : record[field];
-    if (value === undefined && this.#warn) this.#warnIfMisspelt(record, field);
-    return value;
+    if (value !== undefined) return value;
+    if (!Object.hasOwn(record, field)) {
+      this.#checkIsRecord(record);
+      if (this.#warn) this.#warnIfMisspelt(record, field);
+    }
+    return undefined;
+  }
+
+  /** These keep their contents elsewhere than in properties, so they would make a row of undefined. */
+  #checkIsRecord(given: object): void {
+    if (isThenable(given)) {
+      // Its own rejection must not end the process.
+      if (types.isPromise(given)) given.catch(() => undefined);
+      throw this.#noRecord('a promise', 'Await it first.');
+    }
+    if (!(Symbol.iterator in given || Symbol.asyncIterator in given || types.isDate(given))) return;
+    if (types.isMap(given)) throw this.#noRecord('a Map', 'Emit Object.fromEntries(map).');
+    throw this.#noRecord(show(given), 'Put it in one, or emit its items one by one.');
   }
 
   #warnIfMisspelt(record: object, field: string): void {
     const extra = Object.keys(record).find((key) => !this.#fields.includes(key));
-    if (extra === undefined || Object.hasOwn(record, field)) return;
+    if (extra === undefined) return;
     this.#warn?.(
       `A record emitted on ${this.#where} lacks "${field}" but has "${extra}", which is dropped. A typo?`,
     );
@@ -73,6 +95,12 @@ export class RowFreezer {
     return new TopologyError(
       `An emit on ${this.#where} was given ${got}, but the stream declares ${this.#fields.length}: ` +
         `${this.#fields.join(', ')}. Pass a record, or an array with one value for each field.`,
+    );
+  }
+
+  #noRecord(got: string, cure: string): TopologyError {
+    return new TopologyError(
+      `An emit on ${this.#where} was given ${got}, which is not a record or an array. ${cure}`,
     );
   }
 

@@ -3,6 +3,7 @@ import type { TopologyContext } from '../../shared/api/context.js';
 import { TopologyError } from '../../shared/api/errors.js';
 import { isResource } from '../../shared/api/resource.js';
 import { show } from '../../shared/plan/findings.js';
+import { checkOptionNames } from '../../shared/plan/option-names.js';
 import { didYouMean } from '../../shared/plan/suggest.js';
 
 /** The name of a field of `I`. */
@@ -42,17 +43,7 @@ export function fields(least: number, most: number, wanted: string): Rule {
 }
 
 export function checkOptions(sink: string, options: unknown, rules: Readonly<Record<string, Rule>>): void {
-  const known = Object.keys(rules);
-  if (typeof options !== 'object' || options === null || Array.isArray(options) || isResource(options))
-    throw new TopologyError(
-      `${sink} takes a record of options, { ${known.join(', ')} }, but got ${show(options)}.`,
-    );
-  const unknown = Object.keys(options).find((name) => !known.includes(name));
-  if (unknown !== undefined) {
-    throw new TopologyError(
-      `${sink} has no option "${unknown}", only: ${known.join(', ')}.${didYouMean(unknown, known)}`,
-    );
-  }
+  checkOptionNames('option', options, Object.keys(rules), sink);
   for (const [name, { holds, wanted }] of Object.entries(rules)) {
     const value = (options as Record<string, unknown>)[name];
     if (!holds(value))

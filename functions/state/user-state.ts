@@ -1,10 +1,13 @@
 // The state and timers that a component holds. They outlive a step, and write to the current one's draft.
 import { TopologyError } from '../../shared/api/errors.js';
 import type { KeyValueState, Timers } from '../../shared/api/state.js';
+import { checkOptionNames } from '../../shared/plan/option-names.js';
 import { mapKeyOf, valueOfMapKey } from '../../shared/wire/keys.js';
 import { freeze, thaw } from '../../shared/wire/values.js';
 import { ABSENT } from './keyspace.js';
 import type { StateDraft } from './state-draft.js';
+
+const PUT_OPTIONS = ['ttlSecs'];
 
 export interface DraftHolder {
   readonly componentId: string;
@@ -36,6 +39,7 @@ export class UserState implements KeyValueState {
   }
 
   put(key: unknown, value: unknown, options?: { readonly ttlSecs?: number }): void {
+    if (options !== undefined) checkOptionNames('option', options, PUT_OPTIONS, 'state.put');
     const ttlSecs = options?.ttlSecs;
     if (ttlSecs !== undefined && !(Number.isFinite(ttlSecs) && ttlSecs > 0)) {
       throw new RangeError(`ttlSecs must be a positive number of seconds, not ${String(ttlSecs)}.`);

@@ -1,8 +1,9 @@
 import { checkTopology } from '../plan/plan-topology.js';
-import type { BoltKind, Emits, KIND, Reads } from './components.js';
+import type { BoltKind, Emits, EmitsAlso, KIND, Reads } from './components.js';
 import type { Config } from './context.js';
 import { BoltNotes, snapshotOf, SpoutNotes, type BoltDeclarer, type SpoutDeclarer } from './declarers.js';
 import type { ClassOrFactory } from './instances.js';
+import type { WithStreams } from './streams.js';
 import { StormTopology, type ComponentSpec } from './topology.js';
 import type { Row } from './tuple.js';
 
@@ -21,11 +22,11 @@ export class TopologyBuilder {
     return new SpoutNotes(this.#add(id, 'spout', spout, parallelismHint));
   }
 
-  setBolt<I = Row, O = Row>(
+  setBolt<I = Row, O = Row, M = unknown>(
     id: string,
-    bolt: ClassOrFactory<Reads<I> & Emits<O> & { readonly [KIND]: BoltKind }>,
+    bolt: ClassOrFactory<Reads<I> & Emits<O> & EmitsAlso<M> & { readonly [KIND]: BoltKind }>,
     parallelismHint?: number,
-  ): BoltDeclarer<I, O> {
+  ): BoltDeclarer<I, WithStreams<O, M>> {
     return new BoltNotes(this.#add(id, 'bolt', bolt, parallelismHint));
   }
 

@@ -1,4 +1,5 @@
 // An optional hook has no body here on purpose: whether a component has it decides how it is run.
+// A hook's result is awaited if it is a promise and otherwise ignored, so its type is `unknown`.
 import type {
   BasicOutputCollector,
   OutputCollector,
@@ -21,10 +22,16 @@ export function kindOf(instance: unknown): ComponentKind | undefined {
 
 declare const INPUT: unique symbol;
 declare const OUTPUT: unique symbol;
+declare const MORE_OUTPUT: unique symbol;
 
 /** Carries a type parameter from a class to the builder. The property never exists. */
 export interface Emits<O> {
   readonly [OUTPUT]?: [O];
+}
+
+/** As `Emits`, for the rows of streams that a method adds, by stream id. */
+export interface EmitsAlso<M> {
+  readonly [MORE_OUTPUT]?: [M];
 }
 
 /** As `Emits`, for what a bolt reads. */
@@ -42,7 +49,7 @@ export abstract class Component<O = Row> implements Emits<O> {
   /** Beats the topology's configuration, and yields to what is set where the component is wired. */
   getComponentConfiguration?(): Config | null | undefined;
   /** Makes the component stateful. Called after `open` or `prepare`, and before any tuple. */
-  initState?(state: KeyValueState): void | Promise<void>;
+  initState?(state: KeyValueState): unknown;
 }
 
 /**
@@ -54,15 +61,15 @@ export abstract class Spout<O = Row> extends Component<O> {
     return 'spout';
   }
 
-  open?(conf: Config, context: TopologyContext, collector: SpoutOutputCollector<O>): void | Promise<void>;
-  activate?(): void | Promise<void>;
+  open?(conf: Config, context: TopologyContext, collector: SpoutOutputCollector<O>): unknown;
+  activate?(): unknown;
   /** Emits what is ready. Emitting nothing says that the source is dry for now. */
-  abstract nextTuple(): void | Promise<void>;
-  ack?(messageId: unknown): void | Promise<void>;
+  abstract nextTuple(): unknown;
+  ack?(messageId: unknown): unknown;
   /** Without this method, a failed tuple is replayed for you, and dead-lettered if it keeps failing. */
-  fail?(messageId: unknown, reason: string): void | Promise<void>;
-  deactivate?(): void | Promise<void>;
-  close?(): void | Promise<void>;
+  fail?(messageId: unknown, reason: string): unknown;
+  deactivate?(): unknown;
+  close?(): unknown;
 }
 
 export abstract class Bolt<I = Row, O = Row> extends Component<O> implements Reads<I> {
@@ -71,7 +78,7 @@ export abstract class Bolt<I = Row, O = Row> extends Component<O> implements Rea
   abstract override get [KIND](): BoltKind;
 
   /** Lambda gives no notice before it discards an instance, so nothing may depend on this call. */
-  cleanup?(): void | Promise<void>;
+  cleanup?(): unknown;
 }
 
 /**
@@ -83,12 +90,12 @@ export abstract class RichBolt<I = Row, O = Row> extends Bolt<I, O> {
     return 'rich';
   }
 
-  prepare?(conf: Config, context: TopologyContext, collector: OutputCollector<O>): void | Promise<void>;
-  abstract execute(input: Tuple<I>): void | Promise<void>;
+  prepare?(conf: Config, context: TopologyContext, collector: OutputCollector<O>): unknown;
+  abstract execute(input: Tuple<I>): unknown;
   /** Without this method, ticks go to `execute`. */
-  onTick?(collector: OutputCollector<O>): void | Promise<void>;
+  onTick?(collector: OutputCollector<O>): unknown;
   /** Called when a timer from `context.timers` is due. Needs `initState`. */
-  onTimer?(key: unknown, collector: OutputCollector<O>): void | Promise<void>;
+  onTimer?(key: unknown, collector: OutputCollector<O>): unknown;
 }
 
 /**
@@ -100,10 +107,10 @@ export abstract class BasicBolt<I = Row, O = Row> extends Bolt<I, O> {
     return 'basic';
   }
 
-  prepare?(conf: Config, context: TopologyContext): void | Promise<void>;
-  abstract execute(input: Tuple<I>, collector: BasicOutputCollector<O>): void | Promise<void>;
+  prepare?(conf: Config, context: TopologyContext): unknown;
+  abstract execute(input: Tuple<I>, collector: BasicOutputCollector<O>): unknown;
   /** Without this method, ticks go to `execute`. */
-  onTick?(collector: BasicOutputCollector<O>): void | Promise<void>;
+  onTick?(collector: BasicOutputCollector<O>): unknown;
   /** Called when a timer from `context.timers` is due. Needs `initState`. */
-  onTimer?(key: unknown, collector: BasicOutputCollector<O>): void | Promise<void>;
+  onTimer?(key: unknown, collector: BasicOutputCollector<O>): unknown;
 }

@@ -30,11 +30,21 @@ export interface TopologyContext {
   getThisComponentId(): string;
   getThisStreams(): string[];
   getThisOutputFields(streamId?: string): Fields;
+  /** Fields by stream. */
+  getThisOutputFieldsForStreams(): Record<string, string[]>;
   /** Fields by source component, then by stream. */
   getThisInputFields(): Record<string, Record<string, string[]>>;
   getThisSources(): (GlobalStreamId & { readonly grouping: GroupingName })[];
   /** Groupings by stream, then by subscriber. */
   getThisTargets(): Record<string, Record<string, GroupingName>>;
+  /** As `getThisSources`, for any component. */
+  getSources(componentId: string): (GlobalStreamId & { readonly grouping: GroupingName })[];
+  /** As `getThisTargets`, for any component. */
+  getTargets(componentId: string): Record<string, Record<string, GroupingName>>;
+  /** Component ids by task id. */
+  getTaskToComponent(): Record<number, string>;
+  /** In seconds. Every spout has the same. */
+  maxTopologyMessageTimeout(): number;
   getComponentId(taskId: number): string | undefined;
   getComponentIds(): string[];
   getComponentTasks(componentId: string): number[];

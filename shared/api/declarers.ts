@@ -161,6 +161,7 @@ export class BoltNotes extends ComponentNotes implements BoltDeclarer {
 
   exactlyOnce(options?: { readonly horizonSecs?: number }): this {
     this.spec.exactlyOnce = true;
+    this.spec.exactlyOnceOptions = options;
     return this.addConfiguration('stormless.dedup.horizon.secs', options?.horizonSecs);
   }
 

@@ -8,12 +8,16 @@ function sourceOf(value: unknown): string {
   return typeof value === 'function' ? Function.prototype.toString.call(value) : '';
 }
 
-export function construct<T>(make: ClassOrFactory<T>): T {
+export function isClass(make: ClassOrFactory<unknown>): boolean {
   const prototype = make.prototype as object | undefined;
-  const isClass =
+  return (
     prototype !== undefined &&
-    (kindOf(prototype) !== undefined || 'chooseTasks' in prototype || /^class\b/.test(sourceOf(make)));
-  return isClass ? new (make as new () => T)() : (make as () => T)();
+    (kindOf(prototype) !== undefined || 'chooseTasks' in prototype || /^class\b/.test(sourceOf(make)))
+  );
+}
+
+export function construct<T>(make: ClassOrFactory<T>): T {
+  return isClass(make) ? new (make as new () => T)() : (make as () => T)();
 }
 
 /** False if the object has `#private` members, which no copy can carry. */

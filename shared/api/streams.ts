@@ -15,6 +15,9 @@ type RowsByStream<O> = [O] extends [never]
   ? Record<never, never>
   : IfUntyped<O, Record<string, O>, [O] extends [Streams<infer M>] ? M : { default: O }>;
 
+/** The outputs `O` and the streams `M`, which is `unknown` if there are none. */
+export type WithStreams<O, M> = unknown extends M ? O : IfUntyped<O, O, Streams<RowsByStream<O> & M>>;
+
 export type StreamId<O> = keyof RowsByStream<O> & string;
 
 /** The row type of stream `S` among the outputs `O`; `never` if there is no such stream. */

@@ -21,6 +21,7 @@ export interface ComponentSpec {
   /** Later ones win. */
   readonly confs: unknown[];
   exactlyOnce: boolean;
+  exactlyOnceOptions?: unknown;
 }
 
 const TOPOLOGY: unique symbol = Symbol.for('stormless.topology');

@@ -49,6 +49,8 @@ export interface AnyTuple {
   getSourceGlobalStreamId(): GlobalStreamId;
   /** The trees that this tuple belongs to; none if it is untracked. */
   getMessageId(): { readonly anchors: readonly string[] };
+  /** The fields and values on one line, for a log. */
+  toString(): string;
 }
 
 export interface GlobalStreamId {

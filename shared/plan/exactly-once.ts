@@ -1,9 +1,10 @@
 // A bolt knows a replay by its id. So on every path into it, a replay must keep its id and its route.
 import { setting } from './config-schema.js';
-import { show, type Findings } from './findings.js';
+import { messageOf, show, type Findings } from './findings.js';
 import type { Graph } from './graph.js';
 import { streamTitle } from './inputs.js';
 import type { Inspected } from './inspect-component.js';
+import { checkOptionNames } from './option-names.js';
 import { refuseClash } from './settings.js';
 
 export interface Deduplication {
@@ -39,6 +40,11 @@ export function deduplicationOf(
 }
 
 function checkAsker({ spec, conf, title }: Inspected, findings: Findings): void {
+  try {
+    checkOptionNames('option', spec.exactlyOnceOptions ?? {}, ['horizonSecs'], 'exactlyOnce');
+  } catch (error) {
+    findings.refuse(`${title}: ${messageOf(error)}`);
+  }
   if (spec.exactlyOnce && setting(conf, 'topology.acker.executors') === 0) {
     findings.refuse(
       `${title} is exactlyOnce(), but "topology.acker.executors" is 0, so a lost tuple would never be replayed. Switch acking on, or remove exactlyOnce().`,

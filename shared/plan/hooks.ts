@@ -1,4 +1,6 @@
 // Hooks are found by name, so a misspelt one would otherwise never be called, and nobody would know.
+import { types } from 'node:util';
+import { kindOf } from '../api/components.js';
 import { isSet } from './config-schema.js';
 import type { Findings } from './findings.js';
 import type { Inspected } from './inspect-component.js';
@@ -15,7 +17,12 @@ const REQUIRED_HOOK = { spout: 'nextTuple', bolt: 'execute' };
 const MIN_LENGTH_FOR_TYPOS = 6;
 
 export function hasMethod(instance: object | undefined, name: string): boolean {
-  return typeof (instance as Record<string, unknown> | undefined)?.[name] === 'function';
+  return methodOf(instance, name) !== undefined;
+}
+
+function methodOf(instance: object | undefined, name: string): { readonly length: number } | undefined {
+  const member = (instance as Record<string, unknown> | undefined)?.[name];
+  return typeof member === 'function' ? member : undefined;
 }
 
 export function checkHooks(instance: object, component: Inspected, findings: Findings): void {
@@ -35,6 +42,13 @@ export function checkHooks(instance: object, component: Inspected, findings: Fin
     }
   }
 
+  for (const hook of hooks.filter((name) => types.isGeneratorFunction(methodOf(instance, name)))) {
+    findings.refuse(
+      `${title} has a generator as ${hook}, whose body would never run. Remove the "*", and emit with the collector.`,
+    );
+  }
+  checkCollector(instance, title, findings);
+
   if (timed && !stateful)
     findings.refuse(`${title} has onTimer but no initState. Timers are kept with the state: add initState.`);
   if (spec.exactlyOnce && !stateful) {
@@ -45,6 +59,28 @@ export function checkHooks(instance: object, component: Inspected, findings: Fin
   if (windowed && isSet(ownConf, 'topology.tick.tuple.freq.secs')) {
     findings.refuse(
       `${title} is windowed, so it takes no ticks. Remove its "topology.tick.tuple.freq.secs".`,
+    );
+  }
+}
+
+/** A parameter that nothing fills may also be unused, so it is refused only where the bolt cannot work. */
+function checkCollector(instance: object, title: string, findings: Findings): void {
+  const kind = kindOf(instance);
+  const takes = (hook: string, count: number): boolean => (methodOf(instance, hook)?.length ?? 0) >= count;
+  if (kind === 'spout' && takes('nextTuple', 1)) {
+    findings.warn(
+      `${title} has a parameter in nextTuple, which is given none. Keep the collector from open(conf, context, collector).`,
+    );
+  } else if (kind === 'rich' && takes('execute', 2)) {
+    const problem =
+      `${title} has a second parameter in execute, but a RichBolt is given only the tuple there. ` +
+      'Keep the collector from prepare(conf, context, collector), or extend BasicBolt.';
+    if (['prepare', 'onTick', 'onTimer'].some((hook) => hasMethod(instance, hook))) findings.warn(problem);
+    else findings.refuse(problem);
+  } else if ((kind === 'basic' || kind === 'windowed') && takes('prepare', 3)) {
+    findings.warn(
+      `${title} has a third parameter in prepare, but a ${kind === 'basic' ? 'BasicBolt' : 'WindowedBolt'} is given ` +
+        'no collector there. Take it as the second parameter of execute.',
     );
   }
 }

@@ -2,7 +2,7 @@
 import type { OutputFieldsDeclarer } from '../api/collectors.js';
 import { kindOf, type Component } from '../api/components.js';
 import type { Config } from '../api/context.js';
-import { construct, type ClassOrFactory } from '../api/instances.js';
+import { construct, isClass, type ClassOrFactory } from '../api/instances.js';
 import type { ComponentSpec } from '../api/topology.js';
 import { DEFAULT_STREAM } from '../api/tuple.js';
 import { checkConf } from './config.js';
@@ -72,13 +72,17 @@ function instanceOf(spec: ComponentSpec, findings: Findings): (Component & HasTr
     );
   }
 
-  const made = makeTwice(spec.make as ClassOrFactory<unknown>);
-  if ('fault' in made) return refuse(made.fault);
-  const kind = kindOf(made.instance);
-  if (!kind) {
-    const bases = spec.kind === 'spout' ? 'Spout' : 'BasicBolt, RichBolt or WindowedBolt';
-    return refuse(`must extend ${bases}, but its class or factory made ${show(made.instance)}.`);
+  const make = spec.make as ClassOrFactory<unknown>;
+  const made = makeTwice(make);
+  const kind = 'instance' in made ? kindOf(made.instance) : undefined;
+  const bases = spec.kind === 'spout' ? 'Spout' : 'BasicBolt, RichBolt or WindowedBolt';
+  if (!kind && make.length > 0 && !isClass(make)) {
+    return refuse(
+      `is given as a function with parameters. Give a class that extends ${bases}, or a factory that takes nothing and returns an instance of one.`,
+    );
   }
+  if ('fault' in made) return refuse(made.fault);
+  if (!kind) return refuse(`must extend ${bases}, but its class or factory made ${show(made.instance)}.`);
   if (kind === 'spout' && spec.kind === 'bolt') return refuse('is a spout. Add it with setSpout.');
   if (kind !== 'spout' && spec.kind === 'spout') return refuse('is a bolt. Add it with setBolt.');
   return made.instance as Component;

@@ -9,6 +9,7 @@ import { withFusion } from './fusion.js';
 import { Graph } from './graph.js';
 import { checkInputs, streamTitle } from './inputs.js';
 import { inspectComponent, titleOf, type Inspected } from './inspect-component.js';
+import { checkKeyRoutes } from './key-routes.js';
 import { subscriptionsOf } from './lookup.js';
 import { componentKey } from './names.js';
 import type { ComponentPlan, Plan } from './plan.js';
@@ -51,6 +52,7 @@ function draw(topology: StormTopology, deployerConf: Config, findings: Findings)
     const downstream = [...graph.downstreamOf(id)].map((other) => inspected.get(other)!);
     const firstTaskId = 1 + tasksSoFar + (id > ACKER ? ackers : 0);
     const planned = { ...planComponent(component, downstream, graph, findings), firstTaskId };
+    checkKeyRoutes(component, planned.tasks, graph.inputsOf(id), findings);
     tasksSoFar += planned.tasks;
     return planned;
   });

@@ -41,13 +41,17 @@ export function createTaskContext(
     getThisStreams: () => streamIdsOf(component),
     getThisOutputFields: (streamId) => outputFieldsOf(component, streamId),
     getThisInputFields: () => inputFieldsOf(plan, component),
-    getThisSources: () =>
-      component.inputs.map(({ source, stream, grouping }) => ({
-        componentId: source,
-        streamId: stream,
-        grouping,
-      })),
+    getThisOutputFieldsForStreams: () =>
+      Object.fromEntries(component.streams.map(({ id, fields }) => [id, [...fields]])),
+    getThisSources: () => sourcesOf(component),
     getThisTargets: () => targetsOf(plan, component),
+    getSources: (id) => sourcesOf(componentOf(plan, id)),
+    getTargets: (id) => targetsOf(plan, componentOf(plan, id)),
+    getTaskToComponent: () =>
+      Object.fromEntries(
+        plan.components.flatMap((each) => taskIdsOf(each).map((taskId) => [taskId, each.id])),
+      ),
+    maxTopologyMessageTimeout: () => plan.settings.messageTimeoutMs / 1000,
     getComponentId: (taskId) =>
       plan.components.find(({ firstTaskId, tasks }) => taskId >= firstTaskId && taskId < firstTaskId + tasks)
         ?.id,
@@ -85,6 +89,10 @@ function inputFieldsOf(plan: Plan, { inputs }: ComponentPlan): Record<string, Re
         .map(({ stream }) => [stream, outputFieldsOf(componentOf(plan, sourceId), stream).toList()]),
     );
   return Object.fromEntries(inputs.map(({ source }) => [source, fieldsByStream(source)]));
+}
+
+function sourcesOf({ inputs }: ComponentPlan): ReturnType<TopologyContext['getSources']> {
+  return inputs.map(({ source, stream, grouping }) => ({ componentId: source, streamId: stream, grouping }));
 }
 
 function targetsOf(plan: Plan, component: ComponentPlan): Record<string, Record<string, GroupingName>> {

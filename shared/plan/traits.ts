@@ -10,8 +10,22 @@ export interface Traits {
   readonly globalIds?: boolean;
   /** Stateful, timed and deduplicating, whatever methods it has. */
   readonly windowed?: boolean;
+  /** Tuples that are equal in these fields must reach one task. */
+  readonly keyFields?: readonly string[];
+  readonly join?: JoinKeys;
   /** Reported with the topology's other problems. */
   readonly problems?: readonly string[];
+}
+
+export interface JoinKeys {
+  /** What of an input a side's `source` names. */
+  readonly by: 'source' | 'stream';
+  /** A key is a field, then the way into its value. */
+  readonly sides: readonly {
+    readonly source: string;
+    readonly key: readonly string[];
+    readonly left?: boolean;
+  }[];
 }
 
 export interface HasTraits {

@@ -1,8 +1,11 @@
 import type { BasicOutputCollector, OutputFieldsDeclarer } from '../api/collectors.js';
 import type { Config, TopologyContext } from '../api/context.js';
 import { TopologyError } from '../api/errors.js';
+import type { FieldList } from '../api/streams.js';
 import { DEFAULT_STREAM } from '../api/tuple.js';
 import type { GlobalStreamId, Row, Tuple } from '../api/tuple.js';
+import { show } from '../plan/findings.js';
+import { fieldNamesOf } from '../plan/inspect-component.js';
 import { didYouMean } from '../plan/suggest.js';
 import { TRAITS } from '../plan/traits.js';
 import type { Traits } from '../plan/traits.js';
@@ -58,9 +61,12 @@ export class JoinBolt<O = Row> extends WindowedBolt<Row, O> {
     return this;
   }
 
-  /** A comma list of `field`, `a.b.c` or `source:field`. Each names an output field, just as it is written. */
-  select(fields: string): this {
-    this.#columns = fields.split(',').map((text) => {
+  /** A list, or a comma list, of `field`, `a.b.c` or `source:field`. Each names an output field, just as it is written. */
+  select(fields: string | FieldList): this {
+    const texts = typeof fields === 'string' ? fields.split(',') : fieldNamesOf(fields);
+    if (!texts)
+      throw new TopologyError(`select takes names, as in select('user, item'), but got ${show(fields)}.`);
+    this.#columns = texts.map((text) => {
       const name = text.trim();
       const colon = name.lastIndexOf(':');
       return {
@@ -80,7 +86,8 @@ export class JoinBolt<O = Row> extends WindowedBolt<Row, O> {
   /** @internal */
   override [TRAITS](): Traits {
     const traits = super[TRAITS]();
-    return { ...traits, problems: [...traits.problems!, ...this.#problems()] };
+    const join = { by: this.#selector, sides: this.#sides };
+    return { ...traits, join, problems: [...traits.problems!, ...this.#problems()] };
   }
 
   override declareOutputFields(declarer: OutputFieldsDeclarer<O>): void {
@@ -157,6 +164,8 @@ export class JoinBolt<O = Row> extends WindowedBolt<Row, O> {
   }
 }
 
-function pathOf(text: string): Path {
+function pathOf(text: unknown): Path {
+  if (typeof text !== 'string')
+    throw new TopologyError(`A join's key is one field's name, as in 'id', but got ${show(text)}.`);
   return text.trim().split('.');
 }

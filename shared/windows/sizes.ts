@@ -4,7 +4,8 @@ export type Duration =
   | { readonly ms: number }
   | { readonly seconds: number }
   | { readonly minutes: number }
-  | { readonly hours: number };
+  | { readonly hours: number }
+  | { readonly days: number };
 
 export type WindowSize = Duration | { readonly count: number };
 
@@ -13,6 +14,7 @@ const UNITS_MS = new Map([
   ['seconds', 1000],
   ['minutes', 60_000],
   ['hours', 3_600_000],
+  ['days', 86_400_000],
 ]);
 
 /** Undefined unless it has one known unit, and comes to a whole number of tuples or milliseconds. */

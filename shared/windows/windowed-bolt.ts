@@ -1,5 +1,6 @@
 import type { BasicOutputCollector, OutputFieldsDeclarer } from '../api/collectors.js';
 import { Bolt, KIND } from '../api/components.js';
+import type { EmitsAlso } from '../api/components.js';
 import type { Config, TopologyContext } from '../api/context.js';
 import type { FieldList, FieldOf } from '../api/streams.js';
 import type { Row, Tuple } from '../api/tuple.js';
@@ -47,12 +48,12 @@ export abstract class WindowedBolt<I = Row, O = Row, A = unknown> extends Bolt<I
   [TRAITS](): Traits {
     const problems = [...this.#problems, ...problemsOf(this.#spec)];
     if ('onTimer' in this) problems.push('a windowed bolt has no timers. Move onTimer to a bolt after it.');
-    return { windowed: true, problems };
+    return { windowed: true, keyFields: this.#spec.keyFields, problems };
   }
 
-  prepare?(conf: Config, context: TopologyContext): void | Promise<void>;
+  prepare?(conf: Config, context: TopologyContext): unknown;
   /** Never called with an empty window. */
-  abstract execute(window: TupleWindow<I, A>, collector: BasicOutputCollector<O>): void | Promise<void>;
+  abstract execute(window: TupleWindow<I, A>, collector: BasicOutputCollector<O>): unknown;
 
   /** A sliding window. As in Storm, it slides by one tuple unless told otherwise. */
   withWindow(length: WindowSize, slide: WindowSize = { count: 1 }): this {
@@ -111,13 +112,13 @@ export abstract class WindowedBolt<I = Row, O = Row, A = unknown> extends Bolt<I
   }
 
   /** Declares a stream that gets each late tuple in its field `late_tuple`. Without one, they are dead-lettered. */
-  withLateTupleStream(streamId: string): this {
+  withLateTupleStream<S extends string>(streamId: S): this & EmitsAlso<Record<S, LateTuple<I>>> {
     if (this.#spec.lateStream === undefined) this.#declareLateStream();
     this.#spec.lateStream = streamId;
     return this.#require(typeof streamId === 'string', 'withLateTupleStream', 'a stream id', streamId);
   }
 
-  /** Gives each value of these fields its own windows. Group the input by the same fields. */
+  /** Gives each value of these fields its own windows. With several tasks, group the input by them too. */
   keyBy(fields: FieldList<FieldOf<I>>): this {
     const names: unknown[] =
       Symbol.iterator in Object(fields) && typeof fields !== 'string' ? [...fields] : [];
@@ -136,7 +137,7 @@ export abstract class WindowedBolt<I = Row, O = Row, A = unknown> extends Bolt<I
   #extent(method: string, size: WindowSize): Extent {
     const extent = extentOf(size, 1);
     const wanted =
-      'one of { count }, { ms }, { seconds }, { minutes } and { hours }, positive and whole in tuples or milliseconds';
+      'one of { count }, { ms }, { seconds }, { minutes }, { hours } and { days }, positive and whole in tuples or milliseconds';
     this.#require(extent !== undefined, method, wanted, size);
     return extent ?? { count: 1 };
   }
@@ -144,7 +145,7 @@ export abstract class WindowedBolt<I = Row, O = Row, A = unknown> extends Bolt<I
   #ms(method: string, duration: Duration, least: number): number {
     const extent = extentOf(duration, least);
     const ms = extent && msOf(extent);
-    const wanted = `one of { ms }, { seconds }, { minutes } and { hours }, whole in milliseconds and at least ${least}`;
+    const wanted = `one of { ms }, { seconds }, { minutes }, { hours } and { days }, whole in milliseconds and at least ${least}`;
     this.#require(ms !== undefined, method, wanted, duration);
     return ms ?? least;
   }

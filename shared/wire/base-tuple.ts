@@ -2,6 +2,7 @@ import { inspect, types } from 'node:util';
 import type { InspectOptions } from 'node:util';
 import { TopologyError } from '../api/errors.js';
 import { Fields } from '../api/fields.js';
+import { TICK_STREAM } from '../api/tuple.js';
 import type { GlobalStreamId, Row, Tuple } from '../api/tuple.js';
 import { didYouMean } from '../plan/suggest.js';
 import { isEncoded, setOwn } from './frozen.js';
@@ -196,6 +197,10 @@ export abstract class BaseTuple implements Tuple {
     return this.record;
   }
 
+  toString(): string {
+    return inspect(this, { breakLength: Infinity });
+  }
+
   [inspect.custom](depth: number | null, options: InspectOptions): string {
     return `Tuple ${inspect(this.record, { ...options, depth })}`;
   }
@@ -241,6 +246,11 @@ function nameStream({ stream, component }: TupleSource): string {
 }
 
 function noSuchField(source: TupleSource, field: string, hint: string): TopologyError {
+  if (source.stream === TICK_STREAM) {
+    return new TopologyError(
+      `A tick has no field ${field}. Give the bolt an onTick method, or check isTick(input) in execute.`,
+    );
+  }
   const known = source.fields.length > 0 ? `only: ${source.fields.join(', ')}` : 'no fields';
   return new TopologyError(`A tuple has no field ${field}: ${nameStream(source)} has ${known}.${hint}`);
 }

@@ -1,7 +1,7 @@
 import { TopologyError } from '../../../shared/api/errors.js';
 import { isResource, type Resource } from '../../../shared/api/resource.js';
 import { show } from '../../../shared/plan/findings.js';
-import { didYouMean } from '../../../shared/plan/suggest.js';
+import { checkOptionNames } from '../../../shared/plan/option-names.js';
 import { ONE_RECEIVE } from './trigger-problems.js';
 
 export interface BatchOptions {
@@ -21,16 +21,18 @@ export const DECODING_OPTIONS = [...ROW_OPTIONS, 'decode'];
 export const BATCH_OPTIONS = ['batchSize', 'batchWindowSecs'];
 export const STREAM_OPTIONS = [...DECODING_OPTIONS, ...BATCH_OPTIONS, 'startingPosition'];
 
+const FUNCTION_EXAMPLES = { messageId: '(value) => value.id', decode: '(body) => JSON.parse(body)' };
 const DEFAULT_BATCH_SIZE = 1000;
 
 /** Returns the options, so that it can be called on the way to `super`. */
 export function checked<O extends object>(options: O, known: readonly string[]): O {
-  if (typeof options !== 'object' || options === null)
-    throw new TopologyError(`The spout needs an object of options, but got ${show(options)}.`);
-  const unknown = Object.keys(options).find((name) => !known.includes(name));
-  if (unknown === undefined) return options;
-  const hint = didYouMean(unknown, known) || ` It takes: ${known.join(', ')}.`;
-  throw new TopologyError(`The spout has no option "${unknown}".${hint}`);
+  checkOptionNames('option', options, known, 'The spout');
+  for (const [name, example] of Object.entries(FUNCTION_EXAMPLES)) {
+    const given = (options as Record<string, unknown>)[name];
+    if (given === undefined || typeof given === 'function') continue;
+    throw new TopologyError(`"${name}" is ${show(given)}. Give a function, as in ${name}: ${example}.`);
+  }
+  return options;
 }
 
 export function nameOf(option: string, given: Resource): string {

@@ -5,13 +5,16 @@ import { describeError } from '../../user-code.js';
 import type { RecordCollector } from './event-spout.js';
 import { fieldsOf, isSchema, validate, type Schema } from './schema.js';
 
+/** The fields of an untyped row are `unknown`, and any of them may serve. */
+export type MessageIdOf<T> = string extends keyof T ? unknown : string | number | bigint;
+
 export interface RowOptions<T, M> {
   /** Checks each value, and gives the spout its output type. What it refuses is dead-lettered. */
   readonly schema?: Schema<T>;
   /** The fields to emit. By default, the keys of a zod or valibot object in `schema`. */
   readonly fields?: readonly (keyof NoInfer<T> & string)[];
   /** Your own id for a value, so that a producer's retry is not counted twice. By default, the source's. */
-  readonly messageId?: (value: NoInfer<T>, metadata: M) => string | number | bigint;
+  readonly messageId?: (value: NoInfer<T>, metadata: M) => MessageIdOf<NoInfer<T>>;
 }
 
 /** Checks a decoded value and emits it. */

@@ -5,7 +5,14 @@ import type { Resource } from '../../../shared/api/resource.js';
 import type { Row } from '../../../shared/api/tuple.js';
 import type { EventTrigger } from '../../../shared/plan/traits.js';
 import { internalsOf } from '../../internals.js';
-import { problemsOf, readingOf, type Format, type FormatOptions, type Reading } from '../file/options.js';
+import {
+  FORMAT_OPTIONS,
+  problemsOf,
+  readingOf,
+  type Format,
+  type FormatOptions,
+  type Reading,
+} from '../file/options.js';
 import type { StoredFile } from '../file/stored-file.js';
 import { EventSpout } from './event-spout.js';
 import type { EventOutcome, Lag, LagQuestion, RecordCollector, SourceRecord } from './event-spout.js';
@@ -13,7 +20,7 @@ import { itemFailures } from './lambda-events.js';
 import { readObject } from './object-rows.js';
 import { BATCH_OPTIONS, batchingOf, checked, nameOf, ROW_OPTIONS, type BatchOptions } from './options.js';
 import { checkQueueLag } from './queue-lag.js';
-import { RowMaker, type RowOptions } from './row-maker.js';
+import { RowMaker, type RowOptions, type MessageIdOf } from './row-maker.js';
 import { noticesIn, NOTIFICATION_FIELDS, type Notice, type S3Notification } from './s3-notifications.js';
 import type { Schema } from './schema.js';
 import { ONE_RECEIVE } from './trigger-problems.js';
@@ -41,10 +48,11 @@ export interface S3SpoutOptions<T = never, K extends string = string, F extends 
   /** Checks each row, and gives the spout its output type and, by default, its fields. */
   readonly schema?: Schema<T>;
   /** By default, the object's key and ETag and the row's line. */
-  readonly messageId?: (row: NoInfer<S3Row<T, K, F>>, metadata: S3Metadata) => string | number | bigint;
+  readonly messageId?: (
+    row: NoInfer<S3Row<T, K, F>>,
+    metadata: S3Metadata,
+  ) => MessageIdOf<NoInfer<S3Row<T, K, F>>>;
 }
-
-const FORMAT_OPTIONS = ['format', 'delimiter', 'header', 'encoding', 'maxLineBytes'];
 
 interface MockBucket {
   file(key: string, payer: string): StoredFile | undefined;

@@ -10,12 +10,20 @@ import type {
   TopologyContext,
 } from '../../../shared/api/index.js';
 import type { Row } from '../../../shared/api/tuple.js';
+import { checkOptionNames } from '../../../shared/plan/option-names.js';
 import { TRAITS, type Traits } from '../../../shared/plan/traits.js';
 import { internalsOf } from '../../internals.js';
 import { FileCursor } from './file-cursor.js';
 import { FileProblem } from './file-problem.js';
 import { listFiles } from './list-files.js';
-import { problemsOf, readingOf, type Format, type FormatOptions, type Reading } from './options.js';
+import {
+  FORMAT_OPTIONS,
+  problemsOf,
+  readingOf,
+  type Format,
+  type FormatOptions,
+  type Reading,
+} from './options.js';
 import { isFinished, resume, type Progress } from './progress.js';
 import { Share } from './share.js';
 import type { Listing, StoredFile } from './stored-file.js';
@@ -62,6 +70,11 @@ export class FileSpout<
 
   constructor(options: FileSpoutOptions<K, F> = {}) {
     super();
+    if (typeof options === 'string')
+      throw new TopologyError(
+        `FileSpout takes options. Write new FileSpout({ path: ${JSON.stringify(options)} }).`,
+      );
+    checkOptionNames('option', options, ['path', 'watch', 'fields', ...FORMAT_OPTIONS], 'FileSpout');
     this.#options = options;
     this.#reading = readingOf(options);
   }

@@ -26,6 +26,9 @@ export interface Reading {
   readonly maxLineBytes: number;
 }
 
+/** All but `fields`. */
+export const FORMAT_OPTIONS = ['format', 'delimiter', 'header', 'encoding', 'maxLineBytes'];
+
 const DEFAULT_MAX_LINE_BYTES = 8 * 1024 * 1024;
 
 export function readingOf(options: FormatOptions): Reading {

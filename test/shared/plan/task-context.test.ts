@@ -69,3 +69,21 @@ test("the signal is the current invocation's, and task data is the task's own", 
     undefined,
   ]);
 });
+
+test('a task knows the wiring of other components', () => {
+  const context = contextOf('sink');
+  expect(context.getSources('constructor')).toEqual(contextOf('constructor').getThisSources());
+  expect(context.getTargets('constructor')).toEqual({ default: { sink: 'global' } });
+  expect(context.getTaskToComponent()).toEqual({
+    2: 'constructor',
+    3: 'constructor',
+    4: 'constructor',
+    5: 'sink',
+    6: 'words',
+  });
+  expect(contextOf('words').getThisOutputFieldsForStreams()).toEqual({
+    default: ['word'],
+    errors: ['reason'],
+  });
+  expect(context.maxTopologyMessageTimeout()).toBe(30);
+});
