@@ -1,7 +1,8 @@
 import { mapLimited } from '../../../functions/collections.js';
 import { queuesOfTask } from '../../../shared/plan/names.js';
+import { taskIndexesOf } from '../../../shared/plan/task-indexes.js';
 import type { Deployed } from '../../operate/find-topology.js';
-import { taskIndexesOf, totalOf } from '../../operate/queues.js';
+import { totalOf } from '../../operate/queues.js';
 import { visitLetters } from '../../operate/dead-letters.js';
 import { readStatus, type Status } from '../../operate/status.js';
 import type { DeadLetterView, Snapshot, Source } from '../snapshot.js';

@@ -1,8 +1,8 @@
 import { performance } from 'node:perf_hooks';
 import { DEAD_LETTER_QUEUE } from '../../../shared/plan/names.js';
 import type { Plan } from '../../../shared/plan/plan.js';
+import { upstreamFirst } from '../../../shared/plan/upstream-first.js';
 import { groupingLabel } from '../../cli/plan/labels.js';
-import { upstreamFirst } from '../../cli/plan/upstream-first.js';
 import { dollars, seconds } from '../../cli/text.js';
 import type { LocalRun, LocalRunOptions } from '../../local/local-run.js';
 import type { TaskTotals } from '../../local/observe/run-monitor.js';

@@ -1,7 +1,7 @@
-import type { Point } from '@dagrejs/dagre';
 import { h, type VNode } from 'snabbdom';
 import { counted } from '../../cli/text.js';
 import type { ComponentView, EdgeView, Snapshot } from '../snapshot.js';
+import type { Point } from './dagre.js';
 import { LABEL, layoutOf, NAME, NODE_HEIGHT, ROOM_WIDTH } from './layout.js';
 import { section, short } from './parts.js';
 import type { Change, State } from './state.js';

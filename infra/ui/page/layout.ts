@@ -1,5 +1,5 @@
-import { Graph, layout, type EdgeLabel, type GraphLabel, type NodeLabel, type Point } from '@dagrejs/dagre';
 import type { Snapshot } from '../snapshot.js';
+import { Graph, layout, type Box, type Point } from './dagre.js';
 
 export const NODE_HEIGHT = 50;
 /** Longer texts are cut to `most` characters. */
@@ -55,7 +55,7 @@ function loopOf(
 }
 
 function arrange({ components, edges }: Snapshot, rankdir: 'LR' | 'TB'): Layout {
-  const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
+  const graph = new Graph({ multigraph: true });
   graph.setGraph({
     rankdir,
     nodesep: 18,
@@ -65,14 +65,14 @@ function arrange({ components, edges }: Snapshot, rankdir: 'LR' | 'TB'): Layout 
     marginy: 6,
   });
   const nodeWidth = Math.max(LEAST_NODE_WIDTH, ...components.map(({ id }) => textWidth(id, NAME) + 16));
-  const labels = edges.map(({ grouping }): EdgeLabel & { width: number } => {
+  const labels = edges.map(({ grouping }): Box => {
     return { width: Math.max(LEAST_LABEL_WIDTH, textWidth(grouping, LABEL)), height: 30, labelpos: 'c' };
   });
   // By number, because the library keeps names as keys of plain objects.
   const names = new Map(components.map(({ id }, index) => [id, `n${index}`]));
   for (const name of names.values()) graph.setNode(name, { width: nodeWidth, height: NODE_HEIGHT });
   edges.forEach(({ from, to }, index) =>
-    graph.setEdge(names.get(from)!, names.get(to)!, labels[index], `e${index}`),
+    graph.setEdge(names.get(from)!, names.get(to)!, labels[index]!, `e${index}`),
   );
   layout(graph);
   const { width = 0, height = 0 } = graph.graph();
