@@ -1,6 +1,10 @@
 import type { Commands } from './command.js';
 
 export const COMMANDS: Commands = {
+  init: {
+    summary: 'Make a project with a topology, a test and a CDK app',
+    load: () => import('./commands/init.js'),
+  },
   run: {
     summary: 'Run a topology on this machine, against mocks of AWS',
     load: () => import('./commands/run.js'),
@@ -8,10 +12,6 @@ export const COMMANDS: Commands = {
   plan: {
     summary: "Show a topology's graph, its queues and what it costs when idle",
     load: () => import('./commands/plan.js'),
-  },
-  cost: {
-    summary: "Estimate a topology's monthly bill at a given rate",
-    load: () => import('./commands/cost.js'),
   },
   cost: {
     summary: "Estimate a topology's monthly bill at a given rate",
