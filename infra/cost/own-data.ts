@@ -1,15 +1,14 @@
 // A scheduled spout reads as fast as it can, and may soon run dry. So what it emits is recorded once,
 // and a stand-in emits that again at the rate.
-import { internalsOf } from '../../functions/internals.js';
-import type { OutputFieldsDeclarer, SpoutOutputCollector } from '../../shared/api/collectors.js';
-import { Spout } from '../../shared/api/components.js';
-import type { Config, TopologyContext } from '../../shared/api/context.js';
+import type { SpoutOutputCollector } from '../../shared/api/collectors.js';
+import type { Spout } from '../../shared/api/components.js';
+import type { Config } from '../../shared/api/context.js';
 import { TopologyError } from '../../shared/api/errors.js';
-import type { KeyValueState } from '../../shared/api/state.js';
 import { StormTopology } from '../../shared/api/topology.js';
 import { DEFAULT_STREAM } from '../../shared/api/tuple.js';
 import { TRAITS, type HasTraits, type Traits } from '../../shared/plan/traits.js';
 import { startLocalRun } from '../local/local-run.js';
+import { StandInSpout } from '../local/stand-in-spout.js';
 import type { Arrivals } from './arrivals.js';
 import { silenced } from './silenced.js';
 
@@ -101,15 +100,12 @@ export interface Pacing {
   settled: number;
 }
 
-export class PacedSpout extends Spout {
+export class PacedSpout extends StandInSpout {
   readonly #original: Spout & HasTraits;
   readonly #pacing: Pacing;
-  #context!: TopologyContext;
-  #collector!: SpoutOutputCollector;
-  #state!: KeyValueState<string, number>;
 
   constructor(original: Spout, pacing: Pacing) {
-    super();
+    super(original);
     this.#original = original;
     this.#pacing = pacing;
   }
@@ -118,36 +114,15 @@ export class PacedSpout extends Spout {
     return { trigger: this.#original[TRAITS]?.(conf).trigger, globalIds: true };
   }
 
-  override declareOutputFields(declarer: OutputFieldsDeclarer): void {
-    this.#original.declareOutputFields?.(declarer);
+  protected rowsBy(nowMs: number): number {
+    return this.#pacing.arrivals.by(nowMs);
   }
 
-  override getComponentConfiguration(): Config | null | undefined {
-    return this.#original.getComponentConfiguration?.();
-  }
-
-  override open(_conf: Config, context: TopologyContext, collector: SpoutOutputCollector): void {
-    this.#context = context;
-    this.#collector = collector;
-  }
-
-  override initState(state: KeyValueState<string, number>): void {
-    this.#state = state;
-  }
-
-  nextTuple(): void {
-    const context = this.#context;
-    const { emits, arrivals } = this.#pacing;
-    const tasks = context.getComponentTasks(context.getThisComponentId()).length;
-    const first = this.#state.get('next', context.getThisTaskIndex());
-    const end = Math.min(arrivals.by(context.now()), first + tasks * internalsOf(context).room());
-    let index = first;
-    for (; index < end; index += tasks) {
-      const emit = emits[index % emits.length]!;
-      send(this.#collector, emit, emit.tracked ? index : undefined);
-      if (!emit.tracked) this.#pacing.settled++;
-    }
-    if (index > first) this.#state.put('next', index);
+  protected emitRow(index: number, collector: SpoutOutputCollector): void {
+    const { emits } = this.#pacing;
+    const emit = emits[index % emits.length]!;
+    send(collector, emit, emit.tracked ? index : undefined);
+    if (!emit.tracked) this.#pacing.settled++;
   }
 
   override ack(): void {

@@ -1,6 +1,6 @@
 import type { Config } from '../../shared/api/context.js';
 import type { StormTopology } from '../../shared/api/topology.js';
-import { checkOptionNames } from './check-options.js';
+import { checkOptionNames } from '../../shared/plan/option-names.js';
 import { startLocalRun } from './local-run.js';
 import { Results, type TopologyResults } from './results.js';
 import { MAX_DRAIN_TUPLES, SIMULATION_OPTIONS, type SimulationOptions } from './simulation-options.js';
@@ -13,7 +13,7 @@ export interface CompleteTopologyOptions extends SimulationOptions {
 
 /**
  * Runs a topology on mocks and a virtual clock until its spouts are dry and nothing is pending.
- * Open windows are flushed; timers that are not yet due stay unfired.
+ * Open windows are flushed and bolts that take ticks get a last one; timers that are not yet due stay unfired.
  *
  * Rejects with the original error if a task cannot start, misuses the API or keeps throwing from
  * `nextTuple`. Gives up after six virtual hours, or 250,000 spout tuples beyond those in `sources`.

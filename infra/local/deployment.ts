@@ -1,11 +1,12 @@
 // What `cdk deploy` makes of a plan, made of mocks: queues, functions, mappings and schedules.
-import { RELAY_TIMEOUT_MS } from '../../functions/aws/deployment.js';
 import { MESSAGE_GROUP } from '../../functions/emit/post.js';
 import type { Handler } from '../../functions/handler.js';
 import type { Ports } from '../../functions/ports.js';
 import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
 import { controlQueue, DEAD_LETTER_QUEUE, queuesOfTask, TIMER_QUEUE } from '../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
+import { RELAY_MEMORY_MB, RELAY_TIMEOUT_MS, RELAY_VISIBILITY_MS } from '../../shared/plan/relay.js';
+import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 import { decodeControl, encodeControl, type Control } from '../../shared/wire/control.js';
 import type { Cloud } from './cloud.js';
 import { Feeds } from './feeds/feeds.js';
@@ -19,7 +20,7 @@ const MINUTE_MS = 60_000;
 const DEFAULT_VISIBILITY_MS = 30_000;
 const RELAY = {
   id: '__timers',
-  memoryMb: 256,
+  memoryMb: RELAY_MEMORY_MB,
   timeoutMs: RELAY_TIMEOUT_MS,
   onCycle: false,
   watchFields: false,
@@ -30,9 +31,13 @@ export interface HandlerFactory {
   relay(ports: Ports): Handler;
 }
 
-export function taskIndexesOf(component: ComponentPlan): number[] {
-  return Array.from({ length: component.tasks }, (_, index) => index);
-}
+/**
+ * When scheduled spouts are woken.
+ * - `exact`: as on AWS, where a rate fires at the start and a cron does not. A drain wakes one that still waits.
+ * - `eager`: a cron fires at the start too.
+ * - `once`: at the start only, and idle polling is not billed, so that idle time takes no work.
+ */
+export type Schedules = 'exact' | 'eager' | 'once';
 
 export class Deployment {
   readonly plan: Plan;
@@ -45,9 +50,10 @@ export class Deployment {
   draining = false;
   readonly #functions: LocalFunction[] = [];
   readonly #pollers: Poller[] = [];
+  readonly #neverWoken = new Set<ComponentPlan>();
   #controlsSent = 0;
 
-  constructor(plan: Plan, cloud: Cloud, handlers: HandlerFactory) {
+  constructor(plan: Plan, cloud: Cloud, handlers: HandlerFactory, schedules: Schedules = 'eager') {
     this.plan = plan;
     this.cloud = cloud;
     this.resources = mockResources(plan, cloud);
@@ -55,8 +61,9 @@ export class Deployment {
     cloud.queues.createQueue({ name: DEAD_LETTER_QUEUE, visibilityMs: DEFAULT_VISIBILITY_MS });
     this.#addRelay(handlers);
     for (const component of plan.components) this.#addComponent(component, handlers);
-    for (const component of plan.components) this.#scheduleSpout(component);
+    for (const component of plan.components) this.#scheduleSpout(component, schedules);
     if (plan.components.some(({ settings }) => settings.tickMs !== undefined)) this.#scheduleTicks();
+    if (schedules === 'once') return;
     this.#repeat(parseSchedule('rate(1 minute)'), () =>
       [...this.#pollers, this.feeds].forEach((each) => each.billIdleMinute()),
     );
@@ -69,6 +76,11 @@ export class Deployment {
   sendToTasks(component: ComponentPlan, control: Control): void {
     for (const index of taskIndexesOf(component))
       this.#send(component.id, controlQueue(component, index), control);
+  }
+
+  /** Wakes the spouts whose schedule has yet to fire. */
+  wakeWaitingSpouts(): void {
+    for (const spout of this.#neverWoken) this.#wake(spout, this.cloud.scheduler.now());
   }
 
   /** Gives `cleanup` one message timeout to finish. */
@@ -92,7 +104,7 @@ export class Deployment {
       createHandler: (ports) => handlers.relay(ports),
     });
     this.#functions.push(target);
-    this.cloud.queues.createQueue({ name: TIMER_QUEUE, visibilityMs: DEFAULT_VISIBILITY_MS });
+    this.cloud.queues.createQueue({ name: TIMER_QUEUE, visibilityMs: RELAY_VISIBILITY_MS });
     const task = { component: RELAY.id, taskIndex: 0 };
     this.#pollers.push(new Poller(this.cloud, { queue: TIMER_QUEUE, target, task }));
   }
@@ -126,13 +138,18 @@ export class Deployment {
     }
   }
 
-  #scheduleSpout(spout: ComponentPlan): void {
+  #scheduleSpout(spout: ComponentPlan, schedules: Schedules): void {
     if (spout.trigger?.type !== 'schedule') return;
-    const fire = (atMs: number): void => {
-      for (const index of taskIndexesOf(spout)) this.#fire(spout.id, controlQueue(spout, index), atMs);
-    };
-    this.#repeat(parseSchedule(spout.trigger.expression), (atMs) => this.draining || fire(atMs));
-    fire(this.cloud.scheduler.now());
+    const { expression } = spout.trigger;
+    if (schedules !== 'once')
+      this.#repeat(parseSchedule(expression), (atMs) => this.draining || this.#wake(spout, atMs));
+    if (schedules === 'exact' && expression.startsWith('cron(')) this.#neverWoken.add(spout);
+    else this.#wake(spout, this.cloud.scheduler.now());
+  }
+
+  #wake(spout: ComponentPlan, atMs: number): void {
+    this.#neverWoken.delete(spout);
+    for (const index of taskIndexesOf(spout)) this.#fire(spout.id, controlQueue(spout, index), atMs);
   }
 
   /** A firing brings the ticks of the minute after next, so the first minute needs one from before the start. */

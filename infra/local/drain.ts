@@ -1,7 +1,8 @@
 import { logPartition, TIMER_QUEUE } from '../../shared/plan/names.js';
-import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
+import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
+import { upstreamFirst } from '../../shared/plan/upstream-first.js';
 import { decodeControl, type Control } from '../../shared/wire/control.js';
-import { taskIndexesOf, type Deployment } from './deployment.js';
+import type { Deployment } from './deployment.js';
 
 /** The most time that a drain may take on the run's clock. */
 export const LONGEST_DRAIN_HOURS = 6;
@@ -12,6 +13,8 @@ function isReplay(control: Control | undefined): boolean {
 
 /** Says whether anything is left that a drain must wait for. */
 class Backlog {
+  /** Ticks never end, so only the one that is due at this time counts as work. */
+  lastTickMs: number | undefined;
   readonly #deployment: Deployment;
   /** Each names the work that it finds. */
   readonly #checks: (() => string | undefined)[] = [];
@@ -23,10 +26,8 @@ class Backlog {
     this.#deployment = deployment;
     this.#checks.push(() => feeds.behind && `the source of "${feeds.behind}" still holds records`);
     for (const queue of taskQueues) {
-      this.#addQueue(
-        queue,
-        `queue "${queue}" still holds messages`,
-        (body) => decodeControl(body)?.kind !== 'tick',
+      this.#addQueue(queue, `queue "${queue}" still holds messages`, (body) =>
+        this.#isWork(decodeControl(body)),
       );
     }
     for (const component of plan.components) {
@@ -52,6 +53,10 @@ class Backlog {
     return this.#deployment.isRunning ? 'a function is still running' : undefined;
   }
 
+  #isWork(control: Control | undefined): boolean {
+    return control?.kind !== 'tick' || control.dueMs === this.lastTickMs;
+  }
+
   #addQueue(queue: string, work: string, isWork: (body: string) => boolean): void {
     const { queues } = this.#deployment.cloud;
     this.#checks.push(() => {
@@ -61,21 +66,10 @@ class Backlog {
   }
 }
 
-function upstreamFirst(plan: Plan): ComponentPlan[] {
-  const byId = new Map(plan.components.map((component) => [component.id, component]));
-  const seen = new Set<ComponentPlan>();
-  const order: ComponentPlan[] = [];
-  const visit = (component: ComponentPlan | undefined): void => {
-    if (!component || seen.has(component)) return;
-    seen.add(component);
-    for (const input of component.inputs) if (!input.backEdge) visit(byId.get(input.source));
-    order.push(component);
-  };
-  plan.components.forEach(visit);
-  return order;
-}
-
-/** Runs until the spouts are dry, nothing is pending and every window has fired. `check` may throw to end it. */
+/**
+ * Runs until the spouts are dry, nothing is pending, every window has fired and every bolt that takes ticks
+ * has had one after its last input. `check` may throw to end it.
+ */
 export async function drain(deployment: Deployment, check: () => void): Promise<void> {
   const { scheduler } = deployment.cloud;
   const backlog = new Backlog(deployment);
@@ -89,12 +83,20 @@ export async function drain(deployment: Deployment, check: () => void): Promise<
         'or run the topology for a set time with LocalCluster and advance().',
     );
   };
+  deployment.wakeWaitingSpouts();
   deployment.draining = true;
   try {
     await scheduler.until(isQuiet);
-    for (const bolt of upstreamFirst(deployment.plan).filter(({ timed }) => timed)) {
-      deployment.sendToTasks(bolt, { kind: 'flush' });
-      await scheduler.until(isQuiet);
+    for (const bolt of upstreamFirst(deployment.plan).filter(({ kind }) => kind === 'bolt')) {
+      if (bolt.timed) {
+        deployment.sendToTasks(bolt, { kind: 'flush' });
+        await scheduler.until(isQuiet);
+      }
+      if (bolt.settings.tickMs !== undefined) {
+        backlog.lastTickMs = scheduler.now();
+        deployment.sendToTasks(bolt, { kind: 'tick', dueMs: backlog.lastTickMs });
+        await scheduler.until(isQuiet);
+      }
     }
   } finally {
     deployment.draining = false;

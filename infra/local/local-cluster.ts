@@ -1,9 +1,9 @@
 import type { Config } from '../../shared/api/context.js';
 import { TopologyError } from '../../shared/api/errors.js';
-import type { StormTopology } from '../../shared/api/topology.js';
+import { isTopology, type StormTopology } from '../../shared/api/topology.js';
 import { show } from '../../shared/plan/findings.js';
 import { didYouMean } from '../../shared/plan/suggest.js';
-import { checkIsRecord, checkOptionNames } from './check-options.js';
+import { checkIsRecord, checkOptionNames } from '../../shared/plan/option-names.js';
 import { resolveFaults } from './faults/faults.js';
 import { startLocalRun } from './local-run.js';
 import { LocalTopology, type RunningTopology } from './local-topology.js';
@@ -44,11 +44,17 @@ export class LocalCluster {
           `A topology named "${name}" is running. Kill it first, or choose another name.`,
         );
       }
+      if (topology === undefined && isTopology(conf)) {
+        throw new TopologyError(
+          'submitTopology(name, conf, topology) is missing "conf". Pass {} if there is nothing to set.',
+        );
+      }
       checkIsRecord('configuration', conf);
       const run = startLocalRun(topology, {
         ...this.#options,
         conf: { ...conf, 'topology.name': name },
         record: true,
+        schedules: 'exact',
         maxDrainTuples: MAX_DRAIN_TUPLES,
       });
       const running = new LocalTopology(run);

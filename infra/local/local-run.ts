@@ -12,9 +12,11 @@ import { componentOf } from '../../shared/plan/lookup.js';
 import { DEAD_LETTER_QUEUE } from '../../shared/plan/names.js';
 import { planTopology } from '../../shared/plan/plan-topology.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
+import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
+import type { Duration } from '../../shared/windows/sizes.js';
 import type { Control } from '../../shared/wire/control.js';
 import { Cloud } from './cloud.js';
-import { Deployment, taskIndexesOf } from './deployment.js';
+import { Deployment, type HandlerFactory, type Schedules } from './deployment.js';
 import { Dice } from './dice.js';
 import { drain } from './drain.js';
 import { resolveFaults, type Faults } from './faults/faults.js';
@@ -25,7 +27,9 @@ import { Recording } from './observe/recording.js';
 import { RunMonitor, type MonitorHooks, type TaskError, type TaskTotals } from './observe/run-monitor.js';
 import type { MockResources } from './resources/index.js';
 import type { Usage } from './services/meter.js';
+import { stateIn, type TaskStates } from './task-states.js';
 import { ThreadPool } from './threads/thread-pool.js';
+import { msToAdvance } from './time/duration.js';
 import { RealWork } from './time/real-work.js';
 import { SandboxClock } from './time/sandbox-clock.js';
 import { Scheduler } from './time/scheduler.js';
@@ -46,6 +50,8 @@ export interface LocalRunOptions {
   readonly instant?: boolean;
   /** In epoch milliseconds. By default `VIRTUAL_START_MS`, or the present on a real clock. */
   readonly startTime?: number | Date;
+  /** `eager` by default. */
+  readonly schedules?: Schedules;
   readonly seed?: number;
   readonly faults?: Faults;
   /** Adds real CPU time to the virtual clock and the bill. No two such runs are quite alike. */
@@ -125,6 +131,7 @@ export class LocalRun {
       startMs,
       instant: options.instant,
       hasRealWork: () => this.#realWork?.isAlive() ?? false,
+      onHoldUp: (message) => monitor.warn(message),
     });
     const { messageTimeoutMs } = plan.settings;
     const chargeCompute = options.chargeCompute ?? false;
@@ -137,12 +144,13 @@ export class LocalRun {
       messageTimeoutMs,
     }));
     this.#inspection = servicePorts(cloud, (_, land) => cloud.meter.unbilled(land));
-    this.#deployment = new ResumableDeployment(plan, cloud, {
+    const handlers: HandlerFactory = {
       component: (component, ports) =>
         this.#threads?.handlerFor(component, ports) ??
         createComponentHandler({ topology, plan, component, ports }),
       relay: (ports) => createRelayHandler(plan, ports),
-    });
+    };
+    this.#deployment = new ResumableDeployment(plan, cloud, handlers, options.schedules);
     this.#realWork = virtual ? RealWork.ifNeededBy(topology) : undefined;
     if (options.entry === undefined || plan.settings.workers === 1) return;
     if (monitor.tap)
@@ -163,10 +171,8 @@ export class LocalRun {
   }
 
   /** Like `drain`, rejects with the error that shows that a task cannot work. `Infinity` runs until `stop`. */
-  async advance(ms: number): Promise<void> {
-    if (typeof ms !== 'number' || !(ms >= 0)) {
-      throw new TopologyError(`advance() takes milliseconds, 0 or more, but got ${show(ms)}.`);
-    }
+  async advance(time: number | Duration): Promise<void> {
+    const ms = msToAdvance(time);
     const { scheduler } = this.cloud;
     const endMs = scheduler.now() + ms;
     // The clock must not jump past the end.
@@ -238,16 +244,16 @@ export class LocalRun {
     return this.cloud.meter.usage();
   }
 
-  /** The committed state of all the component's tasks. Of a key that several have, the last task's value. */
-  async state(componentId: string): Promise<Map<unknown, unknown>> {
+  /** The committed state of one task, or of all. Rejects if several of them hold one key. */
+  async state(componentId: string, taskIndex?: number): Promise<Map<unknown, unknown>> {
+    return stateIn(await this.taskStates(componentId), componentId, taskIndex);
+  }
+
+  async taskStates(componentId: string): Promise<TaskStates> {
     const component = componentOf(this.plan, componentId);
     const clock = new SandboxClock(this.cloud.scheduler);
     const ports = { ...this.#inspection, clock, random: new Dice(DEFAULT_SEED), monitor: this.#monitor };
-    const merged = new Map<unknown, unknown>();
-    for (const taskIndex of taskIndexesOf(component)) {
-      for (const [key, value] of await readTaskState(ports, component, taskIndex)) merged.set(key, value);
-    }
-    return merged;
+    return Promise.all(taskIndexesOf(component).map((index) => readTaskState(ports, component, index)));
   }
 
   /** Oldest first. */

@@ -1,6 +1,7 @@
 import { performance } from 'node:perf_hooks';
 import type { HttpResponse } from '../../functions/sources/events/http-spout.js';
 import { TopologyError } from '../../shared/api/errors.js';
+import type { Duration } from '../../shared/windows/sizes.js';
 import type { HttpRequest } from './feeds/direct-feed.js';
 import type { FeedOptions } from './feeds/feed.js';
 import type { LocalRun } from './local-run.js';
@@ -21,9 +22,9 @@ export interface RunningTopology extends TopologyResults {
   feed(spout: Named, records: Iterable<unknown>, options?: FeedOptions): Promise<void>;
   /** Sends one request to an `HttpSpout`, and lets time pass until it is answered. */
   request(spout: Named, request: HttpRequest): Promise<HttpResponse>;
-  /** Lets this much time pass. A virtual clock stands still otherwise. */
-  advance(ms: number): Promise<void>;
-  /** Runs until the spouts are dry and nothing is pending, and flushes open windows. */
+  /** Lets this much time pass, in milliseconds or like `{ minutes: 5 }`. A virtual clock stands still otherwise. */
+  advance(time: number | Duration): Promise<void>;
+  /** Runs until the spouts are dry and nothing is pending, then flushes open windows and sends a last tick. */
   drain(): Promise<void>;
 }
 
@@ -53,9 +54,10 @@ export class LocalTopology extends Results implements RunningTopology {
     return response;
   }
 
-  async advance(ms: number): Promise<void> {
-    if (ms === Infinity) throw new TopologyError('advance(Infinity) would never end. Did you mean drain()?');
-    await this.#run.advance(ms).finally(() => this.refresh());
+  async advance(time: number | Duration): Promise<void> {
+    if (time === Infinity)
+      throw new TopologyError('advance(Infinity) would never end. Did you mean drain()?');
+    await this.#run.advance(time).finally(() => this.refresh());
   }
 
   drain(): Promise<void> {

@@ -10,6 +10,7 @@ import type { LocalRun } from './local-run.js';
 import type { TaskError } from './observe/run-monitor.js';
 import type { ResourceContents } from './resources/index.js';
 import type { Usage } from './services/meter.js';
+import { stateIn, type TaskStates } from './task-states.js';
 
 /** A component's id, or what `setSpout` or `setBolt` returned. */
 export type Named = string | { readonly id: string };
@@ -34,8 +35,11 @@ export interface TopologyResults {
   acked(spout: Named): unknown[];
   /** One message id for each failure. */
   failed(spout: Named): unknown[];
-  /** The committed state of all its tasks. Of a key that several have, the last task's value. */
-  state<K = unknown, V = unknown>(component: Named): Map<K, V>;
+  /**
+   * The committed state of one task, or of all its tasks: then it throws if several hold the same key.
+   * A `Map` compares arrays and objects by identity, so find such keys by iterating.
+   */
+  state<K = unknown, V = unknown>(component: Named, taskIndex?: number): Map<K, V>;
   deadLetters(): DeadLetter[];
   /** What the mock of a table, queue or bucket holds. */
   resource<T = Row>(name: string | Resource): ResourceContents<T>;
@@ -48,7 +52,7 @@ export interface TopologyResults {
 /** Reading the mocks is async and the readers are not, so they answer from the latest `refresh`. */
 export class Results implements TopologyResults {
   readonly #run: LocalRun;
-  readonly #states = new Map<string, PromiseSettledResult<Map<unknown, unknown>>>();
+  readonly #states = new Map<string, PromiseSettledResult<TaskStates>>();
   #deadLetters: PromiseSettledResult<DeadLetter[]> = { status: 'fulfilled', value: [] };
 
   constructor(run: LocalRun) {
@@ -60,7 +64,7 @@ export class Results implements TopologyResults {
     const stateful = this.#run.plan.components.filter((component) => component.stateful);
     const [letters, ...states] = await Promise.allSettled([
       this.#run.deadLetters(),
-      ...stateful.map(({ id }) => this.#run.state(id)),
+      ...stateful.map(({ id }) => this.#run.taskStates(id)),
     ]);
     this.#deadLetters = letters;
     stateful.forEach(({ id }, index) => this.#states.set(id, states[index]!));
@@ -87,11 +91,12 @@ export class Results implements TopologyResults {
     return [...(this.#run.recording?.failedIds.get(this.#spoutId(spout)) ?? [])];
   }
 
-  state<K, V>(named: Named): Map<K, V> {
-    const { id, stateful } = this.#component(named);
+  state<K, V>(named: Named, taskIndex?: number): Map<K, V> {
+    const { id, stateful, tasks } = this.#component(named);
     if (!stateful) throw new TopologyError(`"${id}" has no state, because it does not define initState.`);
-    const state = this.#states.get(id);
-    return new Map(state && valueOf(state)) as Map<K, V>;
+    const read = this.#states.get(id);
+    const states = read ? valueOf(read) : Array.from({ length: tasks }, () => new Map<unknown, unknown>());
+    return stateIn(states, id, taskIndex) as Map<K, V>;
   }
 
   deadLetters(): DeadLetter[] {

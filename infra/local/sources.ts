@@ -1,14 +1,12 @@
-import { internalsOf } from '../../functions/internals.js';
-import type { OutputFieldsDeclarer, SpoutOutputCollector } from '../../shared/api/collectors.js';
-import { Spout } from '../../shared/api/components.js';
-import type { Config, TopologyContext } from '../../shared/api/context.js';
+import type { SpoutOutputCollector } from '../../shared/api/collectors.js';
+import type { Spout } from '../../shared/api/components.js';
 import { TopologyError } from '../../shared/api/errors.js';
-import type { KeyValueState } from '../../shared/api/state.js';
 import { isTopology, StormTopology } from '../../shared/api/topology.js';
 import { DEFAULT_STREAM } from '../../shared/api/tuple.js';
 import { show } from '../../shared/plan/findings.js';
 import { TRAITS, type Traits } from '../../shared/plan/traits.js';
-import { checkIsRecord, checkOptionNames } from './check-options.js';
+import { checkIsRecord, checkOptionNames } from '../../shared/plan/option-names.js';
+import { StandInSpout } from './stand-in-spout.js';
 
 /** Records, or arrays with one value for each field. */
 type Rows = readonly object[];
@@ -24,17 +22,11 @@ interface Line {
   readonly row: object;
 }
 
-/** Deals fixed rows over its tasks. It has no `fail`, so the engine replays for it. */
-class RowsSpout extends Spout {
-  readonly #original: Spout;
+class RowsSpout extends StandInSpout {
   readonly #lines: readonly Line[];
-  #context!: TopologyContext;
-  #collector!: SpoutOutputCollector;
-  #state!: KeyValueState<string, number>;
 
   constructor(original: Spout, lines: readonly Line[]) {
-    super();
-    this.#original = original;
+    super(original);
     this.#lines = lines;
   }
 
@@ -42,34 +34,13 @@ class RowsSpout extends Spout {
     return { globalIds: true };
   }
 
-  override declareOutputFields(declarer: OutputFieldsDeclarer): void {
-    this.#original.declareOutputFields?.(declarer);
+  protected rowsBy(): number {
+    return this.#lines.length;
   }
 
-  override getComponentConfiguration(): Config | null | undefined {
-    return this.#original.getComponentConfiguration?.();
-  }
-
-  override open(_conf: Config, context: TopologyContext, collector: SpoutOutputCollector): void {
-    this.#context = context;
-    this.#collector = collector;
-  }
-
-  override initState(state: KeyValueState<string, number>): void {
-    this.#state = state;
-  }
-
-  nextTuple(): void {
-    const context = this.#context;
-    const tasks = context.getComponentTasks(context.getThisComponentId()).length;
-    const first = this.#state.get('next', context.getThisTaskIndex());
-    const end = Math.min(this.#lines.length, first + tasks * internalsOf(context).room());
-    let index = first;
-    for (; index < end; index += tasks) {
-      const { stream, row } = this.#lines[index]!;
-      this.#collector.emit(stream, row, index);
-    }
-    if (index > first) this.#state.put('next', index);
+  protected emitRow(index: number, collector: SpoutOutputCollector): void {
+    const { stream, row } = this.#lines[index]!;
+    collector.emit(stream, row, index);
   }
 }
 

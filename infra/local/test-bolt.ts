@@ -3,7 +3,8 @@ import type { Config } from '../../shared/api/context.js';
 import type { ClassOrFactory } from '../../shared/api/instances.js';
 import type { RowOf, StreamId } from '../../shared/api/streams.js';
 import type { Row } from '../../shared/api/tuple.js';
-import { checkOptionNames } from './check-options.js';
+import { checkOptionNames } from '../../shared/plan/option-names.js';
+import type { Duration } from '../../shared/windows/sizes.js';
 import type { TopologyResults } from './results.js';
 import type { BoltInputs } from './test-bolt/inputs.js';
 import { BoltBench } from './test-bolt/bench.js';
@@ -26,7 +27,7 @@ export interface BoltTest<I = Row, O = Row> extends Pick<TopologyResults, 'deadL
   from(source: string, streamId?: string): { feed(...rows: I[]): Promise<void> };
   tick(): Promise<void>;
   /** Lets time pass, with the ticks, timers and windows that fall due. */
-  advance(ms: number): Promise<void>;
+  advance(time: number | Duration): Promise<void>;
   /** Says that no more input will come, which fires the open windows. */
   flush(): Promise<void>;
   /** Runs the bolt's `cleanup`. The readers go on working. */

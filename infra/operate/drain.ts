@@ -7,10 +7,11 @@ import { readHead } from '../../functions/state/log-item.js';
 import { SourceMarks } from '../../functions/timers/source-marks.js';
 import { logPartition, TIMER_QUEUE } from '../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
-import { upstreamFirst } from '../cli/plan/upstream-first.js';
+import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
+import { upstreamFirst } from '../../shared/plan/upstream-first.js';
 import type { Deployed } from './find-topology.js';
 import { waitOut } from './polling.js';
-import { queuesOf, REQUESTS_AT_ONCE, taskIndexesOf, totalOf } from './queues.js';
+import { queuesOf, REQUESTS_AT_ONCE, totalOf } from './queues.js';
 import { isEventSpout, isHttpSpout } from './sources.js';
 
 const SQS_COUNT_LAG_MS = 60_000;

@@ -8,6 +8,7 @@ import { TopologyError } from '../../shared/api/errors.js';
 import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
 import { controlQueue, DEAD_LETTER_QUEUE, queuesOfTask } from '../../shared/plan/names.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
+import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 import { encodeControl, type Control } from '../../shared/wire/control.js';
 import { once, type Aws } from './aws.js';
 
@@ -23,10 +24,6 @@ export interface Depth {
 
 export function totalOf({ waiting, inFlight, delayed }: Depth): number {
   return waiting + inFlight + delayed;
-}
-
-export function taskIndexesOf({ tasks }: ComponentPlan): number[] {
-  return Array.from({ length: tasks }, (_, index) => index);
 }
 
 export function queuesOf(component: ComponentPlan): string[] {

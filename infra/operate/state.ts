@@ -4,9 +4,9 @@ import { readTaskState } from '../../functions/state/read-state.js';
 import { TopologyError } from '../../shared/api/errors.js';
 import { componentOf } from '../../shared/plan/lookup.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
+import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 import { FormatError } from '../../shared/wire/bytes.js';
 import type { Deployed } from './find-topology.js';
-import { taskIndexesOf } from './queues.js';
 import { admitUnknownClass, tagged } from './tagged.js';
 
 /** The key and the value are tagged JSON. */

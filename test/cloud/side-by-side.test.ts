@@ -7,7 +7,7 @@ import { createSpoutHandler } from '../../functions/spout/handler.js';
 import { readTaskState } from '../../functions/state/read-state.js';
 import { createRelayHandler } from '../../functions/timers/relay.js';
 import { Cloud } from '../../infra/local/cloud.js';
-import { Deployment, taskIndexesOf } from '../../infra/local/deployment.js';
+import { Deployment } from '../../infra/local/deployment.js';
 import { resolveFaults } from '../../infra/local/faults/faults.js';
 import { servicePorts } from '../../infra/local/lambda/service-ports.js';
 import { RunMonitor } from '../../infra/local/observe/run-monitor.js';
@@ -16,6 +16,7 @@ import { Scheduler } from '../../infra/local/time/scheduler.js';
 import { componentOf } from '../../shared/plan/lookup.js';
 import { queuesOfTask } from '../../shared/plan/names.js';
 import { planTopology } from '../../shared/plan/plan-topology.js';
+import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 
 const START_MS = Date.UTC(2030, 0, 1);
 /** A queue loses its mapping first. What it holds from then on is deleted with it. */

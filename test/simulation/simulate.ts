@@ -29,8 +29,8 @@ export async function simulate(seed: number) {
   await run.drain().catch((error) => violations.push(`did not drain: ${error.message}`));
   await run.stop();
 
-  const states = await Promise.all(stateful.map((id) => run.state(id)));
-  const committed = new Set(states.flatMap((state) => [...state.keys()]));
+  const states = await Promise.all(stateful.map((id) => run.taskStates(id)));
+  const committed = new Set(states.flat().flatMap((state) => [...state.keys()]));
   const letters = await run.deadLetters();
   violations.push(
     ...observer.violations(rows, committed, new Set(letters.map(({ values }) => values.serial))),

@@ -4,11 +4,13 @@ import { groupingLabel } from './labels.js';
 import type { ComponentOverview, Overview } from './overview.js';
 
 function componentLines(component: ComponentOverview): string[] {
-  const { id, kind, tasks, queues, trigger, tickMs } = component;
+  const { id, kind, tasks, queues, trigger, tickMs, host } = component;
   const facts = [
     kind,
     counted(tasks, 'task'),
-    counted(queues.length, 'queue'),
+    host === undefined
+      ? counted(queues.length, 'queue')
+      : `runs inside ${host}, with no function or queue of its own`,
     component.stateful && 'stateful',
     component.exactlyOnce && 'exactly once',
     tickMs && `a tick every ${tickMs / 1000} s`,

@@ -10,8 +10,9 @@ function asText(text: string): string {
 /** Nodes are numbered, so an id is only ever a label. */
 export function mermaidOf({ components }: Plan): string {
   const node = (id: string): string => `n${components.findIndex((component) => component.id === id)}`;
-  const nodes = components.map(({ id, kind, tasks }) => {
-    const label = `"${asText(id)}<br>${counted(tasks, 'task')}"`;
+  const nodes = components.map(({ id, kind, tasks, host }) => {
+    const place = host === undefined ? '' : `<br>inside ${asText(host)}`;
+    const label = `"${asText(id)}<br>${counted(tasks, 'task')}${place}"`;
     return kind === 'spout' ? `${node(id)}([${label}])` : `${node(id)}[${label}]`;
   });
   const edges = components.flatMap(({ id, inputs }) =>

@@ -1,9 +1,10 @@
 import { DEAD_LETTER_QUEUE, queuesOfTask, TIMER_QUEUE } from '../../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../../shared/plan/plan.js';
+import { taskIndexesOf } from '../../../shared/plan/task-indexes.js';
+import { upstreamFirst } from '../../../shared/plan/upstream-first.js';
 import { idleCostOf, type IdleCost } from '../../cost/idle-cost.js';
-import { upstreamFirst } from './upstream-first.js';
 
-type Shown = 'id' | 'kind' | 'tasks' | 'streams' | 'inputs' | 'stateful' | 'trigger' | 'needs';
+type Shown = 'id' | 'kind' | 'tasks' | 'streams' | 'inputs' | 'stateful' | 'trigger' | 'needs' | 'host';
 
 export interface ComponentOverview extends Pick<ComponentPlan, Shown> {
   readonly exactlyOnce: boolean;
@@ -24,11 +25,11 @@ export interface Overview {
 
 export function overviewOf(plan: Plan): Overview {
   const components = upstreamFirst(plan).map((component) => {
-    const { id, kind, tasks, streams, inputs, stateful, trigger, needs } = component;
+    const { id, kind, tasks, streams, inputs, stateful, trigger, needs, host } = component;
     const exactlyOnce = component.dedupHorizonMs !== undefined;
     const { tickMs } = component.settings;
-    const queues = Array.from({ length: tasks }, (_, task) => queuesOfTask(component, task)).flat();
-    return { id, kind, tasks, streams, inputs, stateful, exactlyOnce, tickMs, trigger, needs, queues };
+    const queues = taskIndexesOf(component).flatMap((task) => queuesOfTask(component, task));
+    return { id, kind, tasks, streams, inputs, stateful, exactlyOnce, tickMs, trigger, needs, host, queues };
   });
   return {
     version: 1,

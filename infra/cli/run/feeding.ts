@@ -4,20 +4,20 @@ import { createServer, type IncomingMessage, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { basename } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import type { DeadLetter } from '../../../functions/replay/dead-letters.js';
 import type { HttpResponse } from '../../../functions/sources/events/http-spout.js';
-import { openContent, type Content } from '../../../functions/sources/file/content.js';
+import { openContent, type ByteSource, type Content } from '../../../functions/sources/file/content.js';
 import { FileProblem } from '../../../functions/sources/file/file-problem.js';
-import { readLines, START } from '../../../functions/sources/file/lines.js';
 import { listFiles } from '../../../functions/sources/file/list-files.js';
 import { TopologyError } from '../../../shared/api/errors.js';
-import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import { componentOf } from '../../../shared/plan/lookup.js';
 import type { LocalRun } from '../../local/local-run.js';
 import type { Flag, Given } from '../command.js';
 import { UsageError } from '../program.js';
+import { readFeedRecords } from './feed-records.js';
 
 export const FEED_FLAGS: Readonly<Record<string, Flag>> = {
-  feed: { value: 'SPOUT=FILE', help: "Put each line of a file, or of stdin for -, in a spout's source" },
+  feed: { value: 'SPOUT=FILE', help: "Put a file's lines or JSON array (- for stdin) in a spout's source" },
   listen: { value: 'SPOUT=PORT', help: "Put what is posted to 127.0.0.1:PORT in a spout's source" },
 };
 
@@ -25,7 +25,6 @@ const STDIN = '-';
 const LOOPBACK = '127.0.0.1';
 /** A file is read no further ahead of its spout than this many records. */
 const MAX_BACKLOG = 20_000;
-const LINES = { maxLineBytes: AWS_LIMITS.sqs.messageBytes };
 
 type Pair = readonly [spout: string, where: string];
 
@@ -46,10 +45,30 @@ function contentOf(chunks: AsyncIterable<Buffer> | Buffer[]): Content {
   };
 }
 
+async function locate(
+  letters: DeadLetter[],
+  file: ByteSource,
+  places: Map<DeadLetter, string>,
+): Promise<void> {
+  const byBody = new Map<unknown, DeadLetter[]>();
+  for (const letter of [...letters].reverse()) {
+    const { body } = letter.values;
+    if (typeof body === 'string') (byBody.get(body) ?? byBody.set(body, []).get(body)!).push(letter);
+  }
+  if (byBody.size === 0) return;
+  for await (const records of readFeedRecords(await openContent(file))) {
+    for (const { line, text } of records) {
+      const letter = byBody.get(text)?.pop();
+      if (letter) places.set(letter, `${file.name}, line ${line}`);
+    }
+  }
+}
+
 export class Feeding {
   readonly #files: Pair[];
   readonly #ports: Pair[];
   readonly #servers: Server[] = [];
+  readonly #fedFiles: { readonly spout: string; readonly file: ByteSource }[] = [];
   #stopped = false;
 
   constructor(given: Given) {
@@ -66,6 +85,7 @@ export class Feeding {
   /** Resolves when the ports are open and every file has been fed. */
   async start(run: LocalRun): Promise<void> {
     for (const [spout] of [...this.#files, ...this.#ports]) run.feeds.of(spout);
+    this.#warnOfUnfed(run);
     for (const [spout, port] of this.#ports) await this.#listen(run, spout, Number(port));
     try {
       await Promise.all(this.#files.map(([spout, path]) => this.#feedPath(run, spout, path)));
@@ -80,6 +100,27 @@ export class Feeding {
     if (this.#files.some(([, path]) => path === STDIN)) process.stdin.destroy();
   }
 
+  /** The file and line of each record that its spout refused. Reading them again spares remembering every line. */
+  async placesOf(letters: readonly DeadLetter[]): Promise<Map<DeadLetter, string>> {
+    const places = new Map<DeadLetter, string>();
+    for (const { spout, file } of this.#fedFiles) {
+      const unplaced = letters.filter((letter) => letter.component === spout && !places.has(letter));
+      // A file that has gone since must not cost the summary.
+      await locate(unplaced, file, places).catch(() => {});
+    }
+    return places;
+  }
+
+  #warnOfUnfed({ plan, cloud }: LocalRun): void {
+    const fed = new Set([...this.#files, ...this.#ports].map(([spout]) => spout));
+    for (const { id, trigger } of plan.components) {
+      if (trigger && trigger.type !== 'schedule' && !fed.has(id))
+        cloud.monitor.warn(
+          `Nothing feeds "${id}", so it emits nothing. Give it records with --feed ${id}=FILE.`,
+        );
+    }
+  }
+
   async #feedPath(run: LocalRun, spout: string, path: string): Promise<void> {
     const { trigger } = componentOf(run.plan, spout);
     const upload = (name: string, body: Buffer): Promise<void> => {
@@ -90,18 +131,21 @@ export class Feeding {
     if (path === STDIN) return this.#feedLines(run, spout, 'stdin', contentOf(process.stdin));
     for (const file of (await listFiles(path, path, false)).files) {
       if (trigger?.type === 's3') await upload(basename(file.name), await buffer(file.read(0)));
-      else await this.#feedLines(run, spout, file.name, await openContent(file));
+      else {
+        this.#fedFiles.push({ spout, file });
+        await this.#feedLines(run, spout, file.name, await openContent(file));
+      }
     }
   }
 
   async #feedLines(run: LocalRun, spout: string, name: string, content: Content): Promise<void> {
     const feed = run.feeds.of(spout);
-    for await (const lines of readLines(content, LINES, START)) {
+    for await (const records of readFeedRecords(content)) {
       if (this.#stopped) return;
-      const puts = lines.map(async ({ line, text, problem }) => {
+      const puts = records.map(async ({ line, text, problem }) => {
         try {
           if (problem) throw new Error(`${problem}.`);
-          if (text.trim() !== '') await feed.put(text, {});
+          await feed.put(text, {});
         } catch (error) {
           run.cloud.monitor.warn(`${name}, line ${line} was not fed: ${(error as Error).message}`);
         }

@@ -1,8 +1,9 @@
 import type { DeadLetter } from '../../../functions/replay/dead-letters.js';
+import { upstreamFirst } from '../../../shared/plan/upstream-first.js';
 import type { LocalRun } from '../../local/local-run.js';
 import { dollarsByService } from '../../local/services/meter.js';
-import { upstreamFirst } from '../plan/upstream-first.js';
 import { count, counted, dollars, printable, seconds, table } from '../text.js';
+import type { Feeding } from './feeding.js';
 
 const REASONS_SHOWN = 10;
 const MAX_REASON_LENGTH = 400;
@@ -41,11 +42,12 @@ export function statusOf(run: LocalRun, elapsedMs: number): string {
   );
 }
 
-function deadLetterLines(letters: readonly DeadLetter[]): string[] {
+function deadLetterLines(letters: readonly DeadLetter[], places?: ReadonlyMap<DeadLetter, string>): string[] {
   if (letters.length === 0) return ['No dead letters.'];
   const times = new Map<string, number>();
-  for (const { component, reason } of letters) {
-    const line = `from ${component}: ${reason.slice(0, MAX_REASON_LENGTH)}`;
+  for (const letter of letters) {
+    const place = places?.has(letter) ? ` (${places.get(letter)})` : '';
+    const line = `from ${letter.component}${place}: ${letter.reason.slice(0, MAX_REASON_LENGTH)}`;
     times.set(line, (times.get(line) ?? 0) + 1);
   }
   const shown = [...times].sort((a, b) => b[1] - a[1]).slice(0, REASONS_SHOWN);
@@ -59,10 +61,12 @@ function deadLetterLines(letters: readonly DeadLetter[]): string[] {
 function costLine(run: LocalRun): string {
   const usage = run.usage();
   const parts = dollarsByService(usage).map(([service, amount]) => `${service} ${dollars(amount)}`);
-  return `On AWS this would cost about ${dollars(usage.dollars)} (a model): ${parts.join(', ')}`;
+  const cost = `On AWS this would cost about ${dollars(usage.dollars)} (a model)`;
+  return parts.length > 0 ? `${cost}: ${parts.join(', ')}` : `${cost}.`;
 }
 
-export async function summaryOf(run: LocalRun, elapsedMs: number): Promise<string> {
+export async function summaryOf(run: LocalRun, elapsedMs: number, feeding?: Feeding): Promise<string> {
+  const letters = await run.deadLetters();
   const rows = upstreamFirst(run.plan).map(({ id }) => {
     const { emitted, acked, failed } = tallyOf(run, [id]);
     return [id, emitted, acked, failed];
@@ -72,7 +76,7 @@ export async function summaryOf(run: LocalRun, elapsedMs: number): Promise<strin
     table([['', 'emitted', 'acked', 'failed'], ...rows]),
     '',
     statusOf(run, elapsedMs),
-    ...deadLetterLines(await run.deadLetters()),
+    ...deadLetterLines(letters, await feeding?.placesOf(letters)),
     costLine(run),
     '',
   ].join('\n');

@@ -54,7 +54,7 @@ export async function supervise(
     stateDir?.resume(run.cloud);
     const interrupted = await drive(run, drain, { stops, feeding, stateDir, view });
     stateDir?.save(run.cloud);
-    return { run, interrupted, summary: await summaryOf(run, elapsedMs()) };
+    return { run, interrupted, summary: await summaryOf(run, elapsedMs(), feeding) };
   } catch (error) {
     throw explained(run, error);
   } finally {

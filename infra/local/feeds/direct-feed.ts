@@ -3,6 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import type { HttpResponse } from '../../../functions/sources/events/http-spout.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
+import { show } from '../../../shared/plan/findings.js';
 import type { Outcome } from '../lambda/sandbox.js';
 import { ACCOUNT, bytesOf, type Feed, type FeedTarget } from './feed.js';
 
@@ -80,9 +81,13 @@ export class HttpFeed extends DirectFeed {
   override put(record: unknown): void {
     const request = { body: bytesOf(record), headers: { 'idempotency-key': `record-${++this.#records}` } };
     this.persist(async () => {
-      const { statusCode } = await this.request(request);
+      const { statusCode, body } = await this.request(request);
       if (statusCode === 413)
         this.target.cloud.monitor.warn(`A record fed to "${this.target.spout.id}" is too large to send.`);
+      else if (statusCode === 400)
+        this.target.cloud.monitor.warn(
+          `"${this.target.spout.id}" refused the record ${show(record)}: ${body}`,
+        );
       return statusCode < 500;
     });
   }

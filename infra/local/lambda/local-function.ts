@@ -97,7 +97,7 @@ export class LocalFunction {
 
   #recycle(sandbox: Sandbox): void {
     this.#warnOfLostFields(sandbox);
-    sandbox.kill();
+    sandbox.retire();
   }
 
   #watchedInstances(sandbox: Sandbox): Iterable<object> {

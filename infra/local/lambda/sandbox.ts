@@ -57,6 +57,7 @@ export class Sandbox {
   readonly #ports: Ports;
   #invocation: Invocation | undefined;
   #killedAtMs = Infinity;
+  #retired = false;
   #endShutdown: (() => void) | undefined;
 
   constructor(cloud: Cloud, spec: FunctionSpec) {
@@ -64,6 +65,7 @@ export class Sandbox {
     this.#cloud = cloud;
     this.#spec = spec;
     this.#clock = new SandboxClock(cloud.scheduler, {
+      componentId: spec.id,
       skewMs: cloud.dice.between(-clockSkewMs, clockSkewMs),
       vcpus: cloud.chargeCompute ? Math.min(1, spec.memoryMb / AWS_LIMITS.lambda.memoryMbPerVcpu) : undefined,
     });
@@ -71,7 +73,11 @@ export class Sandbox {
       ...servicePorts(cloud, this.#carry, this.#onSend),
       clock: this.#clock,
       random: cloud.newDice(),
-      monitor: silenceableMonitor(cloud.monitor, () => this.isAlive),
+      monitor: silenceableMonitor(
+        cloud.monitor,
+        () => this.isAlive,
+        () => this.#retired,
+      ),
     };
   }
 
@@ -124,6 +130,12 @@ export class Sandbox {
       this.#cloud.monitor.error(this.#invocation.task, 'engine', error);
     }
     release();
+    this.retire();
+  }
+
+  /** An end that is no fault. */
+  retire(): void {
+    this.#retired ||= this.isAlive && this.#invocation?.ended === true;
     this.kill();
   }
 

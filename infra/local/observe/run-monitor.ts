@@ -2,6 +2,7 @@ import { inspect } from 'node:util';
 import type { Activity, ErrorPhase, Monitor, Tap, TaskRef } from '../../../functions/ports.js';
 import type { LogLevel } from '../../../shared/api/context.js';
 import type { ComponentPlan, Plan } from '../../../shared/plan/plan.js';
+import { taskIndexesOf } from '../../../shared/plan/task-indexes.js';
 import type { CloudMonitor } from '../cloud.js';
 import { InjectedFault } from '../faults/faults.js';
 import { Notices } from './notices.js';
@@ -67,10 +68,7 @@ export class RunMonitor implements CloudMonitor {
     this.#hooks = hooks;
     this.#debugged = new Set(components.filter(({ settings }) => settings.debug).map(({ id }) => id));
     this.#tasks = new Map(
-      components.map((each) => [
-        each.id,
-        Array.from({ length: each.tasks }, (_, index) => newRecord(each, index)),
-      ]),
+      components.map((each) => [each.id, taskIndexesOf(each).map((index) => newRecord(each, index))]),
     );
     if (taps.length === 0) return;
     this.tap = {

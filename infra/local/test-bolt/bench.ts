@@ -3,7 +3,8 @@ import { TopologyBuilder } from '../../../shared/api/builder.js';
 import { TopologyError } from '../../../shared/api/errors.js';
 import { DEFAULT_STREAM, type Row } from '../../../shared/api/tuple.js';
 import { componentOf } from '../../../shared/plan/lookup.js';
-import { checkIsRecord } from '../check-options.js';
+import { checkIsRecord } from '../../../shared/plan/option-names.js';
+import type { Duration } from '../../../shared/windows/sizes.js';
 import { startLocalRun, VIRTUAL_START_MS, type LocalRun } from '../local-run.js';
 import type { TaskError } from '../observe/run-monitor.js';
 import { Results, type DeadLetter } from '../results.js';
@@ -52,9 +53,9 @@ export class BoltBench {
     return this.#step((run) => run.deliver(BOLT, { kind: 'tick', dueMs: run.now() }));
   }
 
-  advance(ms: number): Promise<void> {
+  advance(time: number | Duration): Promise<void> {
     return this.#step(async (run) => {
-      await run.advance(ms);
+      await run.advance(time);
       await this.#fireWhatIsDue();
     });
   }
@@ -150,7 +151,12 @@ export class BoltBench {
       builder.setSpout(source.id, () => new TestSpout(source));
       for (const stream of Object.keys(source.streams)) bolt.globalGrouping(source.id, stream);
     }
-    const run = startLocalRun(builder.createTopology(conf), { startTime, instant: true, tap: this.#journal });
+    const run = startLocalRun(builder.createTopology(conf), {
+      startTime,
+      instant: true,
+      schedules: 'once',
+      tap: this.#journal,
+    });
     return { run, sources, results: new Results(run) };
   }
 }

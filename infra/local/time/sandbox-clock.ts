@@ -1,5 +1,6 @@
 import { performance } from 'node:perf_hooks';
 import type { Clock } from '../../../functions/ports.js';
+import type { Holder } from './hold-up.js';
 import { Holds, type HoldKind } from './holds.js';
 import type { Scheduler } from './scheduler.js';
 
@@ -11,11 +12,19 @@ function cpuMs(): number {
   return (user + system) / 1000;
 }
 
+interface SandboxClockOptions {
+  readonly componentId?: string;
+  readonly skewMs?: number;
+  /** With this, computing takes time: the real CPU time divided by that share. */
+  readonly vcpus?: number;
+}
+
 /**
  * One execution environment's time. Computing or being stalled puts it ahead of the scheduler,
  * so whatever it does next happens that much later.
  */
-export class SandboxClock implements Clock {
+export class SandboxClock implements Clock, Holder {
+  readonly componentId: string;
   readonly #scheduler: Scheduler;
   readonly #skewMs: number;
   readonly #vcpus: number | undefined;
@@ -25,8 +34,8 @@ export class SandboxClock implements Clock {
   #lastSample: { readonly cpuMs: number; readonly realMs: number } | undefined;
   #stopped = false;
 
-  /** With `vcpus`, computing takes time: the real CPU time divided by that share. */
-  constructor(scheduler: Scheduler, { skewMs = 0, vcpus }: { skewMs?: number; vcpus?: number } = {}) {
+  constructor(scheduler: Scheduler, { componentId = '', skewMs = 0, vcpus }: SandboxClockOptions = {}) {
+    this.componentId = componentId;
     this.#scheduler = scheduler;
     this.#skewMs = skewMs;
     this.#vcpus = vcpus;

@@ -4,6 +4,7 @@
 import { performance } from 'node:perf_hooks';
 import { clearTimeout } from 'node:timers';
 import { Agenda, type Entry } from './agenda.js';
+import { describeHoldUp, HOLD_UP_MS, type Holders } from './hold-up.js';
 import { afterMicrotasks, ownImmediate, ownTimeout } from './own-timers.js';
 import { REAL_WORK_CHECK_MS } from './real-work.js';
 
@@ -20,6 +21,8 @@ export interface SchedulerOptions {
   readonly instant?: boolean;
   /** Whether a real timer or real I/O may still call back. */
   readonly hasRealWork?: () => boolean;
+  /** Told once for each long stretch in which user code keeps a virtual clock at real speed. */
+  readonly onHoldUp?: (message: string) => void;
 }
 
 interface Waiter {
@@ -33,11 +36,14 @@ export class Scheduler {
   /** Whether the model's latencies pass on this clock. They are billed either way. */
   readonly waitsOutLatency: boolean;
   /** Those who wait for user code. Call `poke` after a change. */
-  readonly holders = { promise: new Set<object>(), callbacks: new Set<object>() };
+  readonly holders: Holders = { promise: new Set(), callbacks: new Set() };
   readonly #agenda = new Agenda<() => void>();
   readonly #waiters = new Set<Waiter>();
   readonly #limits = new Map<object, number>();
   readonly #hasRealWork: () => boolean;
+  readonly #onHoldUp: SchedulerOptions['onHoldUp'];
+  /** While user code holds the clock: when to say so, or `Infinity` once that is done. */
+  #holdUpAtMs: number | undefined;
   #nowMs: number;
   /** While the clock flows: the real time that `#nowMs` stands for, and the time it must not pass. */
   #flow: { readonly sinceMs: number; readonly untilMs: number } | undefined;
@@ -48,11 +54,12 @@ export class Scheduler {
   #yieldedSinceTurn = false;
   #endTurn: (() => void) | undefined;
 
-  constructor({ virtual, startMs, instant = false, hasRealWork = () => false }: SchedulerOptions) {
+  constructor({ virtual, startMs, instant = false, hasRealWork = () => false, onHoldUp }: SchedulerOptions) {
     this.virtual = virtual;
     this.waitsOutLatency = virtual && !instant;
     this.#nowMs = startMs;
     this.#hasRealWork = hasRealWork;
+    this.#onHoldUp = onHoldUp;
     if (!virtual) this.#flow = { sinceMs: performance.now(), untilMs: Infinity };
   }
 
@@ -133,6 +140,8 @@ export class Scheduler {
       return;
     }
     if (performance.now() - this.#yieldedAtMs >= YIELD_EVERY_MS) return this.#yield();
+    const { promise, callbacks } = this.holders;
+    if (promise.size + callbacks.size === 0) this.#holdUpAtMs = undefined;
     const next = this.#agenda.first();
     const nextMs = next?.atMs ?? Infinity;
     const limitMs = this.#limits.size > 0 ? Math.min(...this.#limits.values()) : Infinity;
@@ -140,11 +149,11 @@ export class Scheduler {
     if (limitMs <= this.now()) return this.#standStill();
     if (!next || !this.virtual || limitMs < Infinity) return this.#wait(Math.min(nextMs, limitMs));
 
-    const { promise, callbacks } = this.holders;
     // Work that needs only a pass of the event loop gets it before any time goes by.
     if (promise.size + callbacks.size > 0 && !this.#yieldedSinceTurn) return this.#yield();
-    if (promise.size > 0) return this.#wait(nextMs);
-    if (callbacks.size > 0 && this.#hasRealWork()) return this.#wait(nextMs, REAL_WORK_CHECK_MS);
+    if (promise.size > 0) return this.#waitForUser(nextMs);
+    if (callbacks.size > 0 && this.#hasRealWork()) return this.#waitForUser(nextMs, REAL_WORK_CHECK_MS);
+    this.#holdUpAtMs = undefined;
     this.#nowMs = next.atMs;
     this.#runTurn(next);
   };
@@ -192,6 +201,15 @@ export class Scheduler {
   #standStill(): void {
     this.#stepping = false;
     this.#timer = ownTimeout(this.poke, LONGEST_WAIT_MS);
+  }
+
+  #waitForUser(untilMs: number, longestMs = LONGEST_WAIT_MS): void {
+    this.#holdUpAtMs ??= this.#nowMs + HOLD_UP_MS;
+    if (this.#nowMs >= this.#holdUpAtMs) {
+      this.#holdUpAtMs = Infinity;
+      this.#onHoldUp?.(describeHoldUp(this.holders));
+    }
+    this.#wait(untilMs, Math.min(longestMs, Math.ceil(this.#holdUpAtMs - this.#nowMs)));
   }
 
   #wait(untilMs: number, longestMs = LONGEST_WAIT_MS): void {

@@ -15,6 +15,8 @@ const path = project({
     builder.setBolt('print', Print).shuffleGrouping('queue').shuffleGrouping('stream').shuffleGrouping('bucket').shuffleGrouping('web');
     export default builder.createTopology();`,
   'records.jsonl': '\uFEFF{"n":1}\r\n\r\n{"n":2}',
+  'pretty.json': '[\n  {\n    "n": 1\n  },\n  {"n": oops},\n  {"n": 2}\n]\n',
+  'bad.jsonl': '{"n":3}\n\n{"n"\n',
   'rows.csv': 'N\n3\n',
 });
 const TOPOLOGY = path('topology.ts');
@@ -28,6 +30,23 @@ test('files and stdin are fed to their spouts, and a drain waits for them', asyn
     0,
     ['bucket 3', 'queue 1', 'queue 2', 'stream 4'],
   ]);
+});
+
+test('a pretty-printed array is fed by item, and a bad record is named', async () => {
+  const feeds = [`queue=${path('pretty.json')}`, `stream=${path('bad.jsonl')}`, `web=${path('bad.jsonl')}`];
+  const flags = feeds.flatMap((feed) => ['--feed', feed]);
+  const { stdout, stderr } = await stormless('run', TOPOLOGY, '--drain', ...flags);
+  expect(stdout.trim().split('\n').sort()).toEqual(['queue 1', 'queue 2', 'stream 3', 'web 3']);
+  expect(stderr).toMatch(/from queue \(.*pretty\.json, line 5\)/);
+  expect(stderr).toMatch(/from stream \(.*bad\.jsonl, line 3\)/);
+  expect(stderr).toContain('"web" refused the record');
+  expect(stderr.match(/Nothing feeds "\w+"/g)).toEqual(['Nothing feeds "bucket"']);
+});
+
+test('a drain with nothing fed says how to feed it', async () => {
+  const { stderr } = await stormless('run', TOPOLOGY, '--drain');
+  expect(stderr).toContain('--feed queue=FILE');
+  expect(stderr).toMatch(/\(a model\)\.\n$/);
 });
 
 test('a loopback port answers as the function URL would, and queues for any other source', async () => {

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { BasicBolt, Spout, TopologyBuilder } from 'stormless';
+import { describe } from '../../../infra/cli/plan/describe.js';
+import { overviewOf } from '../../../infra/cli/plan/overview.js';
 import { idleCostOf } from '../../../infra/cost/idle-cost.js';
 import { mermaidOf } from '../../../infra/cli/plan/mermaid.js';
 import { planTopology } from '../../../shared/plan/plan-topology.js';
@@ -67,4 +69,13 @@ test('the command shows the word count as text and as JSON, and no config value'
     'count 4',
   ]);
   expect(text.stdout + json.stdout).not.toContain('hunter2');
+});
+
+test('a fused bolt is shown inside its host, with no queue', () => {
+  const builder = new TopologyBuilder();
+  builder.setBolt('end', Sink).noneGrouping(builder.setSpout('source', Source)).fuse();
+  const plan = planTopology(builder.createTopology());
+  expect(overviewOf(plan).components[1]).toMatchObject({ id: 'end', host: 'source', queues: [] });
+  expect(describe(overviewOf(plan))).toContain('runs inside source, with no function or queue of its own');
+  expect(mermaidOf(plan)).toContain('<br>inside source"]');
 });
