@@ -52,8 +52,8 @@ test("a deployed topology's snapshot has its rates, backlogs, errors, dead lette
       { id: 'words', emitted: 1200 },
       {
         id: 'count',
-        acked: 10,
-        failed: 1,
+        acked: 1000,
+        failed: 200,
         latencyMs: 3,
         backlog: 1,
         tasks: [{ backlog: 0 }, { backlog: 1 }],
