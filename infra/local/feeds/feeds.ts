@@ -5,7 +5,7 @@ import { show } from '../../../shared/plan/findings.js';
 import { componentOf } from '../../../shared/plan/lookup.js';
 import type { ComponentPlan, Plan } from '../../../shared/plan/plan.js';
 import type { EventTrigger } from '../../../shared/plan/traits.js';
-import { checkOptionNames } from '../check-options.js';
+import { checkOptionNames } from '../../../shared/plan/option-names.js';
 import type { Cloud } from '../cloud.js';
 import type { LocalFunction } from '../lambda/local-function.js';
 import type { MockResources } from '../resources/index.js';

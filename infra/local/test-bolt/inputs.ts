@@ -5,7 +5,7 @@ import type { Config, TopologyContext } from '../../../shared/api/context.js';
 import { TopologyError } from '../../../shared/api/errors.js';
 import { DEFAULT_STREAM } from '../../../shared/api/tuple.js';
 import { show } from '../../../shared/plan/findings.js';
-import { checkIsRecord, checkOptionNames } from '../check-options.js';
+import { checkIsRecord, checkOptionNames } from '../../../shared/plan/option-names.js';
 
 type FieldNames = readonly string[];
 
