@@ -189,7 +189,7 @@ test("a step's writes do not grow with the window", async () => {
 
 test.each([
   [() => new Lister(), 'it has no window'],
-  [() => new Lister().withWindow({ days: 1 } as never), 'withWindow takes one of { count }'],
+  [() => new Lister().withWindow({ weeks: 1 } as never), 'withWindow takes one of { count }'],
   [() => new Lister().withTumblingWindow({ count: 0 }), 'but was given { count: 0 }'],
   [() => new Lister().withSessionWindow({ count: 2 } as never), 'withSessionWindow takes one of { ms }'],
   [() => new Lister().withWindow(TEN).withLateTupleStream('late'), 'withLateTupleStream is for event time'],

@@ -71,11 +71,10 @@ describe('a keyed window with several tasks', () => {
 describe('a join with several tasks', () => {
   const joining =
     (method, key = 'n') =>
-    () =>
-      new JoinBolt('left', 'k')
-        [method]('right', key, 'left')
-        .select(['left:n', 'right:n'])
-        .withTimestampField('at');
+    () => {
+      const bolt = new JoinBolt('left', 'k')[method]('right', key, 'left');
+      return bolt.select(['left:n', 'right:n']).withTimestampField('at');
+    };
 
   test.each([
     ['leftJoin', ['k'], ['n']],
