@@ -2,6 +2,7 @@
 // SQS's receive count cannot tell, since it also rises for hand-backs and for a killer's neighbours.
 import type { Edge } from '../../shared/wire/envelope.js';
 import { ACKER_ITEM_VERSION, expiry } from '../acker/items.js';
+import { CAUSES_OF_DEATH } from '../acker/suspects.js';
 import type { Invocation } from '../invocation.js';
 import type { Key } from '../ports.js';
 import type { Job } from './job.js';
@@ -25,7 +26,7 @@ export async function beginAttempt(invocation: Invocation, job: Job): Promise<At
   const resumed = item.cursor !== undefined;
   const edge = resumed ? { item: item.item as string, id: item.edge as string } : job.edge;
   const reason =
-    `Bolt "${invocation.component.id}" crashed, ran out of memory or never returned, twice, on an envelope with ` +
+    `Bolt "${invocation.component.id}" ${CAUSES_OF_DEATH} on an envelope with ` +
     "this tuple. The function's log says which.";
   // An envelope that was handed back came again for no fault of its own, so it has one more try.
   const refusal =

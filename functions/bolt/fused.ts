@@ -3,6 +3,8 @@
 import type { ComponentPlan } from '../../shared/plan/plan.js';
 import { unpack } from '../../shared/wire/envelope.js';
 import type { Failure, FailureNote } from '../acker/failures.js';
+import { CAUSES_OF_DEATH, runUnlessDeadly } from '../acker/suspects.js';
+import type { Name } from '../acker/suspects.js';
 import { groupBy } from '../collections.js';
 import type { Outgoing } from '../emit/output.js';
 import type { Environment } from '../handler.js';
@@ -24,24 +26,38 @@ export interface Harvest {
 const NO_EDGE = { item: '', id: '' };
 const guests = new WeakMap<Environment, Map<ComponentPlan, BoltTasks>>();
 
-/** The result has no envelope for a fused bolt. */
-export async function runFused(host: Invocation, outgoing: readonly Outgoing[]): Promise<Harvest> {
+/** The result has no envelope for a fused bolt. With `deadly`, their tuples fail unrun. */
+export async function runFused(
+  host: Invocation,
+  outgoing: readonly Outgoing[],
+  deadly: boolean = false,
+): Promise<Harvest> {
   const harvest: Harvest = { outgoing: [], notes: [], extended: new Set() };
-  await gather(host, outgoing, harvest);
+  const gather = async (some: readonly Outgoing[]): Promise<void> => {
+    for (const [{ fused }, envelopes] of groupBy(some, (each) => each.lane)) {
+      if (fused) await gather(await runGuest(host, fused, envelopes, deadly, harvest));
+      else for (const envelope of envelopes) harvest.outgoing.push(envelope);
+    }
+  };
+  await gather(outgoing);
   return harvest;
+}
+
+/** For a spout, which would otherwise read a batch that kills its process again and again. */
+export async function runFusedWarily(
+  host: Invocation,
+  outgoing: readonly Outgoing[],
+  batch: Name,
+): Promise<Harvest> {
+  if (!outgoing.some(({ lane }) => lane.fused)) return runFused(host, outgoing);
+  let harvest: Harvest | undefined;
+  await runUnlessDeadly(host, batch, async () => (harvest = await runFused(host, outgoing)));
+  return harvest ?? runFused(host, outgoing, true);
 }
 
 /** Runs the `cleanup` of the bolts that are fused into an environment. */
 export async function cleanUpFused(environment: Environment): Promise<void> {
   for (const tasks of guests.get(environment)?.values() ?? []) await tasks.cleanup();
-}
-
-async function gather(host: Invocation, outgoing: readonly Outgoing[], harvest: Harvest): Promise<void> {
-  for (const [lane, envelopes] of groupBy(outgoing, (each) => each.lane)) {
-    if (lane.fused)
-      await gather(host, await runGuest(host, lane.fused, lane.taskId, envelopes, harvest), harvest);
-    else for (const envelope of envelopes) harvest.outgoing.push(envelope);
-  }
 }
 
 function tasksOf(host: Environment, component: ComponentPlan): BoltTasks {
@@ -54,13 +70,17 @@ function tasksOf(host: Environment, component: ComponentPlan): BoltTasks {
 async function runGuest(
   host: Invocation,
   bolt: ComponentPlan,
-  taskId: number,
   envelopes: readonly Outgoing[],
+  deadly: boolean,
   harvest: Harvest,
 ): Promise<Outgoing[]> {
   const tasks = tasksOf(host.environment, bolt);
   const deadlineMs = Math.min(host.deadlineMs, host.now() + bolt.settings.timeoutMs);
-  const invocation = new Invocation(tasks.environment, taskId - bolt.firstTaskId, deadlineMs);
+  const invocation = new Invocation(
+    tasks.environment,
+    envelopes[0]!.lane.taskId - bolt.firstTaskId,
+    deadlineMs,
+  );
   const step = {
     invocation,
     task: tasks.enter(invocation),
@@ -83,16 +103,18 @@ async function runGuest(
     from: 0,
     edge: NO_EDGE,
   }));
-  const { finished, cursors } = await run(jobs);
+  const { finished, cursors } = await run(deadly ? [] : jobs);
   // It has no queue to hand the rest back to, so their sender tries again with fewer.
-  const refusal = outOfTime(bolt);
+  const refusal = refusalOf(bolt, deadly);
   await run(jobs.slice(finished).map((job) => ({ ...job, from: cursors.get(job) ?? 0, refusal })));
   gathering.counts.addTo(invocation);
   invocation.reportActivity();
   return gathering.output.take();
 }
 
-function outOfTime({ id, host }: ComponentPlan): Failure {
-  const reason = `Bolt "${id}" is fused into "${host}" and ran out of its time. A slow bolt needs a queue: remove fuse().`;
-  return { kind: 'group', reason };
+function refusalOf({ id, host }: ComponentPlan, deadly: boolean): Failure {
+  const problem = deadly
+    ? `${CAUSES_OF_DEATH} on a batch with this tuple.`
+    : 'ran out of its time. A slow bolt needs a queue: remove fuse().';
+  return { kind: 'group', reason: `Bolt "${id}" is fused into "${host}" and ${problem}` };
 }

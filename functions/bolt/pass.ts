@@ -4,6 +4,8 @@ import type { Root } from '../../shared/wire/ancestry.js';
 import type { Envelope } from '../../shared/wire/envelope.js';
 import type { Frozen } from '../../shared/wire/values.js';
 import type { Failure } from '../acker/failures.js';
+import { CAUSES_OF_DEATH, runUnlessDeadly } from '../acker/suspects.js';
+import type { Name } from '../acker/suspects.js';
 import type { Invocation } from '../invocation.js';
 import { sendDeadLetters, strayCasualty } from '../replay/dead-letters.js';
 import { describeError } from '../user-code.js';
@@ -32,6 +34,8 @@ export class Pass {
   partial: Job | undefined;
   /** The bolt is prepared, and has not run out of time. */
   ready = false;
+  /** Its messages have come before, so what it fires may have killed an earlier step. */
+  wary = false;
   readonly #step: Step;
   readonly #startMs: number;
   #unprepared: Failure | undefined;
@@ -62,6 +66,20 @@ export class Pass {
     } finally {
       task.execution = undefined;
       this.execution.close();
+    }
+  }
+
+  /** Calls the hook of a timer or a window. Afterwards `execution.lastFailure` says how it went. */
+  async fire(nameOf: () => Name, hook: (stand: InboundTuple) => unknown): Promise<void> {
+    const { invocation } = this.#step;
+    const { execution } = this;
+    const call = async (): Promise<boolean> => (this.ready = await execution.call(hook));
+    execution.lastFailure = undefined;
+    const name = this.wary ? nameOf() : undefined;
+    if (!name) await call();
+    else if (!(await runUnlessDeadly(invocation, name, call))) {
+      const reason = `Bolt "${invocation.component.id}" ${CAUSES_OF_DEATH} on this ${name[0]}.`;
+      execution.lastFailure = { kind: 'error', reason };
     }
   }
 

@@ -65,7 +65,10 @@ async function attempt(
   const transaction = new Transaction(invocation, ledger, sequence);
   transaction.busy = whyBusy(invocation, log, outbox) ?? whyWindowsAreBusy(invocation, log);
   const pass = new Pass(step, transaction);
-  const outlook = await runPass(step, pass, { log, draft: transaction.draft, works, careful }, !outbox.full);
+  pass.wary = redelivered;
+  // An envelope that comes again runs with no timer or window, so that it is not blamed for their deaths.
+  const mayFire = !outbox.full && !(redelivered && works.some(({ job }) => job));
+  const outlook = await runPass(step, pass, { log, draft: transaction.draft, works, careful }, mayFire);
   if (!outlook) return attempt(step, log, works, redelivered, true);
 
   // Windows that fire over several steps may leave out of order, so they settle as one batch.

@@ -11,6 +11,7 @@ import type { Route, Targets } from '../emit/route.js';
 import type { Invocation } from '../invocation.js';
 import type { Ledger } from '../state/ledger.js';
 import { StateDraft } from '../state/state-draft.js';
+import { idsOf } from './gathering.js';
 import type { InboundTuple } from './inbound-tuple.js';
 import type { Effects, Job } from './job.js';
 
@@ -77,8 +78,11 @@ export class Transaction implements Effects {
 
   begin(tuple: InboundTuple): boolean {
     const { a, b, c, slot } = tuple;
-    if (this.#deduplicates && (this.#ledger.seen.has(a, b, c, slot) || this.seen.has(a, b, c, slot)))
+    if (this.#deduplicates && (this.#ledger.seen.has(a, b, c, slot) || this.seen.has(a, b, c, slot))) {
+      // A tuple may be replayed for as long as some other bolt is busy, so each replay restarts its horizon.
+      this.seen.add(a, b, c, slot, this.#nowMs);
       return false;
+    }
     this.#countEmits();
     this.draft.mark();
     this.#emissionsMark = this.emissions.length;
@@ -119,7 +123,7 @@ export class Transaction implements Effects {
       this.#observations.push({
         route,
         emission,
-        anchorIds: anchor.block.isData ? [anchor, ...more].map(({ id }) => id) : [],
+        anchorIds: idsOf(anchor, more),
       });
     }
     return targets;

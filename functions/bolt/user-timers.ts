@@ -30,18 +30,19 @@ export class TimerRound implements Round {
     this.#step = step;
     this.#ledger = ledger;
     this.#draft = draft;
-    this.#notBeforeMs = nextLookMs(nowMs, nowMs);
+    this.#notBeforeMs = nextLookMs(Math.min(ledger.timers.earliestMs(draft.timers), nowMs), nowMs);
   }
 
   /** The marks are read before the commit, whose success proves that no input they vouch for is missed. */
   async fire(pass: Pass): Promise<void> {
     const { invocation, pace } = this.#step;
     this.#notBeforeMs = 0;
-    const due = this.#ledger.timers.dueBy(invocation.now()).filter((timer) => this.#stands(timer));
-    if (due.length === 0) return;
+    const nowMs = invocation.now();
+    if (this.#ledger.timers.earliestMs(this.#draft.timers) > nowMs) return;
     const marks = await readMarks(invocation);
     const caughtUpAtMs = marks.reduce((least, mark) => Math.min(least, mark.caughtUpAtMs), Infinity);
-    for (const timer of due) {
+    for (const timer of this.#ledger.timers.dueBy(nowMs)) {
+      if (!this.#stands(timer)) continue;
       if (timer.atMs > caughtUpAtMs) {
         this.#notBeforeMs = nextLookMs(timer.atMs, invocation.now());
         return pokeSpoutsBehind(invocation, marks, timer.atMs);
@@ -49,7 +50,7 @@ export class TimerRound implements Round {
       pace.waited();
       // The first always fires, or steady input could starve them all.
       if (!pass.ready || pass.execution.effects.full || (this.#called && !pace.mayStart())) return;
-      if (this.#stands(timer)) await this.#fireOne(pass, timer);
+      await this.#fireOne(pass, timer);
     }
   }
 
@@ -70,11 +71,13 @@ export class TimerRound implements Round {
   async #fireOne(pass: Pass, timer: Deadline): Promise<void> {
     const { execution } = pass;
     this.#called = true;
-    execution.lastFailure = undefined;
-    pass.ready = await execution.call((stand) => {
-      this.#draft.timers.write(timer.key, ABSENT);
-      return this.#step.task.fireTimer(valueOfMapKey(timer.key), stand);
-    });
+    await pass.fire(
+      () => ['timer', String(timer.key), timer.atMs],
+      (stand) => {
+        this.#draft.timers.write(timer.key, ABSENT);
+        return this.#step.task.fireTimer(valueOfMapKey(timer.key), stand);
+      },
+    );
     if (!pass.ready) this.#unfinished = timer;
     else if (execution.lastFailure) this.#failures.set(timer, execution.lastFailure);
   }

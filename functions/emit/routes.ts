@@ -5,7 +5,7 @@ import { routingHash } from '../../shared/wire/lineage.js';
 import type { Emission } from '../../shared/wire/parcel.js';
 import type { Frozen } from '../../shared/wire/values.js';
 import type { Environment } from '../handler.js';
-import { NO_TARGETS, Route } from './route.js';
+import { Route } from './route.js';
 import type { Targets } from './route.js';
 
 export const DEFAULT_STREAM = 'default';
@@ -26,10 +26,6 @@ export class Routes {
     this.#default = this.#byStream.get(DEFAULT_STREAM);
   }
 
-  find(streamId: string): Route | undefined {
-    return this.#byStream.get(streamId);
-  }
-
   get(streamId: string): Route {
     const route = streamId === DEFAULT_STREAM ? this.#default : this.#byStream.get(streamId);
     if (route) return route;
@@ -41,12 +37,11 @@ export class Routes {
     );
   }
 
-  /** An emission's values and receivers in today's topology, which may not be the one that stored it. */
+  /** An emission's values and receivers in today's topology, which may not be the one that stored it. Throws if it has no place. */
   place(emission: Emission): { values: readonly Frozen[]; targets: Targets } {
     const { stream, direct } = emission;
     if (emission.targets) return { values: emission.values, targets: emission.targets as Targets };
-    const route = this.find(stream.id);
-    if (!route) return { values: emission.values, targets: NO_TARGETS };
+    const route = this.get(stream.id);
     const values = route.stream.fields.map((field) => emission.values[stream.fields.indexOf(field)]);
     const targets =
       direct === undefined ? route.choose(values, routingHash(emission, 0)) : route.chooseAddress(direct);

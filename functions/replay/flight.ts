@@ -1,17 +1,21 @@
 // A flight is one attempt at a batch of tuples: a root, its envelopes, and a deadline.
 import type { Root } from '../../shared/wire/ancestry.js';
+import { formatId } from '../../shared/wire/lineage.js';
 import { sizeOfValues } from '../../shared/wire/parcel.js';
 import type { Emission, ParcelLabel } from '../../shared/wire/parcel.js';
 import { readNotes } from '../acker/failures.js';
 import type { Failure } from '../acker/failures.js';
 import type { Checksum } from '../acker/items.js';
 import { whereStuck } from '../acker/stuck.js';
-import { runFused } from '../bolt/fused.js';
+import { runFusedWarily } from '../bolt/fused.js';
 import { reportToRoots } from '../bolt/roots.js';
 import { Output } from '../emit/output.js';
 import { isTracked, post, trackedTasks } from '../emit/post.js';
 import type { Routes } from '../emit/routes.js';
 import type { Invocation } from '../invocation.js';
+import { describeError } from '../user-code.js';
+import { sendDeadLetters } from './dead-letters.js';
+import type { Casualty } from './dead-letters.js';
 
 export interface Flight {
   readonly rootId: string;
@@ -40,15 +44,23 @@ export async function board(
   const { origin, position, bornAtMs, isolated } = label;
   const root: Root = { id: invocation.newId(), deadlineMs, origin, position, bornAtMs, isolated };
   const output = new Output(maxMessageBytes);
+  const casualties: Casualty[] = [];
   for (let index = 0; index < emissions.length; index++) {
     const emission = emissions[index]!;
     emission.root = acking && emission.tracked ? root : undefined;
     emission.index = index;
-    const { values, targets } = routes.place(emission);
-    output.add(targets, values, sizeOfValues(values), emission, 0);
+    try {
+      const { values, targets } = routes.place(emission);
+      output.add(targets, values, sizeOfValues(values), emission, 0);
+    } catch (error) {
+      const reason = `It was stored by an earlier deployment, and cannot be sent by this one. ${describeError(error)}`;
+      casualties.push({ emission, reason, redrives: label.redrives });
+    }
   }
+  await sendDeadLetters(invocation, casualties);
   const packed = output.take();
-  const { outgoing, notes, extended } = await runFused(invocation, packed);
+  const batch = ['batch', formatId(emissions[0]!), emissions.length] as const;
+  const { outgoing, notes, extended } = await runFusedWarily(invocation, packed, batch);
   const tracked = packed.some(isTracked);
   const edges = tracked ? await invocation.acker.openRoot(root.id, trackedTasks(outgoing)) : [];
   await reportToRoots(invocation, notes, extended);

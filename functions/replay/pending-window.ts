@@ -1,5 +1,5 @@
 // Backpressure: how many tuples a sender may have in flight. The window grows while trees finish well
-// inside the timeout and shrinks when they do not. When everything fails, that is an outage and not
+// inside the timeout and shrinks when they do not. When nearly everything fails, that is an outage and not
 // poison, so the window closes to one fresh tuple now and then, and the data waits in its source.
 import type { Invocation } from '../invocation.js';
 import { backoffMs } from '../retrying.js';
@@ -11,14 +11,17 @@ const SMALL_BATCH = 32;
 const MAX_GROWTH = 4;
 /** The share of the message timeout that trees should take, which leaves room for a crash. */
 const TARGET_SHARE = 0.2;
+/** Not all, since a filter or one healthy task lets some tuples through any outage. */
+const OUTAGE_SHARE = 0.8;
 const OUTAGE_STRIKES = 4;
+const MAX_STRIKES = 20;
 const FIRST_PROBE_MS = 100;
 const LONGEST_PROBE_MS = 30_000;
 
 /** Stored in the sender's log, so that the next invocation goes on from it. */
 export interface WindowState {
   readonly size: number;
-  /** How many flights of fresh tuples in a row have failed whole. */
+  /** Rises with each flight of fresh tuples that nearly all fail, and falls with the others. */
   readonly strikes: number;
   readonly nextProbeMs: number;
 }
@@ -77,7 +80,8 @@ export class PendingWindow {
       if (kind === 'busy' || (kind === 'group' && flight.fresh)) overloaded = true;
       if (kind === 'error' || kind === 'group') errors++;
     }
-    if (errors < flight.count) this.#strikes = 0;
+    const down = errors >= flight.count * OUTAGE_SHARE;
+    if (!down) this.#recover(flight.fresh);
     else if (flight.fresh) this.#strike();
 
     // A lone suspect that times out says nothing about the load.
@@ -85,16 +89,24 @@ export class PendingWindow {
     const targetMs = this.#invocation.plan.settings.messageTimeoutMs * TARGET_SHARE;
     // Each bound follows from the load that the flight met, so the flights of one episode move it once.
     if (overloaded || latencyMs > 2 * targetMs) this.#resize(Math.min(this.#size, flight.load / 2));
-    else if (errors < flight.count) {
+    else if (!down && this.#strikes < OUTAGE_STRIKES) {
       this.#resize(Math.max(this.#size, flight.load * Math.min(MAX_GROWTH, targetMs / latencyMs)));
     }
   }
 
   #strike(): void {
-    if (++this.#strikes < OUTAGE_STRIKES) return;
+    this.#strikes = Math.min(this.#strikes + 1, MAX_STRIKES);
+    if (this.#strikes < OUTAGE_STRIKES) return;
+    this.#resize(Math.min(this.#size, SMALL_BATCH));
     const { random } = this.#invocation.ports;
     const delayMs = backoffMs(this.#strikes - OUTAGE_STRIKES, FIRST_PROBE_MS, LONGEST_PROBE_MS, random);
     this.#nextProbeMs = this.#invocation.now() + delayMs;
+  }
+
+  /** A retry that passes shows a cure. A probe that passes may only have been filtered out, so it takes a few. */
+  #recover(fresh: boolean): void {
+    this.#strikes = fresh ? Math.max(0, this.#strikes - OUTAGE_STRIKES) : 0;
+    this.#nextProbeMs = this.#invocation.now();
   }
 
   #resize(size: number): void {

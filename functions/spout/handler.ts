@@ -1,11 +1,9 @@
 import { taskIndexOfQueue } from '../../shared/plan/names.js';
-import { decodeControl } from '../../shared/wire/control.js';
-import type { Control } from '../../shared/wire/control.js';
 import { cleanUpFused } from '../bolt/fused.js';
 import type { Delivery, Environment, Handler } from '../handler.js';
 import { Invocation } from '../invocation.js';
-import { buryMessage } from '../replay/dead-letters.js';
 import { WarmLogs } from '../state/warm-logs.js';
+import { readControls } from './controls.js';
 import { EventSpoutHandler } from './events/handler.js';
 import { wakeSpout } from './scheduled.js';
 import { SpoutTask } from './task.js';
@@ -27,12 +25,7 @@ class ScheduledSpoutHandler implements Handler {
   async handle({ queue, messages, deadlineMs }: Delivery): Promise<string[]> {
     const invocation = new Invocation(this.#environment, taskIndexOfQueue(queue), deadlineMs);
     try {
-      const controls: Control[] = [];
-      for (const message of messages) {
-        const control = decodeControl(message.body);
-        if (control) controls.push(control);
-        else await buryMessage(invocation, message, 'It is not a wake-up.');
-      }
+      const controls = await readControls(invocation, messages);
       const redelivered = messages.some(({ receiveCount }) => receiveCount > 1);
       await wakeSpout(invocation, this.#logs.open(invocation), () => this.#taskFor(invocation), {
         controls,

@@ -22,7 +22,8 @@ const MAX_BATCH_BYTES = 4 * 2 ** 20;
 const MAX_FILL_MS = 250;
 /** A run waits this long for a retry or a probe. For longer, a wake-up is cheaper. */
 const MAX_LINGER_MS = 2000;
-const HANDED_BACK_POLL_MS = 250;
+/** A source that has run dry is left alone this long, or a trickle would make a batch of every few tuples. */
+const REST_MS = 1000;
 const COMMIT_PERIOD_MS = 1000;
 const ACTIVATION_PERIOD_MS = 5000;
 
@@ -45,6 +46,8 @@ export class Run {
   readonly #startPosition: number;
   #position: number;
   #dryAtMs = 0;
+  /** The look that found the source dry found some tuples first, so it deserves another. */
+  #trickling = false;
   /** When the source was last found dry, before this batch: its data may have lain there ever since. */
   #caughtUpAtMs: number;
 
@@ -142,6 +145,10 @@ export class Run {
     if (this.#position > this.#startPosition && heard() > before) this.dry = false;
   }
 
+  get #restsUntilMs(): number {
+    return this.dry ? this.#dryAtMs + REST_MS : 0;
+  }
+
   get #maySend(): boolean {
     return this.#invocation.now() < this.#lastSendMs;
   }
@@ -150,6 +157,7 @@ export class Run {
   async #stopReading(): Promise<boolean> {
     if (!this.#reading) return false;
     this.#reading = false;
+    if (this.#trickling) this.dry = false;
     await this.#task.notify((spout) => spout.deactivate?.());
     return true;
   }
@@ -163,8 +171,10 @@ export class Run {
     if (!this.#maySend) return undefined;
     const nowMs = this.#invocation.now();
     const reads = this.#reading && !dispatcher.clogged;
-    if (reads && !this.#handedBack.isEmpty) return HANDED_BACK_POLL_MS;
-    const readAtMs = reads && !this.dry ? dispatcher.window.closedUntilMs : Infinity;
+    const expectsMore = !this.dry || this.#trickling || !this.#handedBack.isEmpty;
+    const readAtMs =
+      reads && expectsMore ? Math.max(dispatcher.window.closedUntilMs, this.#restsUntilMs) : Infinity;
+    if (reads && !this.#handedBack.isEmpty) return Math.min(REST_MS, Math.max(0, readAtMs - nowMs));
     const delayMs = Math.min(readAtMs, dispatcher.nextRetryMs) - nowMs;
     return delayMs <= MAX_LINGER_MS ? Math.max(0, delayMs) : undefined;
   }
@@ -174,7 +184,8 @@ export class Run {
     const task = this.#task;
     const untilMs = this.#invocation.now() + COMMIT_PERIOD_MS;
     for (let more = true; more;) {
-      const wanted = this.#reading && !this.broken && this.#maySend;
+      const rests = this.#invocation.now() < this.#restsUntilMs;
+      const wanted = this.#reading && !this.broken && this.#maySend && !rests;
       const { acking } = this.#invocation.plan.settings;
       task.batchSize = !wanted ? 0 : acking ? this.dispatcher.nextBatchSize() : MAX_BATCH_TUPLES;
       if (task.batchSize > 0) await this.#fill();
@@ -188,6 +199,7 @@ export class Run {
     const invocation = this.#invocation;
     const { spout, buffer, draft, batchSize } = this.#task;
     const untilMs = invocation.now() + MAX_FILL_MS;
+    const lengthBefore = buffer.length;
     this.dry = false;
     while (
       buffer.tracked < batchSize &&
@@ -212,6 +224,7 @@ export class Run {
       }
       if (buffer.length > emissions + casualties) continue;
       this.dry = true;
+      this.#trickling = buffer.length > lengthBefore;
       this.#dryAtMs = startMs;
       return;
     }

@@ -19,22 +19,27 @@ export class Deadlines extends Keyspace {
       this.#heap.sort((left, right) => left.atMs - right.atMs);
       return;
     }
-    delta.keys.forEach((key, at) => this.#push({ key, atMs: delta.values[at] as number }));
-    while (this.#heap[0] && !this.#isCurrent(this.#heap[0])) this.#pop();
+    delta.keys.forEach((key, at) => push(this.#heap, { key, atMs: delta.values[at] as number }));
+    while (this.#heap[0] && !this.#isCurrent(this.#heap[0])) pop(this.#heap);
   }
 
-  /** The committed deadlines up to `limitMs`, earliest first. */
-  dueBy(limitMs: number): Deadline[] {
-    const due = new Map<MapKey, Deadline>();
-    const visit = (at: number): void => {
-      const deadline = this.#heap[at];
-      if (!deadline || deadline.atMs > limitMs) return;
-      if (this.#isCurrent(deadline)) due.set(deadline.key, deadline);
-      visit(2 * at + 1);
-      visit(2 * at + 2);
+  /** The committed deadlines up to `limitMs`, earliest first. It works only as far as it is read. */
+  *dueBy(limitMs: number): Generator<Deadline> {
+    const heap = this.#heap;
+    const frontier: (Deadline & { readonly at: number })[] = [];
+    const given = new Set<MapKey>();
+    const reach = (at: number): void => {
+      if (heap[at] && heap[at].atMs <= limitMs) push(frontier, { ...heap[at], at });
     };
-    visit(0);
-    return [...due.values()].sort((left, right) => left.atMs - right.atMs);
+    for (reach(0); frontier.length > 0;) {
+      const next = frontier[0]!;
+      pop(frontier);
+      reach(2 * next.at + 1);
+      reach(2 * next.at + 2);
+      if (!this.#isCurrent(next) || given.has(next.key)) continue;
+      given.add(next.key);
+      yield next;
+    }
   }
 
   /** As it will be once `draft` is committed; infinite if there is none. */
@@ -53,28 +58,26 @@ export class Deadlines extends Keyspace {
   #isCurrent({ key, atMs }: Deadline): boolean {
     return this.entries.get(key) === atMs;
   }
+}
 
-  #push(deadline: Deadline): void {
-    const heap = this.#heap;
-    let at = heap.length;
-    for (let above = (at - 1) >> 1; at > 0 && heap[above]!.atMs > deadline.atMs; above = (at - 1) >> 1) {
-      heap[at] = heap[above]!;
-      at = above;
-    }
-    heap[at] = deadline;
+function push<T extends Deadline>(heap: T[], deadline: T): void {
+  let at = heap.length;
+  for (let above = (at - 1) >> 1; at > 0 && heap[above]!.atMs > deadline.atMs; above = (at - 1) >> 1) {
+    heap[at] = heap[above]!;
+    at = above;
   }
+  heap[at] = deadline;
+}
 
-  #pop(): void {
-    const heap = this.#heap;
-    const last = heap.pop()!;
-    if (heap.length === 0) return;
-    let at = 0;
-    for (let child = 1; child < heap.length; child = 2 * at + 1) {
-      if (child + 1 < heap.length && heap[child + 1]!.atMs < heap[child]!.atMs) child++;
-      if (heap[child]!.atMs >= last.atMs) break;
-      heap[at] = heap[child]!;
-      at = child;
-    }
-    heap[at] = last;
+function pop(heap: Deadline[]): void {
+  const last = heap.pop()!;
+  if (heap.length === 0) return;
+  let at = 0;
+  for (let child = 1; child < heap.length; child = 2 * at + 1) {
+    if (child + 1 < heap.length && heap[child + 1]!.atMs < heap[child]!.atMs) child++;
+    if (heap[child]!.atMs >= last.atMs) break;
+    heap[at] = heap[child]!;
+    at = child;
   }
+  heap[at] = last;
 }

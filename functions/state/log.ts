@@ -12,6 +12,7 @@ const MAX_INLINE_BYTES = 8 * 1024;
 const MIN_TAIL_BYTES = 512 * 1024;
 /** Longer than any invocation, or a stale writer could find an old number free. */
 const RETIRED_ENTRY_LIFE_MS = 3_600_000;
+const SNAPSHOT_TIME_SHARE = 0.25;
 const SWEEP_ENTRIES = 50;
 /** In message timeouts. An envelope that comes again later than this finds its tuples timed out. */
 const RECEIPT_LIFE = 10;
@@ -72,7 +73,10 @@ export class TaskLog extends LogReader {
     ) {
       [retired, retiredAtMs] = base > retired ? [base, Math.round(nowMs)] : [];
     }
-    if (this.tailBytes > Math.max(this.snapshotBytes, MIN_TAIL_BYTES)) {
+    // A step that has spent its time, as on a cold start, leaves the snapshot to the next.
+    const hasTime =
+      invocation.deadlineMs - nowMs > invocation.component.settings.timeoutMs * SNAPSHOT_TIME_SHARE;
+    if (hasTime && this.tailBytes > Math.max(this.snapshotBytes, MIN_TAIL_BYTES)) {
       base = this.sequence;
       baseBlob = `state/${this.partition}/snapshot-${base}-${writer}`;
       await invocation.ports.blobs.put(baseBlob, this.#snapshot(invocation));

@@ -10,10 +10,14 @@ export interface Alarm {
   readonly id: number;
   readonly kind: 'wake' | 'poll';
   readonly dueMs: number;
+  /** A far one that this has displaced. It is still on its way, and serves again when this has rung. */
+  readonly later?: Alarm;
 }
 
 /** In message timeouts: a wake-up that is this late is taken for lost. */
 const OVERDUE = 4;
+/** A wake-up this far ahead has not arrived yet, whatever the clocks' skew. */
+const FAR_MS = 60_000;
 
 export function rings(control: Control, alarm: Alarm | undefined): boolean {
   return (control.kind === 'wake' || control.kind === 'poll') && control.alarm === alarm?.id;
@@ -26,14 +30,20 @@ export function nextAlarm(
   controls: readonly Control[],
   wanted: Alarm,
 ): Alarm | undefined {
-  if (wanted.dueMs === Infinity) return undefined;
   const nowMs = invocation.now();
   const stands =
+    wanted.dueMs < Infinity &&
     current?.kind === wanted.kind &&
     current.dueMs <= Math.max(wanted.dueMs, nowMs) &&
     current.dueMs > nowMs - OVERDUE * invocation.plan.settings.messageTimeoutMs &&
     !controls.some((control) => rings(control, current));
-  return stands ? current : { ...wanted, dueMs: Math.ceil(Math.max(wanted.dueMs, nowMs)) };
+  if (stands) return current;
+  const far = [current, current?.later].find(
+    (each) => each?.kind === wanted.kind && each.dueMs > nowMs + FAR_MS,
+  );
+  if (wanted.dueMs === Infinity || (far && far.dueMs <= wanted.dueMs)) return far;
+  const dueMs = Math.ceil(Math.max(wanted.dueMs, nowMs));
+  return { ...wanted, dueMs, later: far && { ...far, later: undefined } };
 }
 
 /** After the commit. `before` is what the log named until then. */
@@ -43,7 +53,12 @@ export async function arm(
   before: Alarm | undefined,
   redelivered: boolean,
 ): Promise<void> {
-  if (!alarm || (alarm.id === before?.id && !redelivered)) return;
-  const message = { kind: alarm.kind, alarm: alarm.id };
-  await sendLater(invocation.ports, [{ ...invocation.task, dueMs: alarm.dueMs, message }]);
+  const isUnsent = ({ id }: Alarm): boolean => redelivered || (id !== before?.id && id !== before?.later?.id);
+  const unsent = [alarm, alarm?.later].filter((each) => each !== undefined).filter(isUnsent);
+  const timers = unsent.map(({ id, kind, dueMs }) => ({
+    ...invocation.task,
+    dueMs,
+    message: { kind, alarm: id },
+  }));
+  await sendLater(invocation.ports, timers);
 }

@@ -50,7 +50,7 @@ export class DraftStore implements Store {
     const { timers } = this.#draft;
     const { keys, values } = timers.peekDelta();
     return [
-      ...this.#ledger.timers.dueBy(limitMs).filter(({ key }) => !timers.touches(key)),
+      ...[...this.#ledger.timers.dueBy(limitMs)].filter(({ key }) => !timers.touches(key)),
       ...keys.map((key, at) => ({ key, atMs: values[at] as number })).filter(({ atMs }) => atMs <= limitMs),
     ].map(({ key, atMs }) => ({ name: key as string, dueMs: atMs }));
   }

@@ -6,6 +6,7 @@ import { AT_FLUSH, READY } from '../../shared/windows/series.js';
 import type { Firing } from '../../shared/windows/series.js';
 import { FiringWindow } from '../../shared/windows/tuple-window.js';
 import type { Failure } from '../acker/failures.js';
+import type { Name } from '../acker/suspects.js';
 import type { Pass, Step } from '../bolt/pass.js';
 import { RETRY_RANGE_MS } from '../bolt/round.js';
 import { strayCasualty } from '../replay/dead-letters.js';
@@ -81,7 +82,9 @@ export class Firings {
     if (!firing.empty) {
       this.#close(dueMs);
       const window = new FiringWindow(firing, contents.keyOf(name), spec.aggregator !== undefined);
-      pass.ready = await execution.call((stand) => this.#step.task.fireWindow(window, stand));
+      // Count windows of one key may share their times.
+      const identity = (): Name => ['window', name, dueMs, firing.all().at(-1)?.id ?? ''];
+      await pass.fire(identity, (stand) => this.#step.task.fireWindow(window, stand));
       window.close();
     }
     if (pass.ready) this.#settle(name, firing, execution.lastFailure);

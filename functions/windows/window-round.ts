@@ -108,7 +108,7 @@ export function whyWindowsAreBusy(invocation: Invocation, { ledger }: TaskLog): 
   const { closedMs = READY } = ledger.notes.windows ?? {};
   if (
     nowMs - sinceMs < invocation.plan.settings.messageTimeoutMs ||
-    ledger.timers.dueBy(closedMs).length === 0
+    ledger.timers.dueBy(closedMs).next().done
   )
     return undefined;
   const reason = `Bolt "${invocation.component.id}" is busy: its windows come due faster than they fire.`;

@@ -221,7 +221,7 @@ export const SCHEMA = {
   'stormless.state.max.bytes': {
     type: wholeNumber(1),
     scope: 'component',
-    default: 128 * MIB,
+    default: 64 * MIB,
     meaning: 'The most state that one task may hold.',
   },
 } as const satisfies Record<string, KeySchema>;

@@ -103,9 +103,19 @@ export function routingHash(parent: Lineage, ordinal: number): number {
   return (hash ^ (hash >>> 16)) >>> 0;
 }
 
+const HEX_BYTES = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));
+
+function hex(word: number): string {
+  return (
+    HEX_BYTES[word >>> 24]! +
+    HEX_BYTES[(word >>> 16) & 255]! +
+    HEX_BYTES[(word >>> 8) & 255]! +
+    HEX_BYTES[word & 255]!
+  );
+}
+
 export function formatId({ a, b, c, slot }: Lineage): string {
-  const hex = (word: number, digits: number): string => (word >>> 0).toString(16).padStart(digits, '0');
-  return hex(a, 8) + hex(b, 8) + hex(c, 8) + hex(slot, 2);
+  return hex(a) + hex(b) + hex(c) + HEX_BYTES[slot]!;
 }
 
 export function childId(parent: Lineage, salt: Hash96, ordinal: number): string {

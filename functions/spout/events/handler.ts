@@ -1,17 +1,13 @@
 // An event-source spout lets go of a record only when it is acked, dead-lettered or in the timer queue.
 // Until the invocation returns, the source has it still, so a crash at any point repeats work and loses none.
-import { FormatError, NewerFormatError } from '../../../shared/wire/bytes.js';
-import { decodeControl } from '../../../shared/wire/control.js';
-import type { Parcel } from '../../../shared/wire/parcel.js';
 import { cleanUpFused } from '../../bolt/fused.js';
 import type { Delivery, Environment, Handler } from '../../handler.js';
 import { Invocation } from '../../invocation.js';
-import type { IncomingMessage } from '../../ports.js';
-import { buryMessage } from '../../replay/dead-letters.js';
 import type { WindowState } from '../../replay/pending-window.js';
 import type { EventOutcome, EventSpout, SourceRecord } from '../../sources/events/event-spout.js';
 import { settle } from '../../user-code.js';
 import { SpoutCollector } from '../collector.js';
+import { readControls } from '../controls.js';
 import { SpoutTask } from '../task.js';
 import { forgetCursors, isBehindCursor, readCursors, saveCursors } from './cursors.js';
 import { defer, reclaim, releaseHolds } from './deferral.js';
@@ -49,9 +45,10 @@ export class EventSpoutHandler implements Handler {
   /** The wake queue brings deferred tuples, redriven dead letters and pokes. */
   handle({ messages, deadlineMs }: Delivery): Promise<string[]> {
     return this.#invoke(deadlineMs, async (invocation, { task, spout }) => {
-      const parcels = (await Promise.all(messages.map((each) => parcelsIn(invocation, each)))).flat();
-      if (messages.some(({ body }) => decodeControl(body)?.kind === 'poke'))
-        await answerPoke(invocation, spout);
+      const controls = await readControls(invocation, messages);
+      const replays = controls.filter((control) => control.kind === 'replay');
+      const parcels = await Promise.all(replays.map((replay) => reclaim(invocation, replay)));
+      if (controls.some(({ kind }) => kind === 'poke')) await answerPoke(invocation, spout);
       const shift = new Shift(invocation, task, this.#window);
       shift.dispatcher.waiting = [...parcels];
       await shift.work();
@@ -120,17 +117,5 @@ export class EventSpoutHandler implements Handler {
     const task = new SpoutTask(this.#environment, invocation);
     const collector = new SpoutCollector(this.#environment, invocation.task, task.routes, task.buffer);
     return { task, collector, spout: task.spout as unknown as EventSpout };
-  }
-}
-
-async function parcelsIn(invocation: Invocation, message: IncomingMessage): Promise<Parcel[]> {
-  const control = decodeControl(message.body);
-  try {
-    if (!control) throw new FormatError('It is not a wake-up.');
-    return control.kind === 'replay' ? [await reclaim(invocation, control)] : [];
-  } catch (error) {
-    if (!(error instanceof FormatError) || error instanceof NewerFormatError) throw error;
-    await buryMessage(invocation, message, error.message);
-    return [];
   }
 }

@@ -112,3 +112,25 @@ test('an emit towards exactlyOnce whose id a replay would not repeat is refused'
     /Anchor each such emit to exactly one input/,
   );
 });
+
+test('replays that outlast the horizon, because another bolt is busy, still count once', async () => {
+  const count = basic(function () {
+    this.state.put('all', this.state.get('all', 0) + 1);
+  }, stateful);
+  const randomIds = counter(0, {
+    nextTuple() {
+      const n = this.state.get('next', 0);
+      if (n === 60) return;
+      this.state.put('next', n + 1);
+      this.collector.emit({ n }, `${n}x`);
+    },
+  });
+  const builder = new TopologyBuilder();
+  builder.setSpout('in', randomIds);
+  builder.setBolt('quick', count).globalGrouping('in').exactlyOnce({ horizonSecs: 300 });
+  const full = builder.setBolt('full', count).globalGrouping('in').exactlyOnce({ horizonSecs: 1800 });
+  full.addConfiguration('stormless.state.max.bytes', 600);
+  const { run, reasons } = await drained(builder.createTopology({ 'stormless.retry.max.age.secs': 120 }));
+  expect(reasons[0]).toMatch(/"full" is busy: the tuple ids within its horizon fill/);
+  for (const id of ['quick', 'full']) expect((await run.state(id)).get('all')).toBe(60);
+});

@@ -160,3 +160,30 @@ test('order holds within a stream, across envelopes and steps', async () => {
   expect(got).toEqual(ascending(got));
   expect(got).toHaveLength(30_000);
 });
+
+test('an outage behind a filter is still an outage, and the data waits in its source', async () => {
+  const filter = basic((input, collector) => void (input.get('n') % 10 > 0 && collector.emit(input.record)));
+  const down = basic(() => {
+    throw new FailedError('database is down');
+  });
+  const { run } = start(chain(counter(20_000), { filter, down }));
+  await run.advance(5 * MINUTE);
+  await run.stop();
+  expect((await run.state('in')).get('next')).toBeLessThan(300);
+});
+
+test('a source that trickles is sent on in about one batch a second', async () => {
+  const trickle = counter(0, {
+    nextTuple() {
+      const n = this.state.get('next', 0);
+      if (n * 10 > this.context.now() - Date.UTC(2030, 0, 1)) return;
+      this.state.put('next', n + 1);
+      this.collector.emit({ n }, n);
+    },
+  });
+  const { run, acked } = start(chain(trickle, { forward }));
+  await run.advance(2 * MINUTE);
+  await run.stop();
+  expect(acked.length).toBeGreaterThan(11_500);
+  expect(run.usage().components.forward.lambda.requests).toBeLessThan(180);
+});

@@ -1,7 +1,8 @@
-import { FailedError, Spout, TopologyBuilder } from 'stormless';
+import { FailedError, Spout, TopologyBuilder, WindowedBolt } from 'stormless';
 import { expect, test } from 'vitest';
 import { controlQueue } from '../../../shared/plan/names.js';
 import { encodeControl } from '../../../shared/wire/control.js';
+import { Emission, freshLabel, Parcel } from '../../../shared/wire/parcel.js';
 import { ascending, basic, chain, counter, drained, forward, range, start, stateful } from './parts.js';
 
 const throwsOn = (poison, hooks) =>
@@ -15,6 +16,20 @@ function sendTo(run, componentId, body) {
     0,
   );
   return run.cloud.queues.send(queue, [{ body, groupId: 'task', deduplicationId: `test-${run.now()}` }]);
+}
+
+/** Once `process.dying` is set, the next write is never answered, as if its process were gone. */
+function makeMortal({ cloud }, process) {
+  for (const table of [cloud.acker, cloud.state]) {
+    for (const method of ['create', 'update']) {
+      const request = table[method].bind(table);
+      table[method] = (...args) => {
+        if (!process.dying) return request(...args);
+        process.dying = false;
+        return new Promise(() => {});
+      };
+    }
+  }
 }
 
 test('one poison tuple among 100,000 leaves one dead letter, though its retries span many runs', async () => {
@@ -46,21 +61,10 @@ test.each([
   ['stateless', {}],
   ['stateful', stateful],
 ])('a tuple that kills a %s bolt is found by halving, and its neighbours finish', async (_, hooks) => {
-  let dying = false;
-  const killer = basic((input) => void (dying ||= input.get('n') === 13), hooks);
+  const process = { dying: false };
+  const killer = basic((input) => void (process.dying ||= input.get('n') === 13), hooks);
   const { run, acked } = start(chain(counter(40), { pass: forward, killer }));
-  // Whatever the step asks for next is never answered, as if its process were gone.
-  for (const [table, method] of [
-    [run.cloud.acker, 'update'],
-    [run.cloud.state, 'create'],
-  ]) {
-    const request = table[method].bind(table);
-    table[method] = (...args) => {
-      if (!dying) return request(...args);
-      dying = false;
-      return new Promise(() => {});
-    };
-  }
+  makeMortal(run, process);
   await run.drain();
   await run.stop();
   expect(await run.deadLetters()).toMatchObject([
@@ -181,4 +185,85 @@ test('a spout with no state is asked again after a failure that comes late in it
     if (++tries < 8) throw new FailedError('not yet');
   });
   expect((await drained(chain(Queued, { slowToFail }))).acked).toEqual([0]);
+});
+
+const BRIEF_RETRIES = { conf: { 'stormless.retry.max.age.secs': 60 } };
+
+test('a timer that kills the process is dead-lettered, and no tuple is blamed for it', async () => {
+  const process = { dying: false };
+  const fired = [];
+  const watch = basic(
+    function (input) {
+      this.context.timers.set(input.get('n'), this.context.now() + 5000);
+    },
+    { ...stateful, onTimer: (key) => void (key === 1 ? (process.dying = true) : fired.push(key)) },
+  );
+  const { run, failed } = start(chain(counter(3), { watch }), BRIEF_RETRIES);
+  makeMortal(run, process);
+  await run.advance(10 * 60_000);
+  await run.stop();
+  expect(await run.deadLetters()).toMatchObject([
+    { values: { timer: 1 }, reason: expect.stringMatching(/crashed.*on this timer/) },
+  ]);
+  expect([failed, ascending(new Set(fired))]).toEqual([[], [0, 2]]);
+});
+
+test('a window that kills the process is dead-lettered, and its tuples are acked', async () => {
+  const process = { dying: false };
+  class Killer extends WindowedBolt {
+    execute(window) {
+      process.dying ||= window.get()[0].get('n') === 2;
+    }
+  }
+  const topology = chain(counter(6), { killer: () => new Killer().withTumblingWindow({ count: 2 }) });
+  const { run, acked } = start(topology, BRIEF_RETRIES);
+  makeMortal(run, process);
+  await run.advance(10 * 60_000);
+  await run.stop();
+  expect(await run.deadLetters()).toMatchObject([
+    { reason: expect.stringMatching(/crashed.*on this window/) },
+  ]);
+  expect(acked).toEqual(range(6));
+});
+
+test('a tuple that kills a bolt fused into its spout is found by halving', async () => {
+  const process = { dying: false };
+  const builder = new TopologyBuilder();
+  const killer = basic((input) => void (process.dying ||= input.get('n') === 13));
+  builder
+    .setBolt('killer', killer)
+    .noneGrouping(builder.setSpout('in', counter(100)))
+    .fuse();
+  const { run, acked } = start(builder.createTopology(), BRIEF_RETRIES);
+  makeMortal(run, process);
+  await run.drain();
+  await run.stop();
+  expect(await run.deadLetters()).toMatchObject([
+    { values: { n: 13 }, reason: expect.stringMatching(/fused into "in" and crashed/) },
+  ]);
+  expect(ascending(new Set(acked))).toEqual(range(100).filter((n) => n !== 13));
+});
+
+const onOldStream = new Emission({ id: 'old', fields: ['n'] }, [7], true, 7, undefined);
+const parcel = Buffer.from(Parcel.of('', freshLabel('', 0n, 0n, 0), [onOldStream]).encode()).toString(
+  'base64',
+);
+
+test.each([
+  [
+    'whose contents are gone',
+    { blob: 'transit/gone' },
+    { reason: expect.stringMatching(/gone from the bucket/) },
+  ],
+  [
+    'on a stream that is gone',
+    { parcel },
+    { values: { n: 7 }, reason: expect.stringMatching(/earlier deployment.*"old"/) },
+  ],
+])('a stored tuple %s is dead-lettered, and blocks nothing', async (_, replay, letter) => {
+  const { run, acked } = start(chain(counter(3), { pass: forward }));
+  await sendTo(run, 'in', encodeControl({ kind: 'replay', ...replay }));
+  await run.drain();
+  await run.stop();
+  expect([acked, await run.deadLetters()]).toMatchObject([expect.arrayContaining(range(3)), [letter]]);
 });

@@ -1,6 +1,6 @@
 import { FailedError, TopologyBuilder } from 'stormless';
 import { expect, test } from 'vitest';
-import { logPartition } from '../../../shared/plan/names.js';
+import { logPartition, TIMER_QUEUE } from '../../../shared/plan/names.js';
 import { basic, chain, counter, drained, range, rich, start, stateful } from './parts.js';
 
 const COLD = { faults: { recycle: 1 }, conf: { 'topology.max.spout.pending': 1 } };
@@ -206,4 +206,22 @@ test("a timer waits for a backlog's tuple that is stuck in a stateful bolt's out
   await run.advance(300_000);
   await run.stop();
   expect(events).toEqual([0, 1, 'silence']);
+});
+
+test('a far timer keeps one wake-up, however often the outbox needs a nearer one', async () => {
+  const watch = basic(
+    function (input, collector) {
+      if (input.get('n') === 0) this.context.timers.set('far', this.context.now() + 86_400_000);
+      collector.emit(input.record);
+    },
+    { ...stateful, onTimer() {} },
+  );
+  const pause = basic(async function (input, collector) {
+    await this.context.sleep(4000);
+    collector.emit(input.record);
+  });
+  const { run } = start(chain(counter(20), { pause, watch, sink: basic(() => {}) }), { conf: COLD.conf });
+  await run.advance(600_000);
+  await run.stop();
+  expect(run.cloud.queues.depth(TIMER_QUEUE)).toBe(1);
 });

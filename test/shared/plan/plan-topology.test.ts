@@ -15,7 +15,7 @@ test('a plan states every default, and survives JSON', () => {
   const plan = planTopology(
     topologyOf((b) => b.setBolt('count', Keeper, 4).fieldsGrouping('words', new Fields('word'))),
   );
-  const settings = { concurrency: 1, maxPending: 0, maxStateBytes: 134_217_728, debug: false };
+  const settings = { concurrency: 1, maxPending: 0, maxStateBytes: 67_108_864, debug: false };
   const common = {
     conf: {},
     windowed: false,
