@@ -24,12 +24,24 @@ export class Component extends Construct implements TopologyComponent {
   functionUrl: FunctionUrl | undefined;
   readonly #dimensions: Dimensions;
 
-  constructor(scope: Construct, foundation: Foundation, plan: ComponentPlan, built: BuiltFunction) {
+  /** `runs` is its code, or for a fused bolt, the component whose function it shares. */
+  constructor(
+    scope: Construct,
+    foundation: Foundation,
+    plan: ComponentPlan,
+    runs: BuiltFunction | Component,
+  ) {
     super(scope, componentKey(plan.id));
-    const props = propsOf(foundation.props, plan.id);
     this.plan = plan;
     this.#dimensions = dimensionsOf(foundation.naming.topology, plan.id);
-    this.function = engineFunction(this, foundation, {
+    this.function = runs instanceof Component ? runs.function : this.#ownFunction(foundation, runs);
+    this.grantPrincipal = this.function.grantPrincipal;
+  }
+
+  #ownFunction(foundation: Foundation, built: BuiltFunction): LambdaFunction {
+    const { plan } = this;
+    const props = propsOf(foundation.props, plan.id);
+    const lambda = engineFunction(this, foundation, {
       name: componentKey(plan.id),
       built,
       // Another component's configuration stays out, so a change to it does not redeploy this one.
@@ -40,9 +52,9 @@ export class Component extends Construct implements TopologyComponent {
       locations: { ...locationsOf(foundation, plan), ...sourceLocationOf(foundation, plan) },
       props: { ...props, environment: { ...props.environment, ...foundation.tokens.environment } },
     });
-    this.grantPrincipal = this.function.grantPrincipal;
-    grantComponent(this.function.role as IRole, foundation, plan);
-    grantNeeds(this.function.role as IRole, foundation, plan);
+    grantComponent(lambda.role as IRole, foundation, plan);
+    grantNeeds(lambda.role as IRole, foundation, plan);
+    return lambda;
   }
 
   metricEmitted(options?: MetricOptions): Metric {
@@ -83,4 +95,20 @@ export class Component extends Construct implements TopologyComponent {
       ...options,
     }).attachTo(this);
   }
+}
+
+/** In the plan's order, as is `built`. */
+export function addComponents(
+  scope: Construct,
+  foundation: Foundation,
+  built: readonly BuiltFunction[],
+): Component[] {
+  const { components } = foundation.plan;
+  const hosts = new Map<string, Component>();
+  components.forEach((plan, index) => {
+    if (plan.host === undefined) hosts.set(plan.id, new Component(scope, foundation, plan, built[index]!));
+  });
+  return components.map(
+    (plan) => hosts.get(plan.id) ?? new Component(scope, foundation, plan, hosts.get(plan.host!)!),
+  );
 }

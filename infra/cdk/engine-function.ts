@@ -65,6 +65,7 @@ export function engineFunction(scope: Construct, foundation: Foundation, spec: F
     timeout: Duration.millis(spec.timeoutMs),
     recursiveLoop: spec.feedsItself ? RecursiveLoop.ALLOW : undefined,
     environment: environmentOf(scope, foundation, spec),
+    reservedConcurrentExecutions: spec.props?.reservedConcurrency,
     ...{ vpc, vpcSubnets, securityGroups, layers },
   });
   // New code must not start before the queues that it sends to exist.

@@ -63,10 +63,16 @@ export function controlQueues(component: ComponentPlan): string {
   return controlQueue(component, 0).replace(/0\.fifo$/, '*');
 }
 
-function subscriberQueues(plan: Plan, { id }: ComponentPlan): string[] {
-  return plan.components.flatMap((bolt) =>
-    bolt.inputs.filter((input) => input.source === id).map((input) => `${inputQueueStem(bolt.id, input)}*`),
-  );
+/** A function also sends what the bolts fused into it emit, and those have no queues. */
+function subscriberQueues({ components }: Plan, { id }: ComponentPlan): string[] {
+  const senders = new Set(components.filter((each) => (each.host ?? each.id) === id).map((each) => each.id));
+  return components
+    .filter(({ host }) => host === undefined)
+    .flatMap((bolt) =>
+      bolt.inputs
+        .filter(({ source }) => senders.has(source))
+        .map((input) => `${inputQueueStem(bolt.id, input)}*`),
+    );
 }
 
 function grantQueues(role: IRole, foundation: Foundation, component: ComponentPlan): void {

@@ -8,11 +8,13 @@ import type { Plan } from '../../shared/plan/plan.js';
 import type { Foundation } from './foundation.js';
 import { MANIFEST_DESCRIPTION, MANIFEST_VERSION, type Manifest } from './manifest-format.js';
 
-/** Configuration may hold secrets. `keepFor` names the one component whose own stays. */
+/** Configuration may hold secrets. `keepFor` names the component whose own stays, with that of its fused bolts. */
 export function withoutConf(plan: Plan, keepFor?: string): Plan {
   return {
     ...plan,
-    components: plan.components.map((each) => (each.id === keepFor ? each : { ...each, conf: {} })),
+    components: plan.components.map((each) =>
+      (each.host ?? each.id) === keepFor ? each : { ...each, conf: {} },
+    ),
   };
 }
 

@@ -65,7 +65,7 @@ export function addAlarms(
   foundation: Foundation,
   components: readonly Component[],
 ): Alarm[] {
-  const bolts = components.filter(({ plan }) => plan.kind === 'bolt');
+  const bolts = components.filter(({ plan }) => plan.kind === 'bolt' && plan.host === undefined);
   return [deadLetterAlarm(scope, foundation), ...bolts.map((bolt) => backlogAlarm(foundation, bolt))];
 }
 

@@ -46,7 +46,13 @@ function override(
 }
 
 export function withOverrides(plan: Plan, props: TopologyProps): Plan {
-  for (const id of Object.keys(props.components ?? {})) componentOf(plan, id);
+  for (const id of Object.keys(props.components ?? {})) {
+    const { host } = componentOf(plan, id);
+    if (host === undefined) continue;
+    throw new TopologyError(
+      `"${id}" is fused into "${host}" and has no function. Give these settings to "${host}".`,
+    );
+  }
   return {
     ...plan,
     components: plan.components.map((each) => override(each, plan, propsOf(props, each.id))),

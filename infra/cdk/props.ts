@@ -66,6 +66,8 @@ export interface ComponentProps {
   readonly securityGroups?: ISecurityGroup[];
   readonly layers?: ILayerVersion[];
   readonly bundling?: BundlingOptions;
+  /** None by default, since a new account has none to give. It is the only cap on an `HttpSpout`. */
+  readonly reservedConcurrency?: number;
 }
 
 /** A deployed spout or bolt. Grant it access as you would a function. */

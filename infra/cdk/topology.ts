@@ -5,8 +5,7 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { componentOf } from '../../shared/plan/lookup.js';
 import { buildTopologySync } from '../bundle/build-sync.js';
-import type { BuiltFunction } from '../bundle/build-topology.js';
-import { Component } from './component.js';
+import { addComponents, type Component } from './component.js';
 import { ConfTokens } from './conf-tokens.js';
 import { Feeds } from './feeds.js';
 import type { Foundation } from './foundation.js';
@@ -59,10 +58,7 @@ export class Topology extends Construct {
     const storage = new Storage(this, props);
     const queues = new Queues(this, plan, naming, props.encryptionKey);
     const foundation = { props, plan, naming, tokens, storage, queues };
-    const components = plan.components.map(
-      (component, index) =>
-        new Component(this, foundation, component, built.components[index] as BuiltFunction),
-    );
+    const components = addComponents(this, foundation, built.components);
     const relay = addRelay(this, foundation, built.relay);
     // An old relay would drop the timers of a task that it has not heard of.
     for (const component of components) component.function.node.addDependency(relay);

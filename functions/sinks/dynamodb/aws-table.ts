@@ -1,6 +1,11 @@
 // Import this module lazily: it loads the DynamoDB client.
-import { BatchWriteItemCommand, DynamoDBClient, PutItemCommand } from '@aws-sdk/client-dynamodb';
-import { PermanentError } from '../../../shared/api/errors.js';
+import {
+  BatchWriteItemCommand,
+  DescribeTableCommand,
+  DynamoDBClient,
+  PutItemCommand,
+} from '@aws-sdk/client-dynamodb';
+import { PermanentError, TopologyError } from '../../../shared/api/errors.js';
 import { classify, CLIENT_CONFIG, isNamed } from '../../aws/requests.js';
 import type { Outcomes, TableItem, TableTarget } from '../targets.js';
 import { keyText } from './attributes.js';
@@ -13,6 +18,19 @@ export class AwsTable implements TableTarget {
   constructor(name: string, key: readonly string[]) {
     this.#name = name;
     this.#key = key;
+  }
+
+  /** Rows that differ only in a part of the key that the sink does not know would be taken for one. */
+  async checkKey(abortSignal: AbortSignal): Promise<this> {
+    const command = new DescribeTableCommand({ TableName: this.#name });
+    const { Table } = await this.#client.send(command, { abortSignal }).catch((error: unknown) => {
+      throw classify(error, `Table ${this.#name}`);
+    });
+    const key = Table?.KeySchema?.map(({ AttributeName }) => AttributeName) ?? this.#key;
+    if (key.join('\0') === this.#key.join('\0')) return this;
+    throw new TopologyError(
+      `Table ${this.#name} has the key ${key.join(', ')}, but DynamoDBBolt was given ${this.#key.join(', ')}. Give it the table's whole key.`,
+    );
   }
 
   async putAll(items: readonly TableItem[], abortSignal: AbortSignal): Promise<Outcomes> {
@@ -54,9 +72,6 @@ export class AwsTable implements TableTarget {
     const label = `Table ${this.#name}`;
     if (!isNamed(error, 'ValidationException')) return classify(error, label);
     const { message } = error as Error;
-    // Every row has the sink's key, so a missing key is the option's fault, and the rows should wait.
-    if (/Missing the key/.test(message))
-      return classify(error, `${label}, whose key is not ${this.#key.join(', ')},`);
     return new PermanentError(`${label} refused the row: ${message}`, { cause: error });
   }
 }

@@ -60,7 +60,7 @@ export class DynamoDBBolt<I = Row> extends SinkBolt<I> {
     checkInputsHave(context, 'key', key);
     checkInputsHave(context, 'version', listOf(this.#version));
     const onAws = async (name: string): Promise<TableTarget> =>
-      new (await import('./aws-table.js')).AwsTable(name, key);
+      new (await import('./aws-table.js')).AwsTable(name, key).checkKey(context.signal);
     return new TableWriter(await reach(context, this.#table, key, onAws), key, this.#version);
   }
 }

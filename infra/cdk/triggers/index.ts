@@ -1,5 +1,5 @@
 import { CfnOutput } from 'aws-cdk-lib';
-import { FunctionUrlAuthType, type CfnFunction } from 'aws-cdk-lib/aws-lambda';
+import { FunctionUrlAuthType } from 'aws-cdk-lib/aws-lambda';
 import type { EventTrigger } from '../../../shared/plan/traits.js';
 import type { Component } from '../component.js';
 import type { Foundation } from '../foundation.js';
@@ -12,9 +12,6 @@ function connectUrl(connection: Connection, { auth }: TriggerOf<'http'>): void {
   const { spout } = connection;
   const authType = auth === 'none' ? FunctionUrlAuthType.NONE : FunctionUrlAuthType.AWS_IAM;
   spout.functionUrl = spout.function.addFunctionUrl({ authType });
-  // A URL has no mapping to cap it, and waiting requests would starve the bolts. The wake queue needs one more.
-  (spout.function.node.defaultChild as CfnFunction).reservedConcurrentExecutions =
-    spout.plan.settings.concurrency + 1;
   new CfnOutput(connection, 'Url', {
     value: spout.functionUrl.url,
     description: `Stormless: the URL of "${spout.plan.id}"`,

@@ -89,15 +89,18 @@ describe('DynamoDBBolt', () => {
     ]);
   });
 
-  test("a key that is not the table's, or a missing table, leaves the rows to be replayed", async () => {
-    await createTable('other');
-    const rows = [{ name: 'a' }, { name: 'b' }];
-    const wrongKey = await written(sink({ key: 'name' }), 'other', rows);
-    const noTable = await written(sink({ key: 'name' }), 'absent', rows);
-    expect([...wrongKey.failed, ...noTable.failed].map(({ error }) => error)).toEqual([
-      ...rows.map(() => expect.stringMatching(/^RefusedError: Table other, whose key is not name, refused/)),
-      ...rows.map(() => expect.stringMatching(/^RefusedError: Table absent refused/)),
-    ]);
+  test("a key that is not the table's whole key, or a missing table, stops the sink from starting", async () => {
+    await aws.createTable('sorted', {
+      KeySchema: [
+        { AttributeName: 'id', KeyType: 'HASH' },
+        { AttributeName: 'hour', KeyType: 'RANGE' },
+      ],
+      AttributeDefinitions: ['id', 'hour'].map((AttributeName) => ({ AttributeName, AttributeType: 'N' })),
+    });
+    await expect(written(sink(), 'sorted', [{ id: 1, hour: 1 }])).rejects.toThrow(
+      /has the key id, hour, but.* id\./,
+    );
+    await expect(written(sink(), 'absent', [{ id: 1 }])).rejects.toThrow(/^Table absent refused/);
   });
 
   test.each([
@@ -106,6 +109,7 @@ describe('DynamoDBBolt', () => {
   ])('an item that comes back unprocessed %s is sent again', async (_, spelling, again) => {
     const requests = [];
     await scriptService('AWS_ENDPOINT_URL_DYNAMODB', ({ RequestItems }) => {
+      if (!RequestItems) return {};
       requests.push(RequestItems.busy.map(({ PutRequest }) => PutRequest.Item.id.N));
       const busy = [spelling, '2'].map((N) => ({ PutRequest: { Item: { id: { N } } } }));
       return requests.length === 1 ? { UnprocessedItems: { busy } } : {};

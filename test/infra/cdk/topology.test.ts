@@ -281,9 +281,8 @@ describe('a topology with every option', () => {
       made.grantsOf(made.functionOf(id).Role).filter((grant) => / (Bills|Out|.*:::input)/.test(grant));
     expect(outside('meter').map((grant) => grant.replace(/[0-9a-f]{8}/i, ''))).toEqual([
       'dynamodb:PutItem Bills.Arn',
-      'dynamodb:UpdateItem Bills.Arn',
-      'dynamodb:DeleteItem Bills.Arn',
       'dynamodb:BatchWriteItem Bills.Arn',
+      'dynamodb:DescribeTable Bills.Arn',
       'sqs:SendMessage Out.Arn',
       's3:GetObject arn:aws:s3:::input/in/*',
       's3:ListBucket arn:aws:s3:::input in/*',

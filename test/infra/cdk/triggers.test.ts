@@ -124,9 +124,9 @@ describe('every source', () => {
     ]);
   });
 
-  test('a URL needs a signature unless the spout opts out, and its concurrency is capped', () => {
+  test('a URL needs a signature unless the spout opts out, and reserves no concurrency', () => {
     expect(all.all('Lambda::Url').map(({ AuthType }) => AuthType)).toEqual(['AWS_IAM', 'NONE']);
-    expect(all.functionOf('http').ReservedConcurrentExecutions).toBe(4);
+    expect(all.functionOf('http').ReservedConcurrentExecutions).toBeUndefined();
     expect(all.topology.component('http').functionUrl).toBeDefined();
   });
 
