@@ -122,6 +122,8 @@ export abstract class PanedSeries implements Series {
   }
 
   #tuples(from: number, to: number): Tuple[] {
+    // An aggregate's panes count their tuples and keep none.
+    if (this.spec.aggregator) return [];
     const entries: Entry[] = [];
     for (const pane of this.panes.slice(from, to))
       for (let at = 0; at < pane.count; at++) entries.push(this.#store.get(entryName(pane, at)) as Entry);
