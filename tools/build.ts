@@ -37,13 +37,28 @@ const borrowImportMeta: ts.TransformerFactory<ts.SourceFile> = (context) => (fil
   return ts.visitEachChild(file, visit, context);
 };
 
+/**
+ * Leaves other packages' declarations unread, as they are many times the size of the source. A public type
+ * that was inferred from one would come out as `any`, which the API report refuses.
+ */
+function sourceOnlyHost(): ts.CompilerHost {
+  const host = ts.createCompilerHost(OPTIONS);
+  host.resolveModuleNameLiterals = (names, importer) =>
+    names.map(({ text }) =>
+      text.startsWith('.')
+        ? ts.resolveModuleName(text, importer, OPTIONS, host)
+        : { resolvedModule: undefined },
+    );
+  return host;
+}
+
 function buildCommonJs(): void {
-  const program = ts.createProgram(Object.values(ENTRY_POINTS), { ...OPTIONS, outDir: COMMONJS });
+  const host = sourceOnlyHost();
+  const program = ts.createProgram(Object.values(ENTRY_POINTS), { ...OPTIONS, outDir: COMMONJS }, host);
   const { diagnostics } = program.emit(undefined, undefined, undefined, false, {
     before: [borrowImportMeta],
   });
-  if (diagnostics.length > 0)
-    throw new Error(ts.formatDiagnostics(diagnostics, ts.createCompilerHost(OPTIONS)));
+  if (diagnostics.length > 0) throw new Error(ts.formatDiagnostics(diagnostics, host));
   writeFileSync(join(COMMONJS, 'package.json'), '{ "type": "commonjs", "sideEffects": false }\n');
 }
 

@@ -111,14 +111,14 @@ async function checkTarball(tarball: string) {
 }
 
 async function checkGit(url: string) {
-  const parent = newFolder('git');
-  const project = join(parent, 'counts');
-  const ready = await check('git: init makes a project that depends on the same URL', async () => {
-    await run(parent, 'npm', 'install', '--prefix', '.', url);
-    await run(parent, 'npx', '--no', 'stormless', 'init', 'counts');
-    assert.equal(readJson(project, 'package.json').dependencies.stormless, url);
-    // Else the project would find what it lacks in its parent.
-    rmSync(join(parent, 'node_modules'), { recursive: true });
+  const project = newFolder('counts');
+  const ready = await check('git: init makes projects that depend on the same URL', async () => {
+    await run(project, 'npm', 'install', '--prefix', '.', url);
+    // Only one of the two is installed, as each install from git builds the package anew.
+    for (const folder of ['../elsewhere', '.']) {
+      await run(project, 'npx', '--no', 'stormless', 'init', folder);
+      assert.equal(readJson(project, folder, 'package.json').dependencies.stormless, url);
+    }
     await run(project, 'npm', 'install');
   });
   if (ready) await checkNewProject('git', project, 'stormless-counts');
