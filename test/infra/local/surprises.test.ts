@@ -176,7 +176,7 @@ describe('arguments', () => {
     const bolt = testBolt(Idle);
     for (const time of [{ hours: 1 }, { minutes: 1.5 }, { seconds: 2 }, 3]) await bolt.advance(time);
     expect(bolt.now() - START_MS).toBe(3_692_003);
-    for (const time of [{ days: 1 }, { count: 1 }, { seconds: -1 }, { hours: 1, minutes: 1 }, '5', NaN, null])
+    for (const time of [{ mins: 1 }, { count: 1 }, { seconds: -1 }, { hours: 1, minutes: 1 }, '5', NaN, null])
       await expect(bolt.advance(time)).rejects.toThrow('{ seconds }, { minutes } and { hours }');
   });
 });
