@@ -46,8 +46,8 @@ export class Run {
   readonly #startPosition: number;
   #position: number;
   #dryAtMs = 0;
-  /** The look that found the source dry found some tuples first, so it deserves another. */
-  #trickling = false;
+  /** How many looks in a row have found some tuples before the source was dry. Each earns another look. */
+  #finds = 0;
   /** When the source was last found dry, before this batch: its data may have lain there ever since. */
   #caughtUpAtMs: number;
 
@@ -146,7 +146,9 @@ export class Run {
   }
 
   get #restsUntilMs(): number {
-    return this.dry ? this.#dryAtMs + REST_MS : 0;
+    // After one find it looks again as soon as that is settled, since most sources then have no more.
+    const rests = this.dry && (this.#finds !== 1 || !this.dispatcher.idle);
+    return rests ? this.#dryAtMs + REST_MS : 0;
   }
 
   get #maySend(): boolean {
@@ -157,7 +159,7 @@ export class Run {
   async #stopReading(): Promise<boolean> {
     if (!this.#reading) return false;
     this.#reading = false;
-    if (this.#trickling) this.dry = false;
+    if (this.#finds > 0) this.dry = false;
     await this.#task.notify((spout) => spout.deactivate?.());
     return true;
   }
@@ -171,7 +173,7 @@ export class Run {
     if (!this.#maySend) return undefined;
     const nowMs = this.#invocation.now();
     const reads = this.#reading && !dispatcher.clogged;
-    const expectsMore = !this.dry || this.#trickling || !this.#handedBack.isEmpty;
+    const expectsMore = !this.dry || this.#finds > 0 || !this.#handedBack.isEmpty;
     const readAtMs =
       reads && expectsMore ? Math.max(dispatcher.window.closedUntilMs, this.#restsUntilMs) : Infinity;
     if (reads && !this.#handedBack.isEmpty) return Math.min(REST_MS, Math.max(0, readAtMs - nowMs));
@@ -224,7 +226,7 @@ export class Run {
       }
       if (buffer.length > emissions + casualties) continue;
       this.dry = true;
-      this.#trickling = buffer.length > lengthBefore;
+      this.#finds = buffer.length > lengthBefore ? this.#finds + 1 : 0;
       this.#dryAtMs = startMs;
       return;
     }
