@@ -13,6 +13,7 @@ export function itemsByTable({ TableName, RequestItems, Item, Key, ...query }) {
     ]);
   }
   if (Item ?? Key) return [[TableName, [Item ?? Key]]];
+  if (!query.KeyConditionExpression) return [[TableName, []]];
   const [, name, placeholder] = /^(\w+) = (:\w+)/.exec(query.KeyConditionExpression);
   return [[TableName, [{ [name]: query.ExpressionAttributeValues[placeholder] }]]];
 }
