@@ -108,12 +108,18 @@ async function checkTarball(tarball: string) {
       assert.match(sources, part);
     assert.doesNotMatch(sources, /dist\/commonjs|kafka-spout|aws-cdk-lib/);
   });
+  await check('the same project runs and passes its tests as CommonJS', async () => {
+    await run(project, 'npm', 'pkg', 'set', 'type=commonjs');
+    assert.match(await run(project, 'npm', 'start'), /^the 3$/m);
+    assert.match(await run(project, 'npm', 'test'), /pass 2$/m);
+  });
 }
 
 async function checkGit(url: string) {
   const project = newFolder('counts');
   const ready = await check('git: init makes projects that depend on the same URL', async () => {
-    await run(project, 'npm', 'install', '--prefix', '.', url);
+    await run(project, 'npm', 'init', '-y');
+    await run(project, 'npm', 'install', url);
     // Only one of the two is installed, as each install from git builds the package anew.
     for (const folder of ['../elsewhere', '.']) {
       await run(project, 'npx', '--no', 'stormless', 'init', folder);
@@ -155,7 +161,7 @@ async function checkPacked(clone: string) {
     tarball = join(clone, (await run(clone, 'npm', 'pack', '--silent')).trim());
   });
   if (!packed) return;
-  await Promise.all([checkTarball(tarball), checkCdkInit(tarball).then(() => checkContents(clone, tarball))]);
+  await Promise.all([checkTarball(tarball), checkCdkInit(tarball), checkContents(clone, tarball)]);
 }
 
 try {

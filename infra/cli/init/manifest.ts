@@ -56,8 +56,7 @@ export function projectManifest(existing: Manifest, own: Manifest, name: string,
   const devDependencies = { ...existing.devDependencies, ...lacking(TOOLS) };
   ('stormless' in devDependencies ? devDependencies : dependencies).stormless = source;
   return {
-    // A package with a name may have code already, which a new "type" would break.
-    ...(existing.name === undefined && { name, private: true, type: 'module' }),
+    ...(existing.name === undefined && { name, private: true }),
     ...existing,
     scripts: { ...SCRIPTS, ...Object.fromEntries(scripts) },
     dependencies,

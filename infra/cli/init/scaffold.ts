@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { TopologyError } from '../../../shared/api/errors.js';
@@ -10,6 +10,9 @@ const TEMPLATES = fileURLToPath(new URL('template', import.meta.url));
 
 /** The project can do with the user's own version of these. */
 const OPTIONAL = ['README.md', '.gitignore', '.npmrc', 'tsconfig.json'];
+
+/** What `git init`, `npm init` and `npm install` leave, and a few other files that cannot be code. */
+const NOT_CODE = /^(node_modules|package(-lock)?\.json|\.(git\w*|npmrc|DS_Store)|LICENSE|.*\.(md|tgz))$/;
 
 const COPY_CHECKOUT = `# Copy the Stormless checkout. A link to it would bring a second copy of the CDK.
 install-links=true
@@ -32,13 +35,21 @@ function renderTemplates(name: string): Map<string, string> {
   );
 }
 
+function mayHoldCode(folder: string): boolean {
+  return existsSync(folder) && !readdirSync(folder).every((entry) => NOT_CODE.test(entry));
+}
+
 /** Makes a project in `folder`, or refuses before it writes. `root` is the folder of this copy of Stormless. */
 export function scaffold(folder: string, root: string, from?: string): Scaffolded {
   const name = projectName(basename(folder));
   const existing = readManifest(join(folder, 'package.json')) ?? {};
   const source =
     from === undefined ? (stormlessOf(existing) ?? ownSource(root, folder)) : givenSource(from, folder);
-  const manifest = projectManifest(existing, readManifest(join(root, 'package.json')) ?? {}, name, source);
+  const manifest = {
+    ...projectManifest(existing, readManifest(join(root, 'package.json')) ?? {}, name, source),
+    // Top-level await needs ES modules, but a new "type" would break code that is there already.
+    ...(!mayHoldCode(folder) && { type: 'module' }),
+  };
   const files = renderTemplates(name);
   if (isFolder(source, folder)) files.set('.npmrc', COPY_CHECKOUT);
 

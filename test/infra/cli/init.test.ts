@@ -48,11 +48,19 @@ test("the user's README, scripts, versions and module format stay", () => {
   const own = { name: 'mine', scripts: { start: 'node .' }, devDependencies: { typescript: '5' } };
   write('app/package.json', `\uFEFF${JSON.stringify(own)}`);
   write('app/README.md', 'mine');
+  write('app/index.js');
   const { kept } = scaffold(project, ROOT, GIT_URL);
   expect(kept).toEqual(['README.md', expect.stringContaining('"start" script')]);
   expect(read('README.md')).toBe('mine');
   expect(manifest()).toMatchObject(own);
   expect(manifest()).not.toHaveProperty('type');
+});
+
+test.each([undefined, 'commonjs'])('a fresh `npm init` of type %s becomes ES modules', (type) => {
+  write('app/package.json', JSON.stringify({ name: 'app', type }));
+  write('app/node_modules/stormless/index.js');
+  scaffold(project, ROOT, GIT_URL);
+  expect(manifest().type).toBe('module');
 });
 
 test.each([GIT_URL, 'github:owner/stormless'])('--from %s is recorded as typed', (url) => {
