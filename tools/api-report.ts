@@ -12,10 +12,10 @@ const HEADER = `The public API. Every line is a promise to users. To rewrite it:
 The configuration keys are in docs/configuration.md, which a test compares with the schema.`;
 
 const declarationsOf = (source: string): string => resolve(BUILT, source.replace(/\.ts$/, '.d.ts'));
-const program = ts.createProgram(Object.values(ENTRY_POINTS).map(declarationsOf), {
-  module: ts.ModuleKind.NodeNext,
-  types: ['node'],
-});
+const options = { module: ts.ModuleKind.NodeNext, types: ['node'] };
+// Most of the CDK's declarations are comments.
+const host = { ...ts.createCompilerHost(options), jsDocParsingMode: ts.JSDocParsingMode.ParseNone };
+const program = ts.createProgram(Object.values(ENTRY_POINTS).map(declarationsOf), options, host);
 const checker = program.getTypeChecker();
 const printer = ts.createPrinter({ removeComments: true });
 
