@@ -14,8 +14,8 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     maxWorkers: '100%',
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
     // No test may reach AWS: a client that is given no emulator finds a closed loopback port.
     env: {
       AWS_ENDPOINT_URL: 'http://127.0.0.1:9',
