@@ -157,7 +157,7 @@ export class Dispatcher {
 
   async #ack(emissions: readonly Emission[], failed: ReadonlySet<number>, latencyMs: number): Promise<void> {
     const { activity, ports, task } = this.#invocation;
-    const watched = this.#task.spout.ack ?? ports.monitor.tap ?? this.listener;
+    const watched = this.#task.spout.ack !== undefined || (ports.monitor.tap ?? this.listener);
     for (let index = 0; index < emissions.length; index++) {
       const emission = emissions[index]!;
       if (!emission.tracked || (failed.size > 0 && failed.has(index))) continue;
