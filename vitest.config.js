@@ -13,6 +13,7 @@ export default defineConfig({
   },
   test: {
     include: ['test/**/*.test.ts'],
+    exclude: ['**/fixtures/**', '**/node_modules/**'],
     maxWorkers: '100%',
     testTimeout: 300_000,
     hookTimeout: 300_000,
