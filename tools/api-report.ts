@@ -111,6 +111,10 @@ const problems = reached
     (node) =>
       `"any" in the public API, in ${relative('.', node.getSourceFile().fileName)}: ${node.parent.getText()}`,
   );
+// Stripping what is internal can leave a class that no longer fits its base, which only a user would see.
+const ours = program.getSourceFiles().filter(({ fileName }) => resolve(fileName).startsWith(BUILT + sep));
+const complaints = ours.flatMap((file) => program.getSemanticDiagnostics(file));
+if (complaints.length > 0) problems.push(ts.formatDiagnostics(complaints, host));
 if (!process.argv.includes('--check')) writeFileSync(REPORT, report);
 else if (readFileSync(REPORT, 'utf8').replaceAll('\r\n', '\n') !== report) {
   problems.push(`The public API differs from ${REPORT}. Run "npm run api", and review the diff.`);

@@ -3,7 +3,7 @@ import { escapeMatches, toJson } from './json.js';
 import { checkOptions, optional } from './options.js';
 import { SinkBolt, type Writer } from './sink-bolt.js';
 
-export interface ConsoleBoltOptions<I = Row> {
+interface ConsoleBoltOptions<I = Row> {
   /** Makes a row's line, without its ending. By default the line is the row as JSON. */
   readonly format?: (row: Readonly<I>) => string;
 }

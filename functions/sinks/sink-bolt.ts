@@ -60,6 +60,7 @@ export abstract class SinkBolt<I> extends RichBolt<I, never> {
   /** @internal */
   protected abstract connect(context: TopologyContext): Writer<unknown> | Promise<Writer<unknown>>;
 
+  /** @internal */
   async prepare(_conf: Config, context: TopologyContext, collector: OutputCollector<never>): Promise<void> {
     this.#context = context;
     this.#collector = collector;
@@ -72,6 +73,7 @@ export abstract class SinkBolt<I> extends RichBolt<I, never> {
     if (batch.reaches(this.#writer.limits)) return this.#flush();
   }
 
+  /** @internal */
   onTick(): Promise<void> {
     return this.#flush();
   }

@@ -1,3 +1,2 @@
-export type { BundlingOptions } from '../bundle/bundle-function.js';
-export type { BoundResource, ComponentProps, TopologyComponent, TopologyProps } from './props.js';
+export type { ComponentProps, TopologyComponent, TopologyProps } from './props.js';
 export { Topology } from './topology.js';

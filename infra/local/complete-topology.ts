@@ -6,7 +6,7 @@ import { Results, type TopologyResults } from './results.js';
 import { MAX_DRAIN_TUPLES, SIMULATION_OPTIONS, type SimulationOptions } from './simulation-options.js';
 import { withSources, type Sources } from './sources.js';
 
-export interface CompleteTopologyOptions extends SimulationOptions {
+interface CompleteTopologyOptions extends SimulationOptions {
   readonly conf?: Config;
   readonly sources?: Sources;
 }

@@ -9,7 +9,7 @@ import { startLocalRun } from './local-run.js';
 import { LocalTopology, type RunningTopology } from './local-topology.js';
 import { MAX_DRAIN_TUPLES, SIMULATION_OPTIONS, type SimulationOptions } from './simulation-options.js';
 
-export interface LocalClusterOptions extends SimulationOptions {
+interface LocalClusterOptions extends SimulationOptions {
   /** Time passes only in `advance` and `drain`, and waits cost nothing. Each topology has its own clock. */
   readonly virtualTime?: boolean;
 }

@@ -13,7 +13,7 @@ import { DEAD_LETTER_QUEUE } from '../../shared/plan/names.js';
 import { planTopology } from '../../shared/plan/plan-topology.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
-import type { Duration } from '../../shared/windows/sizes.js';
+import { msToWait, type Duration } from '../../shared/windows/sizes.js';
 import type { Control } from '../../shared/wire/control.js';
 import { Cloud } from './cloud.js';
 import { Deployment, type HandlerFactory, type Schedules } from './deployment.js';
@@ -29,7 +29,6 @@ import type { MockResources } from './resources/index.js';
 import type { Usage } from './services/meter.js';
 import { stateIn, type TaskStates } from './task-states.js';
 import { ThreadPool } from './threads/thread-pool.js';
-import { msToAdvance } from './time/duration.js';
 import { RealWork } from './time/real-work.js';
 import { SandboxClock } from './time/sandbox-clock.js';
 import { Scheduler } from './time/scheduler.js';
@@ -172,7 +171,7 @@ export class LocalRun {
 
   /** Like `drain`, rejects with the error that shows that a task cannot work. `Infinity` runs until `stop`. */
   async advance(time: number | Duration): Promise<void> {
-    const ms = msToAdvance(time);
+    const ms = msToWait('advance', time);
     const { scheduler } = this.cloud;
     const endMs = scheduler.now() + ms;
     // The clock must not jump past the end.

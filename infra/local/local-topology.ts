@@ -21,11 +21,20 @@ export interface RunningTopology extends TopologyResults {
    */
   feed(spout: Named, records: Iterable<unknown>, options?: FeedOptions): Promise<void>;
   /** Sends one request to an `HttpSpout`, and lets time pass until it is answered. */
-  request(spout: Named, request: HttpRequest): Promise<HttpResponse>;
+  request(
+    spout: Named,
+    request: HttpRequest,
+  ): Promise<{ statusCode: number; headers: Record<string, string>; body: string }>;
   /** Lets this much time pass, in milliseconds or like `{ minutes: 5 }`. A virtual clock stands still otherwise. */
   advance(time: number | Duration): Promise<void>;
   /** Runs until the spouts are dry and nothing is pending, then flushes open windows and sends a last tick. */
   drain(): Promise<void>;
+}
+
+/** The command line may run for ever. A test must not. */
+export function finite(time: number | Duration): number | Duration {
+  if (time === Infinity) throw new TopologyError('advance(Infinity) would never end. Did you mean drain()?');
+  return time;
 }
 
 export class LocalTopology extends Results implements RunningTopology {
@@ -55,9 +64,7 @@ export class LocalTopology extends Results implements RunningTopology {
   }
 
   async advance(time: number | Duration): Promise<void> {
-    if (time === Infinity)
-      throw new TopologyError('advance(Infinity) would never end. Did you mean drain()?');
-    await this.#run.advance(time).finally(() => this.refresh());
+    await this.#run.advance(finite(time)).finally(() => this.refresh());
   }
 
   drain(): Promise<void> {

@@ -7,7 +7,6 @@ import { componentOf } from '../../shared/plan/lookup.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
 import { didYouMean } from '../../shared/plan/suggest.js';
 import type { LocalRun } from './local-run.js';
-import type { TaskError } from './observe/run-monitor.js';
 import type { ResourceContents } from './resources/index.js';
 import type { Usage } from './services/meter.js';
 import { stateIn, type TaskStates } from './task-states.js';
@@ -44,7 +43,7 @@ export interface TopologyResults {
   /** What the mock of a table, queue or bucket holds. */
   resource<T = Row>(name: string | Resource): ResourceContents<T>;
   /** What tasks threw or reported: the first ten thousand. */
-  errors(): TaskError[];
+  errors(): { component: string; taskIndex: number; error: unknown }[];
   /** What AWS would have billed, leaving out the time spent computing. */
   usage(): Usage;
 }
@@ -107,8 +106,8 @@ export class Results implements TopologyResults {
     return this.#run.resources.read(name);
   }
 
-  errors(): TaskError[] {
-    return this.#run.errors();
+  errors(): ReturnType<TopologyResults['errors']> {
+    return this.#run.errors().map(({ component, taskIndex, error }) => ({ component, taskIndex, error }));
   }
 
   usage(): Usage {

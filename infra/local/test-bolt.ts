@@ -22,14 +22,15 @@ export interface TestBoltOptions {
  * rejects with the original error if the bolt cannot start or misuses the API. Readers cover all steps so far.
  */
 export interface BoltTest<I = Row, O = Row> extends Pick<TopologyResults, 'deadLetters' | 'errors'> {
-  /** Sends these tuples together, on the first stream of the first input. A failed one is not replayed. */
-  feed(...rows: I[]): Promise<void>;
-  from(source: string, streamId?: string): { feed(...rows: I[]): Promise<void> };
+  /** Sends the rows as one batch, by default on the first stream of the first input. None is replayed. */
+  feed(rows: readonly I[]): Promise<void>;
+  feed(source: string, rows: readonly I[]): Promise<void>;
+  feed(source: string, streamId: string, rows: readonly I[]): Promise<void>;
   tick(): Promise<void>;
   /** Lets time pass, with the ticks, timers and windows that fall due. */
   advance(time: number | Duration): Promise<void>;
-  /** Says that no more input will come, which fires the open windows. */
-  flush(): Promise<void>;
+  /** Says that no more input will come, which fires the open windows and sends a last tick. */
+  drain(): Promise<void>;
   /** Runs the bolt's `cleanup`. The readers go on working. */
   close(): Promise<void>;
 
@@ -38,8 +39,12 @@ export interface BoltTest<I = Row, O = Row> extends Pick<TopologyResults, 'deadL
   emitted<S extends StreamId<O>>(streamId: S): RowOf<O, S>[];
   /** The emits on all streams, in order, each with the fed rows that it is anchored to. */
   emits(): { stream: StreamId<O>; values: RowOf<O, StreamId<O>>; anchors: I[] }[];
+  /** The fed rows that were acked. */
   acked(): I[];
-  failed(): { input: I; reason: string }[];
+  /** The fed rows that failed. */
+  failed(): I[];
+  /** The same, each with its reason. */
+  failures(): { input: I; reason: string }[];
   /** The committed state. */
   state<K = unknown, V = unknown>(): Map<K, V>;
   /** The time on the bolt's clock, in epoch milliseconds. */
@@ -51,7 +56,7 @@ export interface BoltTest<I = Row, O = Row> extends Pick<TopologyResults, 'deadL
  *
  * @example
  * const split = testBolt(Split);
- * await split.feed({ line: 'a b' });
+ * await split.feed([{ line: 'a b' }]);
  * split.emitted(); // [{ word: 'a' }, { word: 'b' }]
  */
 export function testBolt<I = Row, O = Row>(

@@ -1,9 +1,10 @@
 import { checkTopology } from '../plan/plan-topology.js';
-import type { BoltKind, Emits, EmitsAlso, KIND, Reads } from './components.js';
+import type { BoltKind, Emits, KIND, Reads } from './components.js';
 import type { Config } from './context.js';
-import { BoltNotes, snapshotOf, SpoutNotes, type BoltDeclarer, type SpoutDeclarer } from './declarers.js';
+import { BoltNotes, snapshotOf, SpoutNotes } from './declarer-notes.js';
+import type { BoltDeclarer, SpoutDeclarer } from './declarers.js';
 import type { ClassOrFactory } from './instances.js';
-import type { WithStreams } from './streams.js';
+import type { Streams, WithStreams } from './streams.js';
 import { StormTopology, type ComponentSpec } from './topology.js';
 import type { Row } from './tuple.js';
 
@@ -22,9 +23,10 @@ export class TopologyBuilder {
     return new SpoutNotes(this.#add(id, 'spout', spout, parallelismHint));
   }
 
+  // `M` is the streams that a method has added to those of the bolt's class, as `withLateTupleStream` does.
   setBolt<I = Row, O = Row, M = unknown>(
     id: string,
-    bolt: ClassOrFactory<Reads<I> & Emits<O> & EmitsAlso<M> & { readonly [KIND]: BoltKind }>,
+    bolt: ClassOrFactory<Reads<I> & Emits<O> & Partial<Streams<M>> & { readonly [KIND]: BoltKind }>,
     parallelismHint?: number,
   ): BoltDeclarer<I, WithStreams<O, M>> {
     return new BoltNotes(this.#add(id, 'bolt', bolt, parallelismHint));

@@ -22,16 +22,10 @@ export function kindOf(instance: unknown): ComponentKind | undefined {
 
 declare const INPUT: unique symbol;
 declare const OUTPUT: unique symbol;
-declare const MORE_OUTPUT: unique symbol;
 
 /** Carries a type parameter from a class to the builder. The property never exists. */
 export interface Emits<O> {
   readonly [OUTPUT]?: [O];
-}
-
-/** As `Emits`, for the rows of streams that a method adds, by stream id. */
-export interface EmitsAlso<M> {
-  readonly [MORE_OUTPUT]?: [M];
 }
 
 /** As `Emits`, for what a bolt reads. */

@@ -1,3 +1,4 @@
+import type { Duration } from '../windows/sizes.js';
 import type { Fields } from './fields.js';
 import type { Timers } from './state.js';
 import type { GlobalStreamId } from './tuple.js';
@@ -14,8 +15,8 @@ export type GroupingName =
 export interface TopologyContext {
   /** The time in milliseconds. Use it instead of `Date.now()`, and tests can move it. */
   now(): number;
-  /** Waits on the clock of `now()`, so it costs a test no time. */
-  sleep(ms: number): Promise<void>;
+  /** Waits on the clock of `now()`, so it costs a test no time. A number is milliseconds. */
+  sleep(time: number | Duration): Promise<void>;
   /** Aborts when the current invocation is out of time. Read it afresh for each call. */
   readonly signal: AbortSignal;
   readonly log: Logger;

@@ -1,5 +1,5 @@
 export { JoinBolt } from '../windows/join-bolt.js';
-export type { Duration, WindowSize } from '../windows/sizes.js';
+export type { Duration } from '../windows/sizes.js';
 export type { TupleWindow } from '../windows/tuple-window.js';
 export { WindowedBolt, type LateTuple } from '../windows/windowed-bolt.js';
 export { registerClass } from '../wire/classes.js';

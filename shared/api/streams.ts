@@ -8,6 +8,9 @@ export interface Streams<M> {
   readonly [STREAMS]: M;
 }
 
+/** For a type parameter whose default is `never`. */
+export type IfGiven<T, Then, Else> = [T] extends [never] ? Else : Then;
+
 /** A row type that admits any field name, as `Row` does, leaves nothing to check. */
 type IfUntyped<T, Then, Else> = [T] extends [never] ? Else : string extends keyof T ? Then : Else;
 

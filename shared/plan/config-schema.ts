@@ -1,22 +1,21 @@
 // Every configuration key that has a meaning. This table checks values, gives defaults and writes the reference page.
 import type { Config } from '../api/context.js';
-import { scheduleFault } from './schedule.js';
 import { DEFAULT_SCHEDULE } from './traits.js';
+import {
+  alwaysOn,
+  flag,
+  folders,
+  schedule,
+  topologyName,
+  wholeNumber,
+  type ValueType,
+} from './value-types.js';
 
 /** Each task costs a queue and a poller for each of its inputs. */
 export const MAX_TASKS = 1000;
 export const MAX_MESSAGE_TIMEOUT_SECS = 840;
 const DAY_SECS = 86_400;
 const MIB = 1024 * 1024;
-
-export interface ValueType<T> {
-  /** Completes "must be ...". */
-  readonly expected: string;
-  /** Undefined if the value is not of this type. Text from a command line is converted. */
-  parse(value: unknown): T | undefined;
-  /** More on why a value was refused. */
-  advice?(value: unknown): string | undefined;
-}
 
 /** Who may set a key: only the deployer, the whole topology, or also one component of the given kind. */
 export type Scope = 'deployer' | 'topology' | 'component' | 'spout' | 'bolt';
@@ -29,53 +28,6 @@ export interface KeySchema<T = unknown> {
   readonly defaultText?: string;
   readonly meaning: string;
 }
-
-export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER, advice?: string): ValueType<number> {
-  return {
-    expected: `a whole number${max === Number.MAX_SAFE_INTEGER ? `, ${min} or more` : ` from ${min} to ${max}`}`,
-    parse(value) {
-      const number = typeof value === 'string' && /^\s*\d+\s*$/.test(value) ? Number(value) : value;
-      return typeof number === 'number' && Number.isInteger(number) && number >= min && number <= max
-        ? number
-        : undefined;
-    },
-    advice: (value) =>
-      Number(typeof value === 'string' || typeof value === 'number' ? value : 0) > max ? advice : undefined,
-  };
-}
-
-const flag: ValueType<boolean> = {
-  expected: 'true or false',
-  parse: (value) =>
-    value === true || value === 'true' ? true : value === false || value === 'false' ? false : undefined,
-};
-
-const alwaysOn: ValueType<boolean> = {
-  expected: 'true',
-  parse: (value) => flag.parse(value) || undefined,
-  advice: () =>
-    'A spout waits for its tuples inside one Lambda invocation, so they must time out. Raise "topology.message.timeout.secs" instead.',
-};
-
-const topologyName: ValueType<string> = {
-  expected: 'text with no slash, backslash, dot or colon',
-  parse: (value) =>
-    typeof value === 'string' && value.trim() !== '' && !/[/.:\\]/.test(value) ? value : undefined,
-};
-
-const folders: ValueType<string | string[]> = {
-  expected: 'a folder or a list of folders',
-  parse: (value) =>
-    [value].flat().every((folder) => typeof folder === 'string' && folder !== '')
-      ? (value as string | string[])
-      : undefined,
-};
-
-const schedule: ValueType<string> = {
-  expected: 'a rate or cron expression',
-  parse: (value) => (typeof value === 'string' && !scheduleFault(value) ? value : undefined),
-  advice: (value) => scheduleFault(typeof value === 'string' ? value : ''),
-};
 
 const taskCount = wholeNumber(1, MAX_TASKS, `A topology may have ${MAX_TASKS} tasks in all.`);
 
@@ -244,72 +196,3 @@ export function setting<K extends Key>(conf: Config, key: K): ValueOf<K> {
 export function isSet(conf: Config, key: Key): boolean {
   return conf[key] !== undefined && conf[key] !== null;
 }
-
-/** Storm's keys that mean nothing here, by how they begin. The first match gives the reason. */
-export const IGNORED_KEYS: readonly { readonly prefixes: readonly string[]; readonly reason: string }[] = [
-  {
-    prefixes: ['topology.component.resources.', 'topology.component.cpu.', 'topology.worker.max.heap.'],
-    reason: 'a function is sized by `stormless.memory.mb` alone',
-  },
-  {
-    prefixes: ['topology.worker.', 'topology.environment', 'worker.'],
-    reason: 'workers are Lambda execution environments, not JVMs',
-  },
-  {
-    prefixes: [
-      'topology.kryo.',
-      'topology.skip.missing.kryo.',
-      'topology.fall.back.on.java.',
-      'topology.tuple.serializer',
-    ],
-    reason: 'values need no serializer, and a class is made known by `registerClass`',
-  },
-  {
-    prefixes: [
-      'topology.executor.',
-      'topology.transfer.',
-      'topology.producer.',
-      'topology.batch.',
-      'topology.flush.',
-      'topology.disruptor.',
-      'storm.messaging.',
-    ],
-    reason: 'tuples travel through SQS, in batches that size themselves',
-  },
-  {
-    prefixes: [
-      'topology.backpressure.',
-      'topology.spout.wait.',
-      'topology.bolt.wait.',
-      'topology.sleep.spout.',
-    ],
-    reason: 'an idle function does not run, and backpressure is always on',
-  },
-  {
-    prefixes: ['topology.disable.loadaware.', 'topology.localityaware.'],
-    reason: 'no two tasks share a process, so shuffling is always even',
-  },
-  { prefixes: ['topology.state.'], reason: 'state is committed to DynamoDB with each batch of tuples' },
-  {
-    prefixes: ['topology.bolts.'],
-    reason: "windows are set by a windowed bolt's own methods, such as `withWindow`",
-  },
-  {
-    prefixes: ['topology.metrics.', 'topology.builtin.metrics.', 'topology.stats.', 'topology.eventlogger.'],
-    reason: 'metrics and logs go to CloudWatch',
-  },
-  {
-    prefixes: [
-      'topology.scheduler.',
-      'topology.priority',
-      'topology.isolate.',
-      'topology.ras.',
-      'nimbus.',
-      'supervisor.',
-      'storm.zookeeper.',
-      'storm.cluster.',
-      'storm.local.',
-    ],
-    reason: 'there is no cluster to run or to schedule on',
-  },
-];

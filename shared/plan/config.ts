@@ -1,7 +1,9 @@
 import type { Config } from '../api/context.js';
-import { IGNORED_KEYS, SCHEMA, schemaOf, type KeySchema, type ValueType } from './config-schema.js';
+import { SCHEMA, schemaOf, type KeySchema } from './config-schema.js';
 import { show, type Findings } from './findings.js';
+import { IGNORED_KEYS } from './ignored-keys.js';
 import { didYouMean } from './suggest.js';
+import type { ValueType } from './value-types.js';
 
 /** Whose configuration is being checked. */
 export interface Author {

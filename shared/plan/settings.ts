@@ -1,11 +1,12 @@
 // Turns checked configuration into the numbers that the back ends use.
 import type { Config } from '../api/context.js';
-import { isSet, MAX_MESSAGE_TIMEOUT_SECS, setting, wholeNumber, type Key } from './config-schema.js';
+import { isSet, MAX_MESSAGE_TIMEOUT_SECS, setting, type Key } from './config-schema.js';
 import { show, type Findings } from './findings.js';
 import type { Inspected } from './inspect-component.js';
 import type { ComponentPlan, TopologySettings } from './plan.js';
 import { scheduleFault } from './schedule.js';
 import type { Trigger } from './traits.js';
+import { wholeNumber } from './value-types.js';
 
 const DEFAULT_MEMORY_MB = { spout: 512, bolt: 1024 };
 const MAX_RUN_SECS = 870;

@@ -2,12 +2,14 @@ import type { GroupingName, TopologyContext } from '../api/context.js';
 import { TopologyError } from '../api/errors.js';
 import { Fields } from '../api/fields.js';
 import { DEFAULT_STREAM } from '../api/tuple.js';
+import { msToWait } from '../windows/sizes.js';
 import { componentOf, subscriptionsOf } from './lookup.js';
 import type { ComponentPlan, Plan } from './plan.js';
 import { didYouMean } from './suggest.js';
 
 /** The parts of a context that only the engine can supply. */
-export type TaskServices = Pick<TopologyContext, 'now' | 'sleep' | 'log' | 'metric' | 'timers'> & {
+export type TaskServices = Pick<TopologyContext, 'now' | 'log' | 'metric' | 'timers'> & {
+  sleep(ms: number): Promise<void>;
   signal(): AbortSignal;
 };
 
@@ -21,7 +23,8 @@ export function createTaskContext(
   const find = (id: string): ComponentPlan | undefined => plan.components.find((other) => other.id === id);
   return {
     now: () => services.now(),
-    sleep: (ms) => services.sleep(ms),
+    // As with setTimeout, a time that has passed is no error.
+    sleep: (time) => services.sleep(typeof time === 'number' ? time : msToWait('sleep', time)),
     metric: (name, value) => services.metric(name, value),
     get signal() {
       return services.signal();

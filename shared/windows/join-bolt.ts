@@ -90,12 +90,13 @@ export class JoinBolt<O = Row> extends WindowedBolt<Row, O> {
     return { ...traits, join, problems: [...traits.problems!, ...this.#problems()] };
   }
 
+  /** @internal */
   override declareOutputFields(declarer: OutputFieldsDeclarer<O>): void {
     const names = this.#columns.map(({ name }) => name);
     (declarer as unknown as OutputFieldsDeclarer).declareStream(this.#outputStream, names);
   }
 
-  /** A misspelt name would otherwise show only as an empty join, or a column of nulls. */
+  /** @internal A misspelt name would otherwise show only as an empty join, or a column of nulls. */
   override prepare(_conf: Config, context: TopologyContext): void {
     const refuse = (problem: string): never => {
       throw new TopologyError(`Bolt "${context.getThisComponentId()}" ${problem}`);

@@ -1,5 +1,8 @@
+import { TopologyError } from '../api/errors.js';
+import { show } from '../plan/findings.js';
 import type { Extent } from './spec.js';
 
+/** A length of time, in one unit: `{ minutes: 5 }`. A day is 24 hours. */
 export type Duration =
   | { readonly ms: number }
   | { readonly seconds: number }
@@ -27,4 +30,14 @@ export function extentOf(size: unknown, least: number): Extent | undefined {
   // 1.1 hours is a whole number of milliseconds, though not in floating point.
   const ms = Number((amount * (UNITS_MS.get(unit) ?? NaN)).toPrecision(15));
   return fits(ms) ? { ms } : undefined;
+}
+
+/** What `sleep` or `advance` was given, in milliseconds. */
+export function msToWait(method: string, time: number | Duration): number {
+  if (typeof time === 'number' && time >= 0) return time;
+  const extent = extentOf(time, 0);
+  if (extent && 'ms' in extent) return extent.ms;
+  throw new TopologyError(
+    `${method}() takes milliseconds, 0 or more, or a duration such as { minutes: 5 }, but got ${show(time)}.`,
+  );
 }

@@ -1,8 +1,7 @@
 import type { BasicOutputCollector, OutputFieldsDeclarer } from '../api/collectors.js';
 import { Bolt, KIND } from '../api/components.js';
-import type { EmitsAlso } from '../api/components.js';
 import type { Config, TopologyContext } from '../api/context.js';
-import type { FieldList, FieldOf } from '../api/streams.js';
+import type { FieldList, FieldOf, Streams } from '../api/streams.js';
 import type { Row, Tuple } from '../api/tuple.js';
 import { show } from '../plan/findings.js';
 import { TRAITS } from '../plan/traits.js';
@@ -112,10 +111,11 @@ export abstract class WindowedBolt<I = Row, O = Row, A = unknown> extends Bolt<I
   }
 
   /** Declares a stream that gets each late tuple in its field `late_tuple`. Without one, they are dead-lettered. */
-  withLateTupleStream<S extends string>(streamId: S): this & EmitsAlso<Record<S, LateTuple<I>>> {
+  withLateTupleStream<S extends string>(streamId: S): this & Streams<Record<S, LateTuple<I>>> {
     if (this.#spec.lateStream === undefined) this.#declareLateStream();
     this.#spec.lateStream = streamId;
-    return this.#require(typeof streamId === 'string', 'withLateTupleStream', 'a stream id', streamId);
+    this.#require(typeof streamId === 'string', 'withLateTupleStream', 'a stream id', streamId);
+    return this as this & Streams<Record<S, LateTuple<I>>>;
   }
 
   /** Gives each value of these fields its own windows. With several tasks, group the input by them too. */

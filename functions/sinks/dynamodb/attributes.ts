@@ -2,9 +2,8 @@
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import type { Attribute, TableItem } from '../targets.js';
 
-export const MAX_BATCH_ITEMS = 25;
 /** Of the partition key, then of the sort key. */
-export const MAX_KEY_BYTES = [AWS_LIMITS.dynamodb.partitionKeyBytes, 1024];
+export const MAX_KEY_BYTES = [AWS_LIMITS.dynamodb.partitionKeyBytes, AWS_LIMITS.dynamodb.sortKeyBytes];
 const CONTAINER_BYTES = 3;
 
 function sum<T>(values: readonly T[], sizeOf: (value: T) => number): number {

@@ -10,7 +10,7 @@ import { SinkBolt, type Writer } from '../sink-bolt.js';
 import type { TableItem, TableTarget } from '../targets.js';
 import { TableWriter } from './table-writer.js';
 
-export interface DynamoDBBoltOptions<I = Row> {
+interface DynamoDBBoltOptions<I = Row> {
   readonly table: Resource;
   /** The table's whole primary key: the partition key's field, then the sort key's if it has one. */
   readonly key: FieldName<I> | readonly FieldName<I>[];

@@ -6,14 +6,7 @@ import { chunk, mapLimited } from '../../collections.js';
 import type { Delivery, Write } from '../delivery.js';
 import type { Entry, Writer } from '../sink-bolt.js';
 import type { TableItem, TableTarget } from '../targets.js';
-import {
-  attributeBytes,
-  isAtLeast,
-  itemBytes,
-  keyText,
-  MAX_BATCH_ITEMS,
-  MAX_KEY_BYTES,
-} from './attributes.js';
+import { attributeBytes, isAtLeast, itemBytes, keyText, MAX_KEY_BYTES } from './attributes.js';
 import { toItem } from './to-item.js';
 
 const MAX_OPEN_REQUESTS = 25;
@@ -43,7 +36,7 @@ export class TableWriter implements Writer<TableItem> {
   /** DynamoDB's batches take no conditions, so versioned items go one to a request. The bill is the same. */
   async write(groups: readonly (readonly Entry<TableItem>[])[], delivery: Delivery): Promise<void> {
     const writes = groups.map((group) => this.#newestOf(group));
-    const requests = chunk(writes, this.#version === undefined ? MAX_BATCH_ITEMS : 1);
+    const requests = chunk(writes, this.#version === undefined ? AWS_LIMITS.dynamodb.batchWriteItems : 1);
     await mapLimited(requests, MAX_OPEN_REQUESTS, (part) =>
       delivery.send(part, (items, signal) =>
         items.length > 1

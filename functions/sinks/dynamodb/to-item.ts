@@ -1,13 +1,13 @@
 // A row as a DynamoDB item. What DynamoDB cannot hold is refused, never changed into something else.
 import { PermanentError } from '../../../shared/api/errors.js';
 import type { Row } from '../../../shared/api/tuple.js';
+import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import { show } from '../../../shared/plan/findings.js';
 import { base64, simplified } from '../json.js';
 import type { Attribute, TableItem } from '../targets.js';
 import { significantDigits } from './attributes.js';
 
-const MAX_DEPTH = 32;
-const MAX_DIGITS = 38;
+const { nestingLevels, numberDigits } = AWS_LIMITS.dynamodb;
 
 type Path = readonly (string | number)[];
 
@@ -24,8 +24,8 @@ function numberText(value: number | bigint, path: Path): string {
       `it is ${Number(value)}, and a number's size must be 0 or from 1e-130 to under 1e126`,
     );
   const text = String(value);
-  if (significantDigits(text) <= MAX_DIGITS) return text;
-  throw unstorable(path, `it has over ${MAX_DIGITS} digits. Make it a string`);
+  if (significantDigits(text) <= numberDigits) return text;
+  throw unstorable(path, `it has over ${numberDigits} digits. Make it a string`);
 }
 
 /** DynamoDB's sets have one type and are never empty, so any other set is a list. */
@@ -51,8 +51,8 @@ function objectAttribute(value: object, path: Path): Attribute {
 }
 
 function toAttribute(value: unknown, path: Path): Attribute {
-  if (path.length > MAX_DEPTH)
-    throw unstorable(path.slice(0, 1), `it is nested over ${MAX_DEPTH} levels deep`);
+  if (path.length > nestingLevels)
+    throw unstorable(path.slice(0, 1), `it is nested over ${nestingLevels} levels deep`);
   if (typeof value === 'string') return { S: value };
   if (typeof value === 'number' || typeof value === 'bigint') return { N: numberText(value, path) };
   if (typeof value === 'boolean') return { BOOL: value };

@@ -9,7 +9,7 @@ import { SinkBolt, type Writer } from '../sink-bolt.js';
 import type { BucketTarget } from '../targets.js';
 import { BucketWriter, type Layout } from './bucket-writer.js';
 
-export interface S3BoltOptions<I = Row> {
+interface S3BoltOptions<I = Row> {
   readonly bucket: Resource;
   /** The folder that holds every object. */
   readonly prefix?: string;

@@ -9,7 +9,7 @@ import { SinkBolt, type Writer } from '../sink-bolt.js';
 import type { QueueMessage, QueueTarget } from '../targets.js';
 import { QueueWriter } from './queue-writer.js';
 
-export interface SqsBoltOptions<I = Row> {
+interface SqsBoltOptions<I = Row> {
   readonly queue: Resource;
   /** For a FIFO queue: the field that names a message's group. It also makes the local mock FIFO. */
   readonly groupId?: FieldName<I>;

@@ -9,7 +9,7 @@ import type { GetShardIteratorInput } from '@aws-sdk/client-kinesis';
 import { NodeHttpHandler } from '@smithy/node-http-handler';
 import { CLIENT_CONFIG } from '../../aws/requests.js';
 import { mapLimited } from '../../collections.js';
-import type { Lag, LagQuestion } from './event-spout.js';
+import type { Lag, LagQuestion } from './lag.js';
 
 const SHARDS_AT_ONCE = 16;
 /** A shard allows five reads a second, and Lambda needs some of them. */

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { inspect } from 'node:util';
 import type { OutputFieldsDeclarer } from '../../../shared/api/collectors.js';
 import { TopologyError } from '../../../shared/api/errors.js';
-import { EventSpout, type RecordCollector, type SourceRecord } from './event-spout.js';
+import { SourceSpout, type RecordCollector, type SourceRecord } from './source-spout.js';
 import { RowMaker, whyUndecodable, type RowOptions } from './row-maker.js';
 import type { Schema } from './schema.js';
 
@@ -23,7 +23,7 @@ export type DecodingOptions<T, B, M> = RowOptions<T, M> &
   );
 
 /** A record's body is text, bytes that should be text, or a value that its source has parsed. */
-export interface Payload<M> {
+export interface Undecoded<M> {
   readonly body: unknown;
   readonly metadata: M;
 }
@@ -41,23 +41,26 @@ function textOf(body: unknown): unknown {
 }
 
 /** What the ready-made spouts share: a record is decoded, checked and emitted, or else dead-lettered. */
-export abstract class DecodingSpout<T, B, M> extends EventSpout<T, Payload<M>> {
+export abstract class DecodingSpout<T, B, M> extends SourceSpout<T> {
   readonly #decode: DecodingOptions<T, B, M>['decode'];
   readonly #rows: RowMaker<M>;
 
+  /** @internal */
   constructor(options: DecodingOptions<T, B, M>) {
     super();
     this.#decode = options.decode;
     this.#rows = new RowMaker(options as RowOptions<never, M>);
   }
 
+  /** @internal */
   override declareOutputFields(declarer: OutputFieldsDeclarer<T>): void {
     const { fields } = this.#rows;
     if (!fields) throw new TopologyError('Give the spout "fields", or a zod or valibot object as "schema".');
     (declarer as OutputFieldsDeclarer).declare(fields);
   }
 
-  async read({ id, data }: SourceRecord<Payload<M>>, collector: RecordCollector<T>): Promise<void> {
+  /** @internal */
+  async read({ id, data }: SourceRecord<Undecoded<M>>, collector: RecordCollector<T>): Promise<void> {
     const { body, metadata } = data;
     const reject = (what: string, why: string): void => {
       const kept = body instanceof Buffer && isUtf8(body) ? body.toString() : body;

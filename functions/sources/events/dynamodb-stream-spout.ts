@@ -3,8 +3,9 @@ import { TopologyError } from '../../../shared/api/errors.js';
 import type { Resource } from '../../../shared/api/resource.js';
 import type { Row } from '../../../shared/api/tuple.js';
 import type { EventTrigger } from '../../../shared/plan/traits.js';
-import { DecodingSpout, type DecodingOptions, type Payload } from './decoding-spout.js';
-import type { EventOutcome, SourceRecord } from './event-spout.js';
+import { numberOf } from '../../sinks/dynamodb/attributes.js';
+import { DecodingSpout, type DecodingOptions, type Undecoded } from './decoding-spout.js';
+import type { EventOutcome, SourceRecord } from './source-spout.js';
 import { itemFailures, recordsOf } from './lambda-events.js';
 import { checked, nameOf, STREAM_OPTIONS, streamingOf, type StreamOptions } from './options.js';
 
@@ -22,27 +23,21 @@ export interface DynamoDBStreamMetadata {
   readonly changedAtMs: number;
 }
 
-export type DynamoDBStreamSpoutOptions<T = Row> = DecodingOptions<T, Row, DynamoDBStreamMetadata> &
+type DynamoDBStreamSpoutOptions<T = Row> = DecodingOptions<T, Row, DynamoDBStreamMetadata> &
   StreamOptions & {
     readonly table: Resource;
     /** By default `INSERT` and `MODIFY`. For `REMOVE`, the item is the old one. */
     readonly events?: readonly Change[];
   };
 
-/** A whole number too large for a double keeps its digits. */
-function toNumber(text: string): number | bigint {
-  const value = Number(text);
-  return /^-?\d+$/.test(text) && !Number.isSafeInteger(value) ? BigInt(text) : value;
-}
-
 function toBytes(base64: string): Uint8Array {
   return Uint8Array.from(Buffer.from(base64, 'base64'));
 }
 
 function toValue({ S, N, B, BOOL, L, M, SS, NS, BS }: AttributeValue): unknown {
-  if (N !== undefined) return toNumber(N);
+  if (N !== undefined) return numberOf(N);
   if (B !== undefined) return toBytes(B);
-  const members = SS ?? NS?.map(toNumber) ?? BS?.map(toBytes);
+  const members = SS ?? NS?.map(numberOf) ?? BS?.map(toBytes);
   return members ? new Set<unknown>(members) : (S ?? BOOL ?? L?.map(toValue) ?? toRow(M) ?? null);
 }
 
@@ -54,7 +49,7 @@ function toRecord({
   eventID,
   eventName,
   dynamodb = {},
-}: DynamoDBRecord): SourceRecord<Payload<DynamoDBStreamMetadata>> {
+}: DynamoDBRecord): SourceRecord<Undecoded<DynamoDBStreamMetadata>> {
   const metadata = {
     eventName: eventName!,
     keys: toRow(dynamodb.Keys) ?? {},
@@ -81,6 +76,7 @@ function toRecord({
  * new DynamoDBStreamSpout({ table: resource('orders'), schema: Order });
  */
 export class DynamoDBStreamSpout<T = Row> extends DecodingSpout<T, Row, DynamoDBStreamMetadata> {
+  /** @internal */
   readonly trigger: Extract<EventTrigger, { type: 'kinesis' | 'dynamodb-stream' }>;
   readonly #events: readonly unknown[];
 
@@ -93,13 +89,14 @@ export class DynamoDBStreamSpout<T = Row> extends DecodingSpout<T, Row, DynamoDB
     this.trigger = { type: 'dynamodb-stream', resource: nameOf('table', table), ...streamingOf(options) };
   }
 
-  split(event: unknown): SourceRecord<Payload<DynamoDBStreamMetadata>>[] {
+  /** @internal */
+  split(event: unknown): SourceRecord<Undecoded<DynamoDBStreamMetadata>>[] {
     const changes = recordsOf<DynamoDBRecord>(event, 'aws:dynamodb');
     return changes.filter(({ eventName }) => this.#events.includes(eventName)).map(toRecord);
   }
 
-  /** Lambda delivers again everything from the record named. */
-  override respond({ unfinished }: EventOutcome<Payload<DynamoDBStreamMetadata>>): unknown {
+  /** @internal Lambda delivers again everything from the record named. */
+  respond({ unfinished }: EventOutcome<Undecoded<DynamoDBStreamMetadata>>): unknown {
     return itemFailures(unfinished.slice(0, 1).map(({ data }) => data.metadata.sequenceNumber));
   }
 }

@@ -2,8 +2,9 @@ import type { EventBridgeEvent, SQSRecord } from 'aws-lambda';
 import type { Resource } from '../../../shared/api/resource.js';
 import type { Row } from '../../../shared/api/tuple.js';
 import type { EventTrigger } from '../../../shared/plan/traits.js';
-import { DecodingSpout, type DecodingOptions, type Payload } from './decoding-spout.js';
-import type { EventOutcome, Lag, LagQuestion, RecordCollector, SourceRecord } from './event-spout.js';
+import { DecodingSpout, type DecodingOptions, type Undecoded } from './decoding-spout.js';
+import type { Lag, LagQuestion } from './lag.js';
+import type { EventOutcome, RecordCollector, SourceRecord } from './source-spout.js';
 import { itemFailures, parseObject, recordsOf } from './lambda-events.js';
 import {
   BATCH_OPTIONS,
@@ -27,7 +28,7 @@ export interface EventBridgeMetadata {
   readonly messageId: string;
 }
 
-export type EventBridgeSpoutOptions<T = Row> = DecodingOptions<T, Row, EventBridgeMetadata> &
+type EventBridgeSpoutOptions<T = Row> = DecodingOptions<T, Row, EventBridgeMetadata> &
   BatchOptions & {
     /** The account's default bus when left out. */
     readonly bus?: Resource;
@@ -35,7 +36,7 @@ export type EventBridgeSpoutOptions<T = Row> = DecodingOptions<T, Row, EventBrid
     readonly pattern: Readonly<Record<string, unknown>>;
   };
 
-type Event = Payload<EventBridgeMetadata>;
+type Event = Undecoded<EventBridgeMetadata>;
 
 function toRecord({ messageId, body, attributes }: SQSRecord): SourceRecord<Event> {
   const event = parseObject<EventBridgeEvent<string, unknown>>(body) ?? {};
@@ -65,6 +66,7 @@ function toRecord({ messageId, body, attributes }: SQSRecord): SourceRecord<Even
  * new EventBridgeSpout({ bus: resource('shop'), pattern: { 'detail-type': ['Order placed'] }, schema: Order });
  */
 export class EventBridgeSpout<T = Row> extends DecodingSpout<T, Row, EventBridgeMetadata> {
+  /** @internal */
   readonly trigger: Extract<EventTrigger, { type: 'eventbridge' }>;
 
   constructor(options: EventBridgeSpoutOptions<T>) {
@@ -74,20 +76,24 @@ export class EventBridgeSpout<T = Row> extends DecodingSpout<T, Row, EventBridge
     this.trigger = { type: 'eventbridge', ...named, pattern, ...batchingOf(options) };
   }
 
+  /** @internal */
   split(event: unknown): SourceRecord<Event>[] {
     return recordsOf<SQSRecord>(event, 'aws:sqs').map(toRecord);
   }
 
+  /** @internal */
   override async read(record: SourceRecord<Event>, collector: RecordCollector<T>): Promise<void> {
     const { id, data } = record;
     if (typeof data.body !== 'string') return super.read(record, collector);
     collector.reject({ id, body: data.body }, `Message ${id} is not an EventBridge event with a detail.`);
   }
 
-  override respond({ unfinished }: EventOutcome<Event>): unknown {
+  /** @internal */
+  respond({ unfinished }: EventOutcome<Event>): unknown {
     return itemFailures(unfinished.map(({ data }) => data.metadata.messageId));
   }
 
+  /** @internal */
   override checkLag(question: LagQuestion): Promise<Lag> {
     return checkQueueLag(question, this.trigger.batchWindowSecs);
   }

@@ -1,8 +1,9 @@
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import type { Row } from '../../../shared/api/tuple.js';
 import type { EventTrigger } from '../../../shared/plan/traits.js';
-import { DecodingSpout, type DecodingOptions, type Payload } from './decoding-spout.js';
-import type { EventOutcome, Lag, LagQuestion, SourceRecord } from './event-spout.js';
+import { DecodingSpout, type DecodingOptions, type Undecoded } from './decoding-spout.js';
+import type { Lag, LagQuestion } from './lag.js';
+import type { EventOutcome, SourceRecord } from './source-spout.js';
 import { checked, DECODING_OPTIONS } from './options.js';
 
 export interface HttpMetadata {
@@ -17,7 +18,7 @@ export interface HttpMetadata {
   readonly callerArn?: string;
 }
 
-export type HttpSpoutOptions<T = Row> = DecodingOptions<T, string, HttpMetadata> & {
+type HttpSpoutOptions<T = Row> = DecodingOptions<T, string, HttpMetadata> & {
   /** By default `iam`: requests must be signed. With `none`, anyone who has the URL can send. */
   readonly auth?: 'iam' | 'none';
 };
@@ -65,6 +66,7 @@ function linesOf(bytes: Buffer): Buffer[] {
  * new HttpSpout({ schema: Reading });
  */
 export class HttpSpout<T = Row> extends DecodingSpout<T, string, HttpMetadata> {
+  /** @internal */
   readonly trigger: Extract<EventTrigger, { type: 'http' }>;
 
   constructor(options: HttpSpoutOptions<T>) {
@@ -72,7 +74,8 @@ export class HttpSpout<T = Row> extends DecodingSpout<T, string, HttpMetadata> {
     this.trigger = { type: 'http', auth: options.auth ?? 'iam' };
   }
 
-  split(event: unknown): SourceRecord<Payload<HttpMetadata>>[] {
+  /** @internal */
+  split(event: unknown): SourceRecord<Undecoded<HttpMetadata>>[] {
     if (!(event as Partial<Request> | null | undefined)?.requestContext?.http)
       throw new Error('This spout takes requests from its function URL, and was given something else.');
     const { requestContext, headers = {}, body = '', isBase64Encoded, ...request } = event as Request;
@@ -95,8 +98,8 @@ export class HttpSpout<T = Row> extends DecodingSpout<T, string, HttpMetadata> {
     });
   }
 
-  /** What a bolt threw stays in the logs and the dead letters: it is not the caller's to read. */
-  override respond(outcome: EventOutcome<Payload<HttpMetadata>>, event: unknown): HttpResponse {
+  /** @internal What a bolt threw stays in the logs and the dead letters: it is not the caller's to read. */
+  respond(outcome: EventOutcome<Undecoded<HttpMetadata>>, event: unknown): HttpResponse {
     const { records, unfinished, rejected } = outcome;
     if (!METHODS.includes((event as Request).requestContext.http.method))
       return answer(405, { errors: ['Send records with POST.'] }, { allow: METHODS.join(', ') });
@@ -114,7 +117,7 @@ export class HttpSpout<T = Row> extends DecodingSpout<T, string, HttpMetadata> {
     });
   }
 
-  /** A request has arrived when it reaches the spout, so none can be waiting. */
+  /** @internal A request has arrived when it reaches the spout, so none can be waiting. */
   override checkLag({ nowMs }: LagQuestion): Lag {
     return { deliveredUntilMs: nowMs };
   }

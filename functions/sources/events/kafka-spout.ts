@@ -2,8 +2,9 @@ import type { MSKEvent, MSKRecord } from 'aws-lambda';
 import type { Resource } from '../../../shared/api/resource.js';
 import type { Row } from '../../../shared/api/tuple.js';
 import type { EventTrigger } from '../../../shared/plan/traits.js';
-import { DecodingSpout, type DecodingOptions, type Payload } from './decoding-spout.js';
-import type { RecordCollector, SourceRecord } from './event-spout.js';
+import { DecodingSpout, type DecodingOptions, type Undecoded } from './decoding-spout.js';
+import { allOrNothing } from './lambda-events.js';
+import type { EventOutcome, RecordCollector, SourceRecord } from './source-spout.js';
 import { checked, nameOf, STREAM_OPTIONS, streamingOf, type StreamOptions } from './options.js';
 
 export interface KafkaMetadata {
@@ -17,7 +18,7 @@ export interface KafkaMetadata {
   readonly timestampMs: number;
 }
 
-export type KafkaSpoutOptions<T = Row> = DecodingOptions<T, string, KafkaMetadata> &
+type KafkaSpoutOptions<T = Row> = DecodingOptions<T, string, KafkaMetadata> &
   StreamOptions & {
     readonly cluster: Resource;
     readonly topic: string;
@@ -25,7 +26,7 @@ export type KafkaSpoutOptions<T = Row> = DecodingOptions<T, string, KafkaMetadat
     readonly consumerGroupId?: string;
   };
 
-type Message = Payload<KafkaMetadata>;
+type Message = Undecoded<KafkaMetadata>;
 
 function toRecord(message: MSKRecord, firstOffset: number): SourceRecord<Message> {
   const { topic, partition, offset, timestamp: timestampMs } = message;
@@ -59,6 +60,7 @@ function toRecord(message: MSKRecord, firstOffset: number): SourceRecord<Message
  * new KafkaSpout({ cluster: resource('kafka'), topic: 'clicks', schema: Click });
  */
 export class KafkaSpout<T = Row> extends DecodingSpout<T, string, KafkaMetadata> {
+  /** @internal */
   readonly trigger: Extract<EventTrigger, { type: 'kafka' }>;
   readonly #readsTombstones: boolean;
 
@@ -76,6 +78,7 @@ export class KafkaSpout<T = Row> extends DecodingSpout<T, string, KafkaMetadata>
     this.#readsTombstones = options.decode !== undefined;
   }
 
+  /** @internal */
   split(event: unknown): SourceRecord<Message>[] {
     const partitions = (event as Partial<MSKEvent> | null | undefined)?.records;
     if (!(partitions instanceof Object))
@@ -85,7 +88,13 @@ export class KafkaSpout<T = Row> extends DecodingSpout<T, string, KafkaMetadata>
     );
   }
 
+  /** @internal */
   override async read(record: SourceRecord<Message>, collector: RecordCollector<T>): Promise<void> {
     if (record.data.metadata.bytes || this.#readsTombstones) await super.read(record, collector);
+  }
+
+  /** @internal */
+  respond(outcome: EventOutcome): void {
+    allOrNothing(outcome);
   }
 }

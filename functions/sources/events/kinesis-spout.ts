@@ -2,8 +2,9 @@ import type { KinesisStreamRecord } from 'aws-lambda';
 import type { Resource } from '../../../shared/api/resource.js';
 import type { Row } from '../../../shared/api/tuple.js';
 import type { EventTrigger } from '../../../shared/plan/traits.js';
-import { DecodingSpout, type DecodingOptions, type Payload } from './decoding-spout.js';
-import type { EventOutcome, Lag, LagQuestion, SourceRecord } from './event-spout.js';
+import { DecodingSpout, type DecodingOptions, type Undecoded } from './decoding-spout.js';
+import type { Lag, LagQuestion } from './lag.js';
+import type { EventOutcome, SourceRecord } from './source-spout.js';
 import { itemFailures, recordsOf } from './lambda-events.js';
 import { checked, nameOf, STREAM_OPTIONS, streamingOf, type StreamOptions } from './options.js';
 
@@ -16,10 +17,10 @@ export interface KinesisMetadata {
   readonly arrivedAtMs: number;
 }
 
-export type KinesisSpoutOptions<T = Row> = DecodingOptions<T, string, KinesisMetadata> &
+type KinesisSpoutOptions<T = Row> = DecodingOptions<T, string, KinesisMetadata> &
   StreamOptions & { readonly stream: Resource };
 
-function toRecord({ eventID, kinesis }: KinesisStreamRecord): SourceRecord<Payload<KinesisMetadata>> {
+function toRecord({ eventID, kinesis }: KinesisStreamRecord): SourceRecord<Undecoded<KinesisMetadata>> {
   const { partitionKey, sequenceNumber } = kinesis;
   const bytes = Buffer.from(kinesis.data, 'base64');
   const shardId = eventID.slice(0, eventID.lastIndexOf(':'));
@@ -41,6 +42,7 @@ function toRecord({ eventID, kinesis }: KinesisStreamRecord): SourceRecord<Paylo
  * new KinesisSpout({ stream: resource('usage'), schema: Usage, messageId: (usage) => usage.eventId });
  */
 export class KinesisSpout<T = Row> extends DecodingSpout<T, string, KinesisMetadata> {
+  /** @internal */
   readonly trigger: Extract<EventTrigger, { type: 'kinesis' | 'dynamodb-stream' }>;
 
   constructor(options: KinesisSpoutOptions<T>) {
@@ -48,15 +50,17 @@ export class KinesisSpout<T = Row> extends DecodingSpout<T, string, KinesisMetad
     this.trigger = { type: 'kinesis', resource: nameOf('stream', options.stream), ...streamingOf(options) };
   }
 
-  split(event: unknown): SourceRecord<Payload<KinesisMetadata>>[] {
+  /** @internal */
+  split(event: unknown): SourceRecord<Undecoded<KinesisMetadata>>[] {
     return recordsOf<KinesisStreamRecord>(event, 'aws:kinesis').map(toRecord);
   }
 
-  /** Lambda delivers again everything from the record named. */
-  override respond({ unfinished }: EventOutcome<Payload<KinesisMetadata>>): unknown {
+  /** @internal Lambda delivers again everything from the record named. */
+  respond({ unfinished }: EventOutcome<Undecoded<KinesisMetadata>>): unknown {
     return itemFailures(unfinished.slice(0, 1).map(({ data }) => data.metadata.sequenceNumber));
   }
 
+  /** @internal */
   override async checkLag(question: LagQuestion): Promise<Lag> {
     const { lagOfStream } = await import('./aws-kinesis-lag.js');
     return lagOfStream(question, this.trigger.startingPosition);

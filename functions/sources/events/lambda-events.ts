@@ -1,5 +1,6 @@
 // What the events and responses of Lambda's mappings have in common.
 import type { SQSBatchResponse } from 'aws-lambda';
+import type { EventOutcome } from './source-spout.js';
 
 /** Throws for an event of any other shape, so that it is never answered as if it had been empty. */
 export function recordsOf<R>(event: unknown, eventSource: string): readonly R[] {
@@ -11,6 +12,14 @@ export function recordsOf<R>(event: unknown, eventSource: string): readonly R[] 
 
 export function itemFailures(identifiers: readonly string[]): SQSBatchResponse {
   return { batchItemFailures: [...new Set(identifiers)].map((itemIdentifier) => ({ itemIdentifier })) };
+}
+
+/** The response to a source that can only deliver a batch again whole. */
+export function allOrNothing({ unfinished, records }: EventOutcome): void {
+  if (unfinished.length === 0) return;
+  throw new Error(
+    `${unfinished.length} of ${records.length} records are not finished, so their batch must come again.`,
+  );
 }
 
 /** Undefined for text that is not a JSON object. */

@@ -6,7 +6,7 @@ import { START, type Position } from '../file/lines.js';
 import type { Reading } from '../file/options.js';
 import { readRecords } from '../file/records.js';
 import type { StoredFile } from '../file/stored-file.js';
-import type { RecordCollector } from './event-spout.js';
+import type { RecordCollector } from './source-spout.js';
 import type { RowMaker } from './row-maker.js';
 import type { S3Notification } from './s3-notifications.js';
 

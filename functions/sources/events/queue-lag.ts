@@ -1,4 +1,4 @@
-import type { Lag, LagQuestion } from './event-spout.js';
+import type { Lag, LagQuestion } from './lag.js';
 
 export interface QueueDepth {
   readonly waiting: number;

@@ -2,7 +2,7 @@ import { TopologyError } from '../../../shared/api/errors.js';
 import type { Row } from '../../../shared/api/tuple.js';
 import { show } from '../../../shared/plan/findings.js';
 import { describeError } from '../../user-code.js';
-import type { RecordCollector } from './event-spout.js';
+import type { RecordCollector } from './source-spout.js';
 import { fieldsOf, isSchema, validate, type Schema } from './schema.js';
 
 /** The fields of an untyped row are `unknown`, and any of them may serve. */

@@ -1,5 +1,5 @@
 import type { S3Event, S3EventRecord, SQSRecord } from 'aws-lambda';
-import type { SourceRecord } from './event-spout.js';
+import type { SourceRecord } from './source-spout.js';
 import { parseObject, recordsOf } from './lambda-events.js';
 
 /** What S3 says of a new object. */

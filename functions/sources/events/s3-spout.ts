@@ -2,6 +2,7 @@ import type { OutputFieldsDeclarer } from '../../../shared/api/collectors.js';
 import type { Config, TopologyContext } from '../../../shared/api/context.js';
 import { TopologyError } from '../../../shared/api/errors.js';
 import type { Resource } from '../../../shared/api/resource.js';
+import type { IfGiven } from '../../../shared/api/streams.js';
 import type { Row } from '../../../shared/api/tuple.js';
 import type { EventTrigger } from '../../../shared/plan/traits.js';
 import { internalsOf } from '../../internals.js';
@@ -9,13 +10,14 @@ import {
   FORMAT_OPTIONS,
   problemsOf,
   readingOf,
+  type FileRow,
   type Format,
   type FormatOptions,
   type Reading,
 } from '../file/options.js';
 import type { StoredFile } from '../file/stored-file.js';
-import { EventSpout } from './event-spout.js';
-import type { EventOutcome, Lag, LagQuestion, RecordCollector, SourceRecord } from './event-spout.js';
+import type { Lag, LagQuestion } from './lag.js';
+import { SourceSpout, type EventOutcome, type RecordCollector, type SourceRecord } from './source-spout.js';
 import { itemFailures } from './lambda-events.js';
 import { readObject } from './object-rows.js';
 import { BATCH_OPTIONS, batchingOf, checked, nameOf, ROW_OPTIONS, type BatchOptions } from './options.js';
@@ -26,18 +28,18 @@ import type { Schema } from './schema.js';
 import { ONE_RECEIVE } from './trigger-problems.js';
 
 type S3Format = Format | 'notifications';
-type IfGiven<T, Then, Else> = [T] extends [never] ? Else : Then;
-type Untyped<K extends string, F> = F extends 'notifications'
-  ? S3Notification
-  : F extends 'jsonl'
-    ? Row
-    : Record<K, string>;
-type S3Row<T, K extends string, F> = IfGiven<T, NoInfer<T>, Untyped<K, F>>;
+/** Mapped, so that a user's declarations spell it out and need no name for it. */
+type NotificationRow = { [P in keyof S3Notification]: S3Notification[P] };
+type S3Row<T, K extends string, F> = IfGiven<
+  T,
+  NoInfer<T>,
+  F extends 'notifications' ? NotificationRow : FileRow<never, K, F>
+>;
 
 /** The object that a row came from, and its line there; 0 for a notification. */
 export type S3Metadata = S3Notification & { readonly line: number };
 
-export interface S3SpoutOptions<T = never, K extends string = string, F extends S3Format = S3Format>
+interface S3SpoutOptions<T = never, K extends string = string, F extends S3Format = S3Format>
   extends Omit<FormatOptions<K>, 'format'>, BatchOptions {
   readonly bucket: Resource;
   /** Only keys that begin, and end, like this. */
@@ -69,7 +71,8 @@ export class S3Spout<
   T = never,
   const K extends string = IfGiven<T, keyof T & string, 'line'>,
   F extends S3Format = IfGiven<T, S3Format, 'lines'>,
-> extends EventSpout<S3Row<T, K, F>, Notice> {
+> extends SourceSpout<S3Row<T, K, F>> {
+  /** @internal */
   readonly trigger: Extract<EventTrigger, { type: 's3' }>;
   readonly #rows: RowMaker<S3Metadata>;
   /** Undefined when it emits the notifications. */
@@ -95,20 +98,24 @@ export class S3Spout<
     this.trigger = { type: 's3', resource: nameOf('bucket', bucket), ...filter, readsObjects, ...batching };
   }
 
+  /** @internal */
   override declareOutputFields(declarer: OutputFieldsDeclarer<S3Row<T, K, F>>): void {
     (declarer as OutputFieldsDeclarer).declare(
       this.#reading?.fields ?? this.#rows.fields ?? NOTIFICATION_FIELDS,
     );
   }
 
+  /** @internal */
   override open(_conf: Config, context: TopologyContext): void {
     this.#context = context;
   }
 
+  /** @internal */
   split(event: unknown): SourceRecord<Notice>[] {
     return noticesIn(event).map((record) => (this.#reading ? { ...record, resumeKey: record.id } : record));
   }
 
+  /** @internal */
   async *read(
     { id, data: { object } }: SourceRecord<Notice>,
     typed: RecordCollector<S3Row<T, K, F>>,
@@ -139,10 +146,12 @@ export class S3Spout<
     });
   }
 
-  override respond({ unfinished }: EventOutcome<Notice>): unknown {
+  /** @internal */
+  respond({ unfinished }: EventOutcome<Notice>): unknown {
     return itemFailures(unfinished.map(({ data }) => data.messageId));
   }
 
+  /** @internal */
   override checkLag(question: LagQuestion): Promise<Lag> {
     return checkQueueLag(question, this.trigger.batchWindowSecs);
   }

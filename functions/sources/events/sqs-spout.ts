@@ -2,8 +2,9 @@ import type { SQSRecord } from 'aws-lambda';
 import type { Resource } from '../../../shared/api/resource.js';
 import type { Row } from '../../../shared/api/tuple.js';
 import type { EventTrigger } from '../../../shared/plan/traits.js';
-import { DecodingSpout, type DecodingOptions, type Payload } from './decoding-spout.js';
-import type { EventOutcome, Lag, LagQuestion, SourceRecord } from './event-spout.js';
+import { DecodingSpout, type DecodingOptions, type Undecoded } from './decoding-spout.js';
+import type { Lag, LagQuestion } from './lag.js';
+import type { EventOutcome, SourceRecord } from './source-spout.js';
 import { itemFailures, parseObject, recordsOf } from './lambda-events.js';
 import {
   BATCH_OPTIONS,
@@ -29,7 +30,7 @@ export interface SqsMetadata {
   readonly subject?: string;
 }
 
-export type SqsSpoutOptions<T = Row> = DecodingOptions<T, string, SqsMetadata> &
+type SqsSpoutOptions<T = Row> = DecodingOptions<T, string, SqsMetadata> &
   BatchOptions & {
     readonly queue: Resource;
     /** Must say whether the queue is a FIFO queue. False by default. */
@@ -53,7 +54,7 @@ function snsEnvelopeIn(body: string): SnsEnvelope | undefined {
   return found?.Type === 'Notification' && complete ? (found as SnsEnvelope) : undefined;
 }
 
-function toRecord(message: SQSRecord): SourceRecord<Payload<SqsMetadata>> {
+function toRecord(message: SQSRecord): SourceRecord<Undecoded<SqsMetadata>> {
   const { messageId, body, attributes, messageAttributes, eventSourceARN } = message;
   const sns = snsEnvelopeIn(body);
   const named = sns
@@ -87,6 +88,7 @@ function toRecord(message: SQSRecord): SourceRecord<Payload<SqsMetadata>> {
  * new SqsSpout({ queue: resource('orders'), schema: Order, messageId: (order) => order.id });
  */
 export class SqsSpout<T = Row> extends DecodingSpout<T, string, SqsMetadata> {
+  /** @internal */
   readonly trigger: Extract<EventTrigger, { type: 'sqs' }>;
 
   constructor(options: SqsSpoutOptions<T>) {
@@ -96,14 +98,17 @@ export class SqsSpout<T = Row> extends DecodingSpout<T, string, SqsMetadata> {
     this.trigger = { type: 'sqs', resource: nameOf('queue', queue), fifo, ...batching };
   }
 
-  split(event: unknown): SourceRecord<Payload<SqsMetadata>>[] {
+  /** @internal */
+  split(event: unknown): SourceRecord<Undecoded<SqsMetadata>>[] {
     return recordsOf<SQSRecord>(event, 'aws:sqs').map(toRecord);
   }
 
-  override respond({ unfinished }: EventOutcome<Payload<SqsMetadata>>): unknown {
+  /** @internal */
+  respond({ unfinished }: EventOutcome<Undecoded<SqsMetadata>>): unknown {
     return itemFailures(unfinished.map(({ data }) => data.metadata.messageId));
   }
 
+  /** @internal */
   override checkLag(question: LagQuestion): Promise<Lag> {
     return checkQueueLag(question, this.trigger.batchWindowSecs);
   }

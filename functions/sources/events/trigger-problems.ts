@@ -1,13 +1,11 @@
 // What Lambda would refuse in an event source mapping, found before anything is deployed.
+import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import { show } from '../../../shared/plan/findings.js';
 import type { EventTrigger } from '../../../shared/plan/traits.js';
 
-const TYPES = ['sqs', 'kinesis', 'dynamodb-stream', 'kafka', 's3', 'eventbridge', 'http', 'custom'];
 const QUEUE_FED = ['sqs', 's3', 'eventbridge'];
-const MAX_BATCH_SIZE = 10_000;
-const MAX_WINDOW_SECS = 300;
 /** The most that Lambda takes from a FIFO queue, or from a standard one with no window. */
-export const ONE_RECEIVE = 10;
+export const ONE_RECEIVE: number = AWS_LIMITS.sqs.batchMessages;
 
 function outOfRange(option: string, value: number, least: number, most: number): string[] {
   if (Number.isInteger(value) && value >= least && value <= most) return [];
@@ -27,13 +25,12 @@ function batchingProblems(trigger: Extract<EventTrigger, { batchSize: number }>)
   }
   const leastSecs = QUEUE_FED.includes(type) && batchSize > ONE_RECEIVE ? 1 : 0;
   return [
-    ...outOfRange('batchSize', batchSize, 1, MAX_BATCH_SIZE),
-    ...outOfRange('batchWindowSecs', batchWindowSecs, leastSecs, MAX_WINDOW_SECS),
+    ...outOfRange('batchSize', batchSize, 1, AWS_LIMITS.lambda.batchRecords),
+    ...outOfRange('batchWindowSecs', batchWindowSecs, leastSecs, AWS_LIMITS.lambda.batchWindowSecs),
   ];
 }
 
-export function triggerProblems(trigger: EventTrigger | undefined): string[] {
-  if (!trigger || !TYPES.includes(trigger.type)) return notOneOf('trigger.type', trigger?.type, TYPES);
+export function triggerProblems(trigger: EventTrigger): string[] {
   if (trigger.type === 'custom') return [];
   if (trigger.type === 'http') return notOneOf('auth', trigger.auth, ['iam', 'none']);
   const problems = batchingProblems(trigger);

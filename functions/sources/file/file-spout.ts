@@ -9,7 +9,7 @@ import type {
   SpoutOutputCollector,
   TopologyContext,
 } from '../../../shared/api/index.js';
-import type { Row } from '../../../shared/api/tuple.js';
+import type { IfGiven } from '../../../shared/api/streams.js';
 import { checkOptionNames } from '../../../shared/plan/option-names.js';
 import { TRAITS, type Traits } from '../../../shared/plan/traits.js';
 import { internalsOf } from '../../internals.js';
@@ -20,6 +20,7 @@ import {
   FORMAT_OPTIONS,
   problemsOf,
   readingOf,
+  type FileRow,
   type Format,
   type FormatOptions,
   type Reading,
@@ -35,13 +36,8 @@ export interface FileSpoutOptions<K extends string = string, F extends Format = 
   /** A local path, a glob or an `s3://` URL. By default, the config key `input`. */
   readonly path?: string;
   /** Makes it no error that the path matches nothing yet. */
-  readonly watch?: boolean;
+  readonly allowMissing?: boolean;
 }
-
-type IfGiven<T, Then, Else> = [T] extends [never] ? Else : Then;
-
-/** The row type that the user gave, or else strings under the names in `fields`. JSON's could be anything. */
-type FileRow<T, K extends string, F> = IfGiven<T, NoInfer<T>, F extends 'jsonl' ? Row : Record<K, string>>;
 
 const MAX_ROWS_PER_CALL = 256;
 const NO_PATH = 'has no path. Give it the option "path", or set the config key "input" (-c input=FILE).';
@@ -74,7 +70,7 @@ export class FileSpout<
       throw new TopologyError(
         `FileSpout takes options. Write new FileSpout({ path: ${JSON.stringify(options)} }).`,
       );
-    checkOptionNames('option', options, ['path', 'watch', 'fields', ...FORMAT_OPTIONS], 'FileSpout');
+    checkOptionNames('option', options, ['path', 'allowMissing', 'fields', ...FORMAT_OPTIONS], 'FileSpout');
     this.#options = options;
     this.#reading = readingOf(options);
   }
@@ -90,10 +86,12 @@ export class FileSpout<
     };
   }
 
+  /** @internal */
   declareOutputFields(declarer: OutputFieldsDeclarer<FileRow<T, K, F>>): void {
     (declarer as OutputFieldsDeclarer).declare([...this.#reading.fields]);
   }
 
+  /** @internal */
   async open(
     conf: Config,
     context: TopologyContext,
@@ -104,9 +102,10 @@ export class FileSpout<
     this.#context = context;
     this.#collector = collector as unknown as SpoutOutputCollector;
     const location = internalsOf(context).resources.locate(path) ?? path;
-    this.#listing = await listFiles(path, location, this.#options.watch === true);
+    this.#listing = await listFiles(path, location, this.#options.allowMissing === true);
   }
 
+  /** @internal */
   initState(state: KeyValueState): void {
     this.#state = state as KeyValueState<string, Progress>;
   }
@@ -115,6 +114,7 @@ export class FileSpout<
     return this.#cursor?.hasRecords ? this.#emit(this.#cursor) : this.#readAndEmit();
   }
 
+  /** @internal */
   async close(): Promise<void> {
     await this.#cursor?.close();
   }

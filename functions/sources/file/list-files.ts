@@ -11,7 +11,7 @@ export async function listFiles(path: string, location: string, mayBeEmpty: bool
     throw new TopologyError(
       single
         ? `There is no file "${path}". Check the path.`
-        : `No file matches "${path}". Check the pattern, or set "watch: true" to wait for files.`,
+        : `No file matches "${path}". Check the pattern, or set "allowMissing: true" to wait for files.`,
     );
   }
   return { files: files.toSorted((a, b) => (a.name < b.name ? -1 : 1)), single };

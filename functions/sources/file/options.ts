@@ -1,4 +1,14 @@
+import type { IfGiven } from '../../../shared/api/streams.js';
+import type { Row } from '../../../shared/api/tuple.js';
+
 export type Format = 'lines' | 'jsonl' | 'csv';
+
+/** The row type that the user gave, or else strings under the names in `fields`. JSON's could be anything. */
+export type FileRow<T, K extends string, F> = IfGiven<
+  T,
+  NoInfer<T>,
+  F extends 'jsonl' ? Row : Record<K, string>
+>;
 
 /** How to read a file's content. */
 export interface FormatOptions<K extends string = string, F extends Format = Format> {

@@ -1,16 +1,16 @@
 // Where to resume in a record, or a run of records, that its source can only deliver again whole.
 // These items are stored format.
 import { createHash } from 'node:crypto';
+import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import { componentKey } from '../../../shared/plan/names.js';
 import { chunk, mapLimited } from '../../collections.js';
 import type { Invocation } from '../../invocation.js';
 import type { Key } from '../../ports.js';
-import type { SourceRecord } from '../../sources/events/event-spout.js';
+import type { SourceRecord } from '../../sources/events/source-spout.js';
 
 const VERSION = 1;
 /** As long as SQS can keep the record. */
-const LIFETIME_SECS = 14 * 86_400;
-const KEYS_PER_READ = 100;
+const LIFETIME_SECS = AWS_LIMITS.sqs.retentionSecs;
 const WRITES_AT_ONCE = 16;
 
 function keyOf({ component }: Invocation, resumeKey: string): Key {
@@ -25,7 +25,7 @@ export async function readCursors(
 ): Promise<Map<string, string>> {
   const cursors = new Map<string, string>();
   const names = new Set(records.flatMap(({ resumeKey }) => resumeKey ?? []));
-  for (const some of chunk([...names], KEYS_PER_READ)) {
+  for (const some of chunk([...names], AWS_LIMITS.dynamodb.batchGetKeys)) {
     const items = await invocation.ports.state.get(some.map((name) => keyOf(invocation, name)));
     items.forEach((item, at) => item?.version === VERSION && cursors.set(some[at]!, item.cursor as string));
   }

@@ -4,7 +4,7 @@ import { cleanUpFused } from '../../bolt/fused.js';
 import type { Delivery, Environment, Handler } from '../../handler.js';
 import { Invocation } from '../../invocation.js';
 import type { WindowState } from '../../replay/pending-window.js';
-import type { EventOutcome, EventSpout, SourceRecord } from '../../sources/events/event-spout.js';
+import type { EventOutcome, SourceRecord, SourceSpout } from '../../sources/events/source-spout.js';
 import { settle } from '../../user-code.js';
 import { SpoutCollector } from '../collector.js';
 import { readControls } from '../controls.js';
@@ -17,7 +17,7 @@ import { Shift } from './shift.js';
 
 interface Warm {
   readonly task: SpoutTask;
-  readonly spout: EventSpout;
+  readonly spout: SourceSpout;
   readonly collector: SpoutCollector;
 }
 
@@ -116,6 +116,6 @@ export class EventSpoutHandler implements Handler {
   #warmUp(invocation: Invocation): Warm {
     const task = new SpoutTask(this.#environment, invocation);
     const collector = new SpoutCollector(this.#environment, invocation.task, task.routes, task.buffer);
-    return { task, collector, spout: task.spout as unknown as EventSpout };
+    return { task, collector, spout: task.spout as unknown as SourceSpout };
   }
 }

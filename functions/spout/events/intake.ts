@@ -5,8 +5,12 @@ import type { Emission } from '../../../shared/wire/parcel.js';
 import type { Invocation } from '../../invocation.js';
 import { sendDeadLetters, strayCasualty } from '../../replay/dead-letters.js';
 import { MAX_BATCH_TUPLES } from '../../replay/pending-window.js';
-import type { EventOutcome, EventSpout, RecordCollector } from '../../sources/events/event-spout.js';
-import type { SourceRecord } from '../../sources/events/event-spout.js';
+import type {
+  EventOutcome,
+  RecordCollector,
+  SourceRecord,
+  SourceSpout,
+} from '../../sources/events/source-spout.js';
 import { originOf } from '../../timers/source-marks.js';
 import { describeError, isThenable, settle } from '../../user-code.js';
 import type { Listener } from '../dispatcher.js';
@@ -153,7 +157,7 @@ export class Intake implements Listener {
     const { record } = step;
     if (!this.#large) {
       const cursor = record.resumeKey === undefined ? undefined : this.#cursors.get(record.resumeKey);
-      const result = (this.#task.spout as unknown as EventSpout).read(record, this.#collector, cursor);
+      const result = (this.#task.spout as unknown as SourceSpout).read(record, this.#collector, cursor);
       if (isThenable(result)) await settle(clock, result);
       else if (result instanceof Object && Symbol.asyncIterator in result)
         this.#large = result[Symbol.asyncIterator]();

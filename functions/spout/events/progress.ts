@@ -1,7 +1,7 @@
 // What an event-source spout tells the windows and timers downstream of it.
 import type { Invocation } from '../../invocation.js';
-import { TRUSTED_DELIVERY_MS } from '../../sources/events/event-spout.js';
-import type { EventSpout, Lag, SourceRecord } from '../../sources/events/event-spout.js';
+import { TRUSTED_DELIVERY_MS, type Lag } from '../../sources/events/lag.js';
+import type { SourceRecord, SourceSpout } from '../../sources/events/source-spout.js';
 import { heldBack, SourceMarks } from '../../timers/source-marks.js';
 import { settle } from '../../user-code.js';
 import { holdUntilMs } from './deferral.js';
@@ -51,7 +51,7 @@ async function noteBacklog(marks: SourceMarks, nowMs: number, lastArrivalMs: num
 }
 
 /** Pokes come through the one wake queue, so this is the only writer of the source's mark. */
-export async function answerPoke(invocation: Invocation, spout: EventSpout): Promise<void> {
+export async function answerPoke(invocation: Invocation, spout: SourceSpout): Promise<void> {
   const { ports, component } = invocation;
   const marks = new SourceMarks(ports, component.id);
   const nowMs = invocation.now();

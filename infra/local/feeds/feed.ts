@@ -1,4 +1,4 @@
-import type { Lag, LagQuestion } from '../../../functions/sources/events/event-spout.js';
+import type { Lag, LagQuestion } from '../../../functions/sources/events/lag.js';
 import { TopologyError } from '../../../shared/api/errors.js';
 import { show } from '../../../shared/plan/findings.js';
 import type { ComponentPlan } from '../../../shared/plan/plan.js';

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { SQSEvent, SQSRecord } from 'aws-lambda';
 import { chunk } from '../../../functions/collections.js';
 import type { IncomingMessage } from '../../../functions/ports.js';
-import type { Lag, LagQuestion } from '../../../functions/sources/events/event-spout.js';
+import type { Lag, LagQuestion } from '../../../functions/sources/events/lag.js';
 import { lagOfQueue } from '../../../functions/sources/events/queue-lag.js';
 import { sourceQueue, sourceVisibilitySecs } from '../../../functions/sources/events/source-queue.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Lag, LagQuestion } from '../../../functions/sources/events/event-spout.js';
+import type { Lag, LagQuestion } from '../../../functions/sources/events/lag.js';
 import { TopologyError } from '../../../shared/api/errors.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import type { EventTrigger } from '../../../shared/plan/traits.js';

@@ -5,7 +5,7 @@ import {
   itemBytes,
   keyText,
 } from '../../../functions/sinks/dynamodb/attributes.js';
-import { MAX_BATCH_ITEMS, MAX_KEY_BYTES, numberOf } from '../../../functions/sinks/dynamodb/attributes.js';
+import { MAX_KEY_BYTES, numberOf } from '../../../functions/sinks/dynamodb/attributes.js';
 import type {
   Attribute,
   Caller,
@@ -72,7 +72,7 @@ export class UserTable implements Mock<TableTarget, readonly string[]> {
   }
 
   #putAll(items: readonly TableItem[]): Outcomes {
-    requireRange('The number of items in one write', items.length, 1, MAX_BATCH_ITEMS);
+    requireRange('The number of items in one write', items.length, 1, AWS_LIMITS.dynamodb.batchWriteItems);
     for (const item of items) this.#check(item);
     if (new Set(items.map((item) => keyText(item, this.#key))).size < items.length)
       throw new PermanentError('One write names the same key twice.');

@@ -6,7 +6,7 @@ import { componentOf } from '../../../shared/plan/lookup.js';
 import { checkIsRecord } from '../../../shared/plan/option-names.js';
 import type { Duration } from '../../../shared/windows/sizes.js';
 import { startLocalRun, VIRTUAL_START_MS, type LocalRun } from '../local-run.js';
-import type { TaskError } from '../observe/run-monitor.js';
+import { finite } from '../local-topology.js';
 import { Results, type DeadLetter } from '../results.js';
 import { fieldsOf, TestSource, TestSpout, type BoltInputs } from './inputs.js';
 import { Journal } from './journal.js';
@@ -41,12 +41,11 @@ export class BoltBench {
     this.#options = options;
   }
 
-  feed(...rows: Row[]): Promise<void> {
-    return this.#feed(rows);
-  }
-
-  from(source: string, streamId = DEFAULT_STREAM): { feed(...rows: Row[]): Promise<void> } {
-    return { feed: (...rows) => this.#feed(rows, source, streamId) };
+  async feed(...args: unknown[]): Promise<void> {
+    const rows = args.pop();
+    if (!Array.isArray(rows) || args.length > 2 || args.some((name) => typeof name !== 'string'))
+      throw new TopologyError(`feed() takes ([source, [streamId,]] rows), as in feed([{ line: 'a b' }]).`);
+    await this.#feed(rows as Row[], ...(args as [string?, string?]));
   }
 
   tick(): Promise<void> {
@@ -55,15 +54,13 @@ export class BoltBench {
 
   advance(time: number | Duration): Promise<void> {
     return this.#step(async (run) => {
-      await run.advance(time);
+      await run.advance(finite(time));
       await this.#fireWhatIsDue();
     });
   }
 
-  flush(): Promise<void> {
-    return this.#step(async (run) => {
-      if (componentOf(run.plan, BOLT).timed) await run.deliver(BOLT, { kind: 'flush' });
-    });
+  drain(): Promise<void> {
+    return this.#step((run) => run.drain());
   }
 
   close(): Promise<void> {
@@ -84,7 +81,11 @@ export class BoltBench {
     return [...this.#journal.acks];
   }
 
-  failed(): Journal['failures'] {
+  failed(): Row[] {
+    return this.#journal.failures.map(({ input }) => input);
+  }
+
+  failures(): Journal['failures'] {
     return [...this.#journal.failures];
   }
 
@@ -96,7 +97,7 @@ export class BoltBench {
     return this.#started?.results.deadLetters() ?? [];
   }
 
-  errors(): TaskError[] {
+  errors(): ReturnType<Results['errors']> {
     return this.#started?.results.errors() ?? [];
   }
 

@@ -18,7 +18,7 @@ test.each([
   ['run t.ts -c --drain', '-c needs a value'],
   ['run t.ts -c input', '-c takes KEY=VALUE'],
   ['run t.ts --drain=no', '--drain takes no value'],
-  ['plan t.ts --format dot', 'Use text, json or mermaid'],
+  ['plan t.ts --format json', 'Use text or mermaid, or give --json'],
   ['plan t.ts --json --format mermaid', 'not both'],
 ])('"stormless %s" says what to type instead', async (line, message) => {
   await expect(dispatch(line.split(' '))).rejects.toMatchObject({

@@ -28,7 +28,7 @@ test.each(Object.keys(WORK))('the virtual clock waits for an ack from %s', async
   }
   const bolt = testBolt(AcksLater);
   onTestFinished(() => bolt.close());
-  await bolt.feed({ n: 1 });
+  await bolt.feed([{ n: 1 }]);
   expect(bolt.failed()).toEqual([]);
   expect(bolt.acked()).toEqual([{ n: 1 }]);
 });

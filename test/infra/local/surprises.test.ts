@@ -80,7 +80,7 @@ describe('work that nobody awaited', () => {
       'its environment was recycled',
       async () => {
         const bolt = testBolt(Careless);
-        await bolt.feed({ word: 'a' });
+        await bolt.feed([{ word: 'a' }]);
         await bolt.advance({ minutes: 10 });
         return bolt;
       },
@@ -156,7 +156,7 @@ describe('schedules', () => {
 
   test('an idle bolt under test has no spout woken for it as time passes', async () => {
     const bolt = testBolt(Idle);
-    await bolt.feed({ word: 'a' });
+    await bolt.feed([{ word: 'a' }]);
     await bolt.advance({ hours: 1 });
     const opened = vi.spyOn(TestSpout.prototype, 'open');
     onTestFinished(() => opened.mockRestore());
@@ -177,7 +177,7 @@ describe('arguments', () => {
     for (const time of [{ hours: 1 }, { minutes: 1.5 }, { seconds: 2 }, 3]) await bolt.advance(time);
     expect(bolt.now() - START_MS).toBe(3_692_003);
     for (const time of [{ mins: 1 }, { count: 1 }, { seconds: -1 }, { hours: 1, minutes: 1 }, '5', NaN, null])
-      await expect(bolt.advance(time)).rejects.toThrow('{ seconds }, { minutes } and { hours }');
+      await expect(bolt.advance(time)).rejects.toThrow('a duration such as { minutes: 5 }');
   });
 });
 

@@ -1,6 +1,7 @@
 import { BasicBolt, FailedError, RichBolt, WindowedBolt } from 'stormless';
 import { testBolt } from 'stormless/local';
 import { expect, test } from 'vitest';
+import { captureOutput } from '../../functions/windows/harness.js';
 
 class Split extends BasicBolt {
   declareOutputFields(declarer) {
@@ -37,8 +38,8 @@ class Silence extends BasicBolt {
 
 test('emits are read by stream, in order, with their anchors', async () => {
   const split = testBolt(Split);
-  await split.feed({ line: 'a b' }, { line: '' });
-  await split.feed({ line: 'c' });
+  await split.feed([{ line: 'a b' }, { line: '' }]);
+  await split.feed([{ line: 'c' }]);
   expect(split.emitted()).toEqual([{ word: 'a' }, { word: 'b' }, { word: 'c' }]);
   expect(split.emitted('blank')).toEqual([{ line: '' }]);
   expect(split.emits().slice(1, 3)).toEqual([
@@ -66,7 +67,7 @@ test('a batching bolt anchors to its whole feed, and an unanchored emit has no a
   }
   const rows = Array.from({ length: 100 }, (_, n) => ({ n }));
   const batch = testBolt(Batch);
-  await batch.feed(...rows);
+  await batch.feed(rows);
   await batch.tick();
   await batch.tick();
   expect(batch.emits().map(({ values, anchors }) => [values.size, anchors])).toEqual([
@@ -79,9 +80,10 @@ test('a batching bolt anchors to its whole feed, and an unanchored emit has no a
 
 test('a failed tuple has its reason, leaves no state and is not replayed', async () => {
   const bolt = testBolt(Silence);
-  await bolt.feed({ device: 'a' }, { device: 'broken' }, { device: 'a' });
+  await bolt.feed([{ device: 'a' }, { device: 'broken' }, { device: 'a' }]);
   await bolt.advance(3_600_000);
-  expect(bolt.failed()).toEqual([
+  expect(bolt.failed()).toEqual([{ device: 'broken' }]);
+  expect(bolt.failures()).toEqual([
     { input: { device: 'broken' }, reason: 'Bolt "bolt" threw FailedError: no such device' },
   ]);
   expect(bolt.state()).toEqual(new Map([['a', 2]]));
@@ -90,8 +92,8 @@ test('a failed tuple has its reason, leaves no state and is not replayed', async
 
 test('a timer fires when its time comes and not before, however many tuples have failed', async () => {
   const bolt = testBolt(Silence, { startTime: 1000 });
-  await bolt.feed({ device: 'a' });
-  for (let count = 0; count < 20; count++) await bolt.feed({ device: 'broken' });
+  await bolt.feed([{ device: 'a' }]);
+  for (let count = 0; count < 20; count++) await bolt.feed([{ device: 'broken' }]);
   expect(bolt.failed()).toHaveLength(20);
   expect(bolt.now()).toBe(1000 + 21 * 21);
   await bolt.advance(61_000 - bolt.now());
@@ -117,8 +119,8 @@ test('tuples come from named sources and streams, and the bolt gets its configur
     conf: { region: 'north' },
     inputs: { orders: ['id', 'total'], payments: { refunds: ['id'] } },
   });
-  await bolt.from('payments', 'refunds').feed({ id: 1 });
-  await bolt.feed({ id: 2, total: 5 });
+  await bolt.feed('payments', 'refunds', [{ id: 1 }]);
+  await bolt.feed([{ id: 2, total: 5 }]);
   await bolt.close();
   expect(seen).toEqual([
     'north',
@@ -130,15 +132,17 @@ test('tuples come from named sources and streams, and the bolt gets its configur
 
 test('a mistake in the test is refused with its fix, and the test can go on', async () => {
   const split = testBolt(Split);
-  await expect(split.feed('a b')).rejects.toThrow('one record for each tuple');
-  await split.feed({ line: 'a' });
-  await expect(split.feed({ lien: 'a' })).rejects.toThrow('{ inputs: { input: ["line","lien"] } }');
-  await expect(split.from('other').feed({ line: 'a' })).rejects.toThrow('no input "other", only: input');
-  await expect(split.from('input', 'late').feed({ line: 'a' })).rejects.toThrow('no input stream "late"');
+  await expect(split.feed({ line: 'a' })).rejects.toThrow("as in feed([{ line: 'a b' }])");
+  await expect(split.feed(['a b'])).rejects.toThrow('one record for each tuple');
+  await split.feed([{ line: 'a' }]);
+  await expect(split.feed([{ lien: 'a' }])).rejects.toThrow('{ inputs: { input: ["line","lien"] } }');
+  await expect(split.feed('other', [{ line: 'a' }])).rejects.toThrow('no input "other", only: input');
+  await expect(split.feed('input', 'late', [{ line: 'a' }])).rejects.toThrow('no input stream "late"');
+  await expect(split.advance(Infinity)).rejects.toThrow('Did you mean drain()?');
   expect(() => split.emitted('blnak')).toThrow('Did you mean "blank"?');
   expect(() => testBolt(Split, { input: {} })).toThrow('Did you mean "inputs"?');
-  await expect(split.feed({ line: () => {} })).rejects.toThrow('"line"');
-  await split.feed({ line: 'b' });
+  await expect(split.feed([{ line: () => {} }])).rejects.toThrow('"line"');
+  await split.feed([{ line: 'b' }]);
   expect(split.acked()).toEqual([{ line: 'a' }, { line: 'b' }]);
 });
 
@@ -149,10 +153,10 @@ test('a bolt that cannot start rejects with its own error', async () => {
       throw error;
     }
   }
-  await expect(testBolt(Broken).feed({ line: 'a' })).rejects.toBe(error);
+  await expect(testBolt(Broken).feed([{ line: 'a' }])).rejects.toBe(error);
 });
 
-test('a window fires when time passes its end, and an open one when it is flushed', async () => {
+test('a window fires when time passes its end, and an open one at a drain', async () => {
   class Sum extends WindowedBolt {
     declareOutputFields(declarer) {
       declarer.declare(['sum']);
@@ -162,12 +166,56 @@ test('a window fires when time passes its end, and an open one when it is flushe
     }
   }
   const sum = testBolt(() => new Sum().withTumblingWindow({ minutes: 1 }));
-  await sum.feed({ n: 1 }, { n: 2 });
+  await sum.feed([{ n: 1 }, { n: 2 }]);
   await sum.advance(59_000);
   expect(sum.emitted()).toEqual([]);
   await sum.advance(1000);
   expect(sum.emitted()).toEqual([{ sum: 3 }]);
-  await sum.feed({ n: 4 });
-  await sum.flush();
+  await sum.feed([{ n: 4 }]);
+  await sum.drain();
   expect(sum.emitted()).toEqual([{ sum: 3 }, { sum: 4 }]);
+});
+
+test('a drain gives a bolt with a tick frequency one last tick, as it does in a topology', async () => {
+  class Ticked extends Split {
+    onTick(collector) {
+      collector.emit({ word: 'tick' });
+    }
+  }
+  const bolt = testBolt(Ticked, { conf: { 'topology.tick.tuple.freq.secs': 3600 } });
+  await bolt.feed([{ line: 'a' }]);
+  await bolt.drain();
+  expect(bolt.emitted()).toEqual([{ word: 'a' }, { word: 'tick' }]);
+});
+
+test('sleep takes what advance takes, and nothing else', async () => {
+  const sleptMs = [];
+  class Sleeper extends BasicBolt {
+    prepare(_conf, context) {
+      this.context = context;
+    }
+    async execute(input) {
+      const startMs = this.context.now();
+      await this.context.sleep(input.get('time'));
+      sleptMs.push(this.context.now() - startMs);
+    }
+  }
+  captureOutput();
+  const bolt = testBolt(Sleeper);
+  await bolt.feed([{ time: 250 }, { time: { seconds: 2 } }]);
+  expect(sleptMs).toEqual([250, 2000]);
+  await expect(bolt.feed([{ time: { secs: 2 } }])).rejects.toThrow('sleep() takes milliseconds');
+});
+
+test('a reported error is read with its component and task', async () => {
+  const error = new Error('odd');
+  class Reporter extends BasicBolt {
+    execute(_input, collector) {
+      collector.reportError(error);
+    }
+  }
+  captureOutput();
+  const bolt = testBolt(Reporter);
+  await bolt.feed([{ n: 1 }]);
+  expect(bolt.errors()).toEqual([{ component: 'bolt', taskIndex: 0, error }]);
 });

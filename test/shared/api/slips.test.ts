@@ -31,7 +31,7 @@ class Rich extends RichBolt {
 async function feed(make) {
   captureOutput();
   const bolt = testBolt(make);
-  await bolt.feed({ id: 'order-1' });
+  await bolt.feed([{ id: 'order-1' }]);
   return bolt;
 }
 

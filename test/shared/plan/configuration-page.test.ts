@@ -1,7 +1,8 @@
 // After a change to the schema, `npx vitest run -u configuration-page` rewrites the page.
 import { format } from 'prettier';
 import { expect, test } from 'vitest';
-import { IGNORED_KEYS, MAX_TASKS, SCHEMA } from '../../../shared/plan/config-schema.js';
+import { MAX_TASKS, SCHEMA } from '../../../shared/plan/config-schema.js';
+import { IGNORED_KEYS } from '../../../shared/plan/ignored-keys.js';
 
 const SCOPES = {
   deployer: 'the deployer only',

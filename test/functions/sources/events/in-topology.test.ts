@@ -375,7 +375,6 @@ describe('HTTP', () => {
 
 test("a user's own spout on the base class gets the same retries and dead letters", async () => {
   class Mail extends EventSpout {
-    trigger = { type: 'custom' };
     declareOutputFields(declarer) {
       declarer.declare(['n']);
     }

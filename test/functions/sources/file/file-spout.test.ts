@@ -124,7 +124,7 @@ test('a path with nothing to read is refused, unless it is watched', async () =>
   await expect(wake({ path: folder })).rejects.toThrow(
     `is a directory. To read its files, give "${folder}/*"`,
   );
-  expect((await wake({ path: `${folder}/later/*.csv`, watch: true })).values).toEqual([]);
+  expect((await wake({ path: `${folder}/later/*.csv`, allowMissing: true })).values).toEqual([]);
 });
 
 test('a bad file is an error when named alone, and one dead letter among others', async () => {

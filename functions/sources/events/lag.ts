@@ -1,0 +1,22 @@
+// How far behind its source an event-source spout is. Windows and timers downstream wait on the answer.
+
+/** How soon a source that cannot be asked is taken to deliver a record, or to go on with its backlog. */
+export const TRUSTED_DELIVERY_MS = 60_000;
+
+export interface LagQuestion {
+  readonly nowMs: number;
+  /** The URL of the trigger's queue, or the ARN of its stream. Empty if it has neither. */
+  readonly location: string;
+  /** The best answer so far; 0 if there has been none. */
+  readonly caughtUpAtMs: number;
+  /** By shard: the position of the last record that the spout has answered for. */
+  readonly shards: ReadonlyMap<string, bigint>;
+}
+
+/** Times up to which the source has nothing left. Leave out what cannot be known. */
+export interface Lag {
+  /** The spout has answered for every record that had arrived by then. */
+  readonly settledUntilMs?: number;
+  /** Every such record has reached the spout, which may still be at work on it. */
+  readonly deliveredUntilMs?: number;
+}

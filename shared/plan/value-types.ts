@@ -1,0 +1,58 @@
+// The kinds of value that a configuration key can take.
+import { scheduleFault } from './schedule.js';
+
+export interface ValueType<T> {
+  /** Completes "must be ...". */
+  readonly expected: string;
+  /** Undefined if the value is not of this type. Text from a command line is converted. */
+  parse(value: unknown): T | undefined;
+  /** More on why a value was refused. */
+  advice?(value: unknown): string | undefined;
+}
+
+export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER, advice?: string): ValueType<number> {
+  return {
+    expected: `a whole number${max === Number.MAX_SAFE_INTEGER ? `, ${min} or more` : ` from ${min} to ${max}`}`,
+    parse(value) {
+      const number = typeof value === 'string' && /^\s*\d+\s*$/.test(value) ? Number(value) : value;
+      return typeof number === 'number' && Number.isInteger(number) && number >= min && number <= max
+        ? number
+        : undefined;
+    },
+    advice: (value) =>
+      Number(typeof value === 'string' || typeof value === 'number' ? value : 0) > max ? advice : undefined,
+  };
+}
+
+export const flag: ValueType<boolean> = {
+  expected: 'true or false',
+  parse: (value) =>
+    value === true || value === 'true' ? true : value === false || value === 'false' ? false : undefined,
+};
+
+export const alwaysOn: ValueType<boolean> = {
+  expected: 'true',
+  parse: (value) => flag.parse(value) || undefined,
+  advice: () =>
+    'A spout waits for its tuples inside one Lambda invocation, so they must time out. Raise "topology.message.timeout.secs" instead.',
+};
+
+export const topologyName: ValueType<string> = {
+  expected: 'text with no slash, backslash, dot or colon',
+  parse: (value) =>
+    typeof value === 'string' && value.trim() !== '' && !/[/.:\\]/.test(value) ? value : undefined,
+};
+
+export const folders: ValueType<string | string[]> = {
+  expected: 'a folder or a list of folders',
+  parse: (value) =>
+    [value].flat().every((folder) => typeof folder === 'string' && folder !== '')
+      ? (value as string | string[])
+      : undefined,
+};
+
+export const schedule: ValueType<string> = {
+  expected: 'a rate or cron expression',
+  parse: (value) => (typeof value === 'string' && !scheduleFault(value) ? value : undefined),
+  advice: (value) => scheduleFault(typeof value === 'string' ? value : ''),
+};
