@@ -1,7 +1,7 @@
 import type { BoltKind, Emits, KIND, Reads } from '../../shared/api/components.js';
 import type { Config } from '../../shared/api/context.js';
 import type { ClassOrFactory } from '../../shared/api/instances.js';
-import type { RowOf, StreamId } from '../../shared/api/streams.js';
+import type { RowOf, StreamId, Streams, WithStreams } from '../../shared/api/streams.js';
 import type { Row } from '../../shared/api/tuple.js';
 import { checkOptionNames } from '../../shared/plan/option-names.js';
 import type { Duration } from '../../shared/windows/sizes.js';
@@ -38,7 +38,7 @@ export interface BoltTest<I = Row, O = Row> extends Pick<TopologyResults, 'deadL
   emitted(): RowOf<O>[];
   emitted<S extends StreamId<O>>(streamId: S): RowOf<O, S>[];
   /** The emits on all streams, in order, each with the fed rows that it is anchored to. */
-  emits(): { stream: StreamId<O>; values: RowOf<O, StreamId<O>>; anchors: I[] }[];
+  emits(): { stream: string; values: RowOf<O, StreamId<O>>; anchors: I[] }[];
   /** The fed rows that were acked. */
   acked(): I[];
   /** The fed rows that failed. */
@@ -59,10 +59,11 @@ export interface BoltTest<I = Row, O = Row> extends Pick<TopologyResults, 'deadL
  * await split.feed([{ line: 'a b' }]);
  * split.emitted(); // [{ word: 'a' }, { word: 'b' }]
  */
-export function testBolt<I = Row, O = Row>(
-  bolt: ClassOrFactory<Reads<I> & Emits<O> & { readonly [KIND]: BoltKind }>,
+export function testBolt<I = Row, O = Row, M = unknown>(
+  bolt: ClassOrFactory<Reads<I> & Emits<O> & Partial<Streams<M>> & { readonly [KIND]: BoltKind }>,
   options: TestBoltOptions = {},
-): BoltTest<I, O> {
+): BoltTest<I, WithStreams<O, M>> {
   checkOptionNames('option', options, ['conf', 'inputs', 'startTime']);
-  return new BoltBench(bolt, options) satisfies Record<keyof BoltTest, unknown> as unknown as BoltTest<I, O>;
+  const bench = new BoltBench(bolt, options) satisfies Record<keyof BoltTest, unknown>;
+  return bench as unknown as BoltTest<I, WithStreams<O, M>>;
 }
