@@ -27,6 +27,8 @@ export default defineConfig({
       AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
       CDK_DISABLE_CLI_TELEMETRY: 'true',
       CDK_DISABLE_VERSION_CHECK: 'true',
+      // The CDK's own template linter takes seconds to start, and here could only warn.
+      CDK_VALIDATION: 'false',
     },
   },
 });

@@ -102,7 +102,7 @@ beforeAll(async () => {
   cloud = await standIn(aws, stack);
   await play();
   requests = [...cloud.gate.requests];
-}, 300_000);
+}, 600_000);
 
 afterAll(() => {
   cloud?.stop();

@@ -1,4 +1,4 @@
-// What the scripts that need Python share. They are not part of `npm test`.
+// What the checks that are scripts share. They are not part of `npm test`.
 import { execFile } from 'node:child_process';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
@@ -36,14 +36,17 @@ export class Tally {
   passed = 0;
   failed = 0;
 
+  /** Resolves to whether it passed. */
   async check(name, work) {
     const startMs = Date.now();
     try {
       await work();
       this.passed++;
       console.log(`ok   ${name} (${Math.round((Date.now() - startMs) / 1000)} s)`);
+      return true;
     } catch (error) {
       this.fail(name, error.message);
+      return false;
     }
   }
 

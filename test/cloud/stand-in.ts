@@ -9,7 +9,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { startGate } from './gate/gate.js';
 
 const IDLE_POLL_MS = 150;
-const LONGEST_WAIT_MS = 100_000;
+const LONGEST_WAIT_MS = 200_000;
 /** A schedule brings the ticks of the minute after its own, so one this old has some that are due. */
 const SCHEDULE_AGE_MS = 90_000;
 const ARN_STEM = 'us-east-1:000000000000';

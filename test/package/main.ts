@@ -3,24 +3,12 @@ import assert from 'node:assert/strict';
 import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { Tally } from '../cloud/script-tools.js';
 import { importedPackages } from './imports.js';
 import { CHECKOUT, newFolder, run, SCRATCH } from './shell.js';
 
-const outcomes = { passed: 0, failed: 0 };
-
-async function check(promise: string, body: () => unknown): Promise<boolean> {
-  const startMs = Date.now();
-  try {
-    await body();
-    console.log(`ok      ${promise} (${Math.round((Date.now() - startMs) / 1000)} s)`);
-    outcomes.passed++;
-    return true;
-  } catch (error) {
-    console.log(`FAILED  ${promise}\n${String(error)}`);
-    outcomes.failed++;
-    return false;
-  }
-}
+const tally = new Tally();
+const check = (promise: string, body: () => unknown) => tally.check(promise, body);
 
 const readJson = (...path: string[]) => JSON.parse(readFileSync(join(...path), 'utf8'));
 const { devDependencies } = readJson(CHECKOUT, 'package.json');
@@ -28,8 +16,8 @@ const tool = (name: string) => join(CHECKOUT, 'node_modules/.bin', name);
 const addFixture = (name: string, project: string) =>
   cpSync(join(CHECKOUT, 'test/package/fixtures', name), project, { recursive: true });
 
-async function synthesizes(project: string, stack: string) {
-  await run(project, 'npx', 'cdk', 'synth', '--quiet', '--no-notices');
+async function synthesizes(project: string, stack: string, ...variables: string[]) {
+  await run(project, 'env', ...variables, 'npx', 'cdk', 'synth', '--quiet', '--no-notices');
   const { Resources } = readJson(project, 'cdk.out', `${stack}.template.json`);
   assert.match(JSON.stringify(Resources), /AWS::Lambda::EventSourceMapping/);
 }
@@ -87,17 +75,7 @@ async function checkTarball(tarball: string) {
     );
   });
   await check('that topology is bundled from the ES modules, and shaken', async () => {
-    await run(
-      project,
-      'npx',
-      'cdk',
-      'synth',
-      '--quiet',
-      '--app',
-      'npx tsx features/app.ts',
-      '-o',
-      'features.out',
-    );
+    await run(project, 'env', 'CDK_OUTDIR=features.out', 'npx', 'tsx', 'features/app.ts');
     const out = join(project, 'features.out');
     const files = readdirSync(out, { recursive: true, encoding: 'utf8' });
     const sources = files
@@ -148,7 +126,10 @@ async function checkCdkInit(tarball: string) {
     renameSync(join(project, 'test/shop.spec.ts'), join(project, 'test/shop.test.ts'));
   });
   if (!ready) return;
-  await check('cdk init: cdk synth typechecks and makes the stack', () => synthesizes(project, 'ShopStack'));
+  // This project's feature flags turn what the CDK's template linter finds into errors.
+  await check('cdk init: cdk synth typechecks, lints and makes the stack', () =>
+    synthesizes(project, 'ShopStack', 'CDK_VALIDATION=true'),
+  );
   await check('cdk init: Jest synthesizes the stack and runs the topology', async () => {
     assert.equal(JSON.parse(await run(project, 'npx', 'jest', '--json')).numPassedTests, 2);
   });
@@ -169,8 +150,7 @@ try {
   await run(clone, 'git', 'clone', '--quiet', CHECKOUT, '.');
   await Promise.all([checkPacked(clone), checkGit(`git+${pathToFileURL(clone).href}`)]);
 } finally {
-  if (outcomes.failed === 0) rmSync(SCRATCH, { recursive: true });
+  if (tally.failed === 0) rmSync(SCRATCH, { recursive: true });
   else console.log(`The projects are in ${SCRATCH}`);
 }
-console.log(`${outcomes.passed} passed, ${outcomes.failed} failed`);
-process.exitCode = outcomes.failed > 0 ? 1 : 0;
+tally.finish();

@@ -1,8 +1,8 @@
-import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { run as runCommand } from '../cloud/script-tools.js';
 
 export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 export const SCRATCH = realpathSync(mkdtempSync(join(tmpdir(), 'stormless-package-')));
@@ -29,6 +29,8 @@ const ENV = {
   CDK_HOME: join(SCRATCH, 'cdk-home'),
   CDK_DISABLE_CLI_TELEMETRY: 'true',
   CDK_DISABLE_VERSION_CHECK: 'true',
+  // The CDK's own template linter takes seconds to start. One synth switches it back on.
+  CDK_VALIDATION: 'false',
 };
 
 export function newFolder(name: string): string {
@@ -36,11 +38,6 @@ export function newFolder(name: string): string {
   return join(SCRATCH, name);
 }
 
-/** Resolves to the command's stdout. Rejects with all that it printed. */
 export function run(cwd: string, command: string, ...args: string[]): Promise<string> {
-  return new Promise((resolve, reject) => {
-    execFile(command, args, { cwd, env: ENV, timeout: 600_000, maxBuffer: 2 ** 26 }, (error, stdout) =>
-      error ? reject(new Error(`${error.message}\n${stdout}`)) : resolve(stdout),
-    ).stdin?.end();
-  });
+  return runCommand(command, args, { cwd, env: ENV });
 }

@@ -30,6 +30,8 @@ function pointAwsClientsAt(endpoint, folder) {
     AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
     CDK_DISABLE_CLI_TELEMETRY: 'true',
     CDK_DISABLE_VERSION_CHECK: 'true',
+    // The CDK's own template linter takes seconds to start, and here could only warn.
+    CDK_VALIDATION: 'false',
     CDK_HOME: join(folder, 'cdk-home'),
   });
 }

@@ -16,6 +16,7 @@ import { componentKey, inputQueueStem } from '../../../shared/plan/names.js';
 import { decodeControl } from '../../../shared/wire/control.js';
 import { project, topologySource } from '../bundle/project.js';
 import { deploy, newStack, synthesize, WORD_COUNT } from './synth.js';
+import { addWithoutCode, deployWithoutCode } from './without-code.js';
 
 const entryWith = (source) => project({ 'topology.ts': topologySource(source) })('topology.ts');
 const nagFindings = ({ node: { root } }) =>
@@ -338,7 +339,7 @@ describe('size', () => {
       body: `for (let i = 0; i < ${bolts}; i++) builder.setBolt('a-rather-long-name-' + i, Pass, ${tasks}).shuffleGrouping('source');`,
     });
   let large;
-  beforeAll(() => void (large = deploy({ entry: fan(50, 10) })));
+  beforeAll(async () => void (large = await deployWithoutCode({ entry: fan(50, 10) })));
 
   test("50 components and 500 tasks fit CloudFormation's and IAM's quotas", () => {
     expect(large.all('Lambda::EventSourceMapping')).toHaveLength(500 + 2);
@@ -355,8 +356,8 @@ describe('size', () => {
     expect(targets(large.grantsOf(large.functionOf('source').Role), 'sqs:SendMessage')).toHaveLength(50 + 3);
   });
 
-  test('adding bolts and tasks moves and renames nothing', () => {
-    const small = deploy({ entry: fan(3, 2) });
+  test('adding bolts and tasks moves and renames nothing', async () => {
+    const small = await deployWithoutCode({ entry: fan(3, 2) });
     const places = ({ resources }) =>
       resources.map(({ stack, id, QueueName, FunctionName }) => [stack, id, QueueName, FunctionName].join());
     expect(places(large)).toEqual(expect.arrayContaining(places(small)));
@@ -364,21 +365,21 @@ describe('size', () => {
     expect(environment(large)).toEqual(environment(small));
   });
 
-  test('topologies in one stack, and stacks in one account, share no name', () => {
+  test('topologies in one stack, and stacks in one account, share no name', async () => {
     const entry = fan(1, 1);
     const stack = newStack('Other');
-    new Topology(stack, 'Second', { entry });
-    const names = deploy({ entry }, stack)
+    await addWithoutCode(stack, 'Second', { entry });
+    const names = (await deployWithoutCode({ entry }, stack))
       .all('SQS::Queue')
       .map(({ QueueName }) => QueueName);
     expect(new Set(names).size).toBe(10);
     expect(names.filter((name) => name.startsWith(large.prefix))).toEqual([]);
   });
 
-  test('past a quota, synth names it', () => {
+  test('past a quota, synth names it', async () => {
     const body = `builder.setSpout('other', Source);
       builder.setBolt('wide', Pass, 700).shuffleGrouping('source').shuffleGrouping('other');`;
-    expect(() => deploy({ entry: entryWith({ body }) })).toThrow(
+    await expect(deployWithoutCode({ entry: entryWith({ body }) })).rejects.toThrow(
       "CloudFormation's quota is 2500 resources in one operation",
     );
   });
@@ -405,18 +406,23 @@ test.each([
     'needs the table "bills", but nothing is bound',
   ],
   [
-    { body: needing(`{ type: 'files', path: 'absent.txt' }`) },
-    {},
-    '"sink" reads "absent.txt", but there is no such file',
-  ],
-  [
     { body: needing('') },
     { components: { sink: { timeout: Duration.seconds(11) } } },
     'from 1 to 10 seconds',
   ],
   [{}, { components: { sauce: {} } }, 'no component "sauce"'],
   [{}, { defaults: { environment: { LONG: 'x'.repeat(4000) } } }, "Lambda's quota is 4096"],
+])('what cannot be deployed is refused at synth: %#', async (source, props, message) => {
+  await expect(deployWithoutCode({ entry: entryWith(source), ...props })).rejects.toThrow(message);
+});
+
+test.each([
+  [
+    { body: needing(`{ type: 'files', path: 'absent.txt' }`) },
+    {},
+    '"sink" reads "absent.txt", but there is no such file',
+  ],
   [{}, { conf: { since: new Date(0) } }, 'The config key "since" cannot be deployed'],
-])('what cannot be deployed is refused at synth: %#', (source, props, message) => {
+])('what cannot be bundled is refused at synth: %#', (source, props, message) => {
   expect(() => deploy({ entry: entryWith(source), ...props })).toThrow(message);
 });

@@ -20,13 +20,14 @@ import {
 import { beforeAll, describe, expect, test } from 'vitest';
 import { project, topologySource } from '../bundle/project.js';
 import { deploy, newStack } from './synth.js';
+import { deployWithoutCode } from './without-code.js';
 
 const fields = ['n'];
 const MSK = 'arn:aws:kafka:us-east-1:000000000000:cluster/main/1234';
 const partitionKey = { name: 'id', type: AttributeType.STRING };
 const visibilityTimeout = Duration.seconds(70);
 
-/** Only each spout's trigger goes into the module, which spares bundling the connectors for each. */
+/** Only each spout's trigger goes into the module. */
 function entryWith(spouts) {
   const body = Object.entries(spouts).map(
     ([id, { trigger }]) =>
@@ -51,7 +52,7 @@ describe('every source', () => {
       .filter((grant) => !grant.includes(all.prefix) && !/Words(Storage|\w*Logs)/.test(grant))
       .sort();
 
-  beforeAll(() => {
+  beforeAll(async () => {
     const stack = newStack();
     const entry = entryWith({
       sqs: new SqsSpout({ queue: resource('orders'), fields }),
@@ -81,7 +82,7 @@ describe('every source', () => {
       photos: new Bucket(new Stack(stack.node.root, 'Other'), 'Photos'),
       shop: new EventBus(stack, 'Shop'),
     };
-    all = deploy({ entry, resources }, stack);
+    all = await deployWithoutCode({ entry, resources }, stack);
   });
 
   test.each([
@@ -195,9 +196,8 @@ test.each([
     (stack) => new Table(stack, 'X', { partitionKey }),
     'which has none',
   ],
-])('a source that cannot work is refused at synth: %#', (spout, make, message) => {
+])('a source that cannot work is refused at synth: %#', async (spout, make, message) => {
   const stack = newStack();
-  expect(() => deploy({ entry: entryWith({ in: spout }), resources: { x: make(stack) } }, stack)).toThrow(
-    message,
-  );
+  const props = { entry: entryWith({ in: spout }), resources: { x: make(stack) } };
+  await expect(deployWithoutCode(props, stack)).rejects.toThrow(message);
 });

@@ -1,0 +1,31 @@
+// Bundling takes many times as long as the rest of a synth. A test that reads only templates plans its
+// module in this process, and gives each function an empty folder.
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { vi } from 'vitest';
+import { Topology } from 'stormless/cdk';
+import * as building from '../../../infra/bundle/build-sync.js';
+import { loadTopology } from '../../../infra/bundle/load-topology.js';
+import { newStack, synthesize } from './synth.js';
+
+export async function addWithoutCode(stack, id, props) {
+  const { plan } = await loadTopology(props.entry, props.conf);
+  const build = vi.spyOn(building, 'buildTopologySync').mockImplementation(({ outdir }) => {
+    const empty = (name) => {
+      mkdirSync(join(outdir, name), { recursive: true });
+      return { folder: join(outdir, name), files: {} };
+    };
+    const components = plan.components.map((_, at) => empty(String(at)));
+    return { plan, components, relay: empty('relay'), guard: empty('guard') };
+  });
+  try {
+    return new Topology(stack, id, props);
+  } finally {
+    build.mockRestore();
+  }
+}
+
+export async function deployWithoutCode(props, stack = newStack()) {
+  const topology = await addWithoutCode(stack, 'Words', props);
+  return { topology, ...synthesize(stack) };
+}
