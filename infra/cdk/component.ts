@@ -8,6 +8,7 @@ import type { Dimensions, EngineMetric } from '../../functions/aws/metrics.js';
 import { componentKey } from '../../shared/plan/names.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
 import type { BuiltFunction } from '../bundle/build-topology.js';
+import { sourceLocationOf } from './bindings.js';
 import { engineFunction } from './engine-function.js';
 import type { Foundation } from './foundation.js';
 import { grantComponent } from './grants.js';
@@ -15,7 +16,6 @@ import { withoutConf } from './manifest.js';
 import { grantNeeds, locationsOf } from './needs.js';
 import { propsOf } from './overrides.js';
 import type { TopologyComponent } from './props.js';
-import { sourceLocationOf } from './triggers/bindings.js';
 
 export class Component extends Construct implements TopologyComponent {
   readonly plan: ComponentPlan;

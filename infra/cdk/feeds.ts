@@ -7,11 +7,12 @@ import { Construct } from 'constructs';
 import { MESSAGE_GROUP } from '../../functions/emit/post.js';
 import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
 import { controlQueue, TIMER_QUEUE } from '../../shared/plan/names.js';
+import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 import { encodeControl } from '../../shared/wire/control.js';
+import { queuesOf } from '../plan-queries.js';
 import type { Component } from './component.js';
 import type { Foundation } from './foundation.js';
 import { controlQueues, grantSend } from './grants.js';
-import { queuesOf, taskIndexes } from './queues.js';
 import { Shards } from './shards.js';
 import { connectSource } from './triggers/index.js';
 
@@ -54,7 +55,7 @@ export class Feeds extends Construct {
 
   #scheduleSpout({ plan }: Component, expression: string): void {
     this.#allowScheduler(controlQueues(plan));
-    for (const taskIndex of taskIndexes(plan)) this.#schedule(controlQueue(plan, taskIndex), expression);
+    for (const taskIndex of taskIndexesOf(plan)) this.#schedule(controlQueue(plan, taskIndex), expression);
   }
 
   #allowScheduler(queues: string): void {

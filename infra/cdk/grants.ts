@@ -14,8 +14,8 @@ import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { acknowledge } from './acknowledge.js';
 import type { Foundation } from './foundation.js';
 
-const SEND = ['sqs:SendMessage'];
-const CONSUME = [
+export const SEND = ['sqs:SendMessage'];
+export const CONSUME = [
   'sqs:ReceiveMessage',
   'sqs:DeleteMessage',
   'sqs:GetQueueAttributes',

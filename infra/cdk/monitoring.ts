@@ -10,6 +10,7 @@ import {
 import { TreatMissingData, type IMetric, type MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
 import type { Construct } from 'constructs';
 import { controlQueue } from '../../shared/plan/names.js';
+import { hasBacklogAlarm } from '../plan-queries.js';
 import type { Component } from './component.js';
 import type { Foundation } from './foundation.js';
 
@@ -65,7 +66,7 @@ export function addAlarms(
   foundation: Foundation,
   components: readonly Component[],
 ): Alarm[] {
-  const bolts = components.filter(({ plan }) => plan.kind === 'bolt' && plan.host === undefined);
+  const bolts = components.filter(({ plan }) => hasBacklogAlarm(plan));
   return [deadLetterAlarm(scope, foundation), ...bolts.map((bolt) => backlogAlarm(foundation, bolt))];
 }
 

@@ -3,17 +3,15 @@ import { Stack } from 'aws-cdk-lib';
 import type { IRole } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { literalStart } from '../../functions/sources/file/glob.js';
-import { TopologyError } from '../../shared/api/errors.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
 import type { Need } from '../../shared/plan/traits.js';
+import { bound } from './bindings.js';
 import type { Foundation } from './foundation.js';
-import { allow } from './grants.js';
-import type { BoundResource } from './props.js';
+import { allow, CONSUME, SEND } from './grants.js';
 
 type ResourceNeed = Exclude<Need, { type: 'files' }>;
 
 interface Binding {
-  readonly type: ResourceNeed['type'];
   readonly location: string;
   readonly arns: string[];
   readonly key: IKey | undefined;
@@ -24,53 +22,22 @@ const ACTIONS = {
     read: ['dynamodb:GetItem', 'dynamodb:BatchGetItem', 'dynamodb:Query'],
     write: ['dynamodb:PutItem', 'dynamodb:BatchWriteItem', 'dynamodb:DescribeTable'],
   },
-  queue: {
-    read: [
-      'sqs:ReceiveMessage',
-      'sqs:DeleteMessage',
-      'sqs:ChangeMessageVisibility',
-      'sqs:GetQueueAttributes',
-    ],
-    write: ['sqs:SendMessage'],
-  },
+  queue: { read: CONSUME, write: SEND },
   bucket: { read: ['s3:GetObject', 's3:ListBucket'], write: ['s3:PutObject'] },
 };
 
-function bindingOf(resource: BoundResource): Binding | undefined {
-  if ('tableArn' in resource) {
-    return {
-      type: 'table',
-      location: resource.tableName,
-      arns: [resource.tableArn],
-      key: resource.encryptionKey,
-    };
+function bind(foundation: Foundation, id: string, { type, resource: name }: ResourceNeed): Binding {
+  if (type === 'table') {
+    const { tableName, tableArn, encryptionKey } = bound(foundation, id, type, name);
+    return { location: tableName, arns: [tableArn], key: encryptionKey };
   }
-  if ('queueArn' in resource) {
-    return {
-      type: 'queue',
-      location: resource.queueUrl,
-      arns: [resource.queueArn],
-      key: resource.encryptionMasterKey,
-    };
+  if (type === 'queue') {
+    const { queueUrl, queueArn, encryptionMasterKey } = bound(foundation, id, type, name);
+    return { location: queueUrl, arns: [queueArn], key: encryptionMasterKey };
   }
-  if (!('bucketArn' in resource)) return undefined;
-  const arns = [resource.bucketArn, resource.arnForObjects('*')];
-  return { type: 'bucket', location: resource.bucketName, arns, key: resource.encryptionKey };
-}
-
-function bind(
-  { props: { resources = {} } }: Foundation,
-  id: string,
-  { type, resource: name }: ResourceNeed,
-): Binding {
-  const resource: unknown = Object.hasOwn(resources, name) ? resources[name] : undefined;
-  const binding = resource instanceof Object ? bindingOf(resource as BoundResource) : undefined;
-  if (binding?.type === type) return binding;
-  const found =
-    resource === undefined ? 'nothing is bound to that name' : `that name is not bound to a ${type}`;
-  throw new TopologyError(
-    `"${id}" needs the ${type} "${name}", but ${found}. Give the Topology construct resources: { ${JSON.stringify(name)}: ${type} }.`,
-  );
+  const bucket = bound(foundation, id, type, name);
+  const arns = [bucket.bucketArn, bucket.arnForObjects('*')];
+  return { location: bucket.bucketName, arns, key: bucket.encryptionKey };
 }
 
 function grantS3Url(role: IRole, { tokens }: Foundation, url: string): void {

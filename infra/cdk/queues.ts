@@ -3,9 +3,10 @@ import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { CfnQueue, CfnQueuePolicy, Queue, QueueEncryption, type QueueProps } from 'aws-cdk-lib/aws-sqs';
 import { Construct, Dependable } from 'constructs';
 import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
-import { DEAD_LETTER_QUEUE, queuesOfTask, TIMER_QUEUE } from '../../shared/plan/names.js';
+import { DEAD_LETTER_QUEUE, TIMER_QUEUE } from '../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { RELAY_VISIBILITY_MS } from '../../shared/plan/relay.js';
+import { queuesOf } from '../plan-queries.js';
 import { acknowledge } from './acknowledge.js';
 import type { Naming } from './naming.js';
 import { Shards } from './shards.js';
@@ -26,14 +27,6 @@ const DENY_PLAIN_HTTP = {
   ],
 };
 
-export function taskIndexes({ tasks }: ComponentPlan): number[] {
-  return Array.from({ length: tasks }, (_, index) => index);
-}
-
-export function queuesOf(component: ComponentPlan): string[] {
-  return taskIndexes(component).flatMap((taskIndex) => queuesOfTask(component, taskIndex));
-}
-
 /** Every queue of a topology. SQS's own redrive is only a backstop: the engine dead-letters long before. */
 export class Queues extends Construct {
   readonly deadLetters: Queue;
@@ -47,9 +40,11 @@ export class Queues extends Construct {
     super(scope, 'Queues');
     this.#naming = naming;
     this.#key = key;
-    this.deadLetters = this.#shared('DeadLetters', DEAD_LETTER_QUEUE, { contentBasedDeduplication: true });
-    this.deadTimers = this.#shared('DeadTimers', DEAD_TIMER_QUEUE);
-    this.timers = this.#shared('Timers', TIMER_QUEUE, {
+    this.deadLetters = this.addNamed(this, 'DeadLetters', DEAD_LETTER_QUEUE, {
+      contentBasedDeduplication: true,
+    });
+    this.deadTimers = this.addNamed(this, 'DeadTimers', DEAD_TIMER_QUEUE);
+    this.timers = this.addNamed(this, 'Timers', TIMER_QUEUE, {
       visibilityTimeout: Duration.millis(RELAY_VISIBILITY_MS),
       deadLetterQueue: { queue: this.deadTimers, maxReceiveCount },
     });
@@ -70,8 +65,9 @@ export class Queues extends Construct {
     Dependable.implement(this, { dependencyRoots: [this.deadLetters, this.timers, ...stacks] });
   }
 
-  #shared(id: string, name: string, props: QueueProps = {}): Queue {
-    return new Queue(this, id, {
+  /** A queue that belongs to no task. `name` follows the topology's prefix. */
+  addNamed(scope: Construct, id: string, name: string, props: QueueProps = {}): Queue {
+    return new Queue(scope, id, {
       queueName: this.#naming.prefix + name,
       retentionPeriod: Duration.seconds(retentionSecs),
       maxMessageSizeBytes: messageBytes,

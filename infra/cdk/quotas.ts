@@ -6,7 +6,7 @@ import { Construct } from 'constructs';
 import { TopologyError } from '../../shared/api/errors.js';
 import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
 import type { Plan } from '../../shared/plan/plan.js';
-import { queuesOf } from './queues.js';
+import { queuesOf } from '../plan-queries.js';
 
 const RESOURCES_PER_OPERATION = 2500;
 const DEFAULT_CONCURRENCY = 1000;

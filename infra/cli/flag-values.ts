@@ -45,3 +45,12 @@ export function wholeNumberOf(given: Given, flag: string, least: number): number
     /^\d+$/.test(text) && Number(text) >= least ? Number(text) : NaN,
   );
 }
+
+/** Each value of a flag that takes `SPOUT=what`. */
+export function spoutPairsOf(given: Given, flag: string, what: string): [spout: string, value: string][] {
+  return (given.get(flag) ?? []).map((text) => {
+    const [, spout, value] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
+    if (spout && value) return [spout, value];
+    throw new UsageError(`--${flag} takes SPOUT=${what}, but got "${text}".`);
+  });
+}

@@ -9,6 +9,7 @@ export class UsageError extends Error {
 }
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, interrupted: 130 } as const;
+export const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 /** Ends the process with the code that `main` resolves to, whatever timers user code has left running. */
 export async function runProgram(main: () => Promise<number>): Promise<never> {

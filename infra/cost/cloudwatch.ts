@@ -1,7 +1,7 @@
 // What a deployment would send to CloudWatch. The lines come from the deployed monitor itself.
 import { CloudWatchMonitor } from '../../functions/aws/cloudwatch-monitor.js';
 import type { TaskRef } from '../../functions/ports.js';
-import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
+import type { Plan } from '../../shared/plan/plan.js';
 import type { MonitorHooks } from '../local/observe/run-monitor.js';
 import type { Prices } from '../local/prices.js';
 
@@ -14,10 +14,6 @@ export const METRICS_PER_ALARM = 2;
 
 export function logDollars(bytes: number, prices: Prices): number {
   return (bytes / 2 ** 30) * prices.logGb;
-}
-
-export function hasBacklogAlarm({ kind, host }: ComponentPlan): boolean {
-  return kind === 'bolt' && host === undefined;
 }
 
 interface EmbeddedMetrics {

@@ -3,14 +3,15 @@ import { TopologyError } from '../../shared/api/errors.js';
 import type { StormTopology } from '../../shared/api/topology.js';
 import { componentOf } from '../../shared/plan/lookup.js';
 import { planTopology } from '../../shared/plan/plan-topology.js';
-import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
+import type { Plan } from '../../shared/plan/plan.js';
 import { counted } from '../cli/text.js';
 import type { Prices } from '../local/prices.js';
+import { isEventSpout } from '../plan-queries.js';
 import { findBreakEven, type BreakEven } from './break-even.js';
-import { readSample } from './files.js';
 import { idleCostOf, type IdleCost } from './idle-cost.js';
 import { sumOf, type Charges } from './metered-run.js';
 import { recordSpouts } from './own-data.js';
+import { readSample } from './sample.js';
 import { runTrial, spanMsFor, type Subject, type Trial } from './trial.js';
 
 const TRIAL_RECORDS = 100_000;
@@ -46,17 +47,18 @@ export interface Estimate {
   readonly warnings: readonly string[];
 }
 
-function isFed({ trigger }: ComponentPlan): boolean {
-  return trigger !== undefined && trigger.type !== 'schedule';
-}
-
-async function readRecords(plan: Plan, samples: Question['samples']): Promise<Subject['records']> {
+/** Adds to `warnings` what it had to leave out. */
+async function readSamples(
+  plan: Plan,
+  samples: Question['samples'],
+  warnings: string[],
+): Promise<Subject['records']> {
   for (const id of samples.keys()) {
-    if (!isFed(componentOf(plan, id)))
+    if (!isEventSpout(componentOf(plan, id)))
       throw new TopologyError(`"${id}" cannot be fed, because it is not an event-source spout.`);
   }
   const records = new Map<string, unknown[]>();
-  for (const { id, trigger } of plan.components.filter(isFed)) {
+  for (const { id, trigger } of plan.components.filter(isEventSpout)) {
     const path = samples.get(id);
     if (path === undefined) {
       const what = trigger!.type === 's3' ? 'a sample object' : 'sample records, one on each line';
@@ -64,13 +66,18 @@ async function readRecords(plan: Plan, samples: Question['samples']): Promise<Su
         `"${id}" reads an event source, so it has no data here. Give it ${what}: --feed ${id}=FILE`,
       );
     }
-    records.set(id, await readSample(path, trigger!));
+    const sample = await readSample(path, trigger!);
+    records.set(id, sample.records);
+    if (sample.warning) warnings.push(sample.warning);
   }
   return records;
 }
 
-async function subjectOf({ topology, conf, prices, samples }: Question, plan: Plan): Promise<Subject> {
-  const records = await readRecords(plan, samples);
+async function subjectOf(
+  { topology, conf, prices }: Question,
+  plan: Plan,
+  records: Subject['records'],
+): Promise<Subject> {
   const scheduled = plan.components.filter(({ trigger }) => trigger?.type === 'schedule').map(({ id }) => id);
   const emits =
     scheduled.length > 0 ? await recordSpouts(topology, conf, scheduled) : new Map<string, never[]>();
@@ -106,7 +113,8 @@ export async function estimate(question: Question): Promise<Estimate> {
         'Use a lower rate, or a schedule that fires more often.',
     );
   }
-  const subject = await subjectOf(question, plan);
+  const omissions: string[] = [];
+  const subject = await subjectOf(question, plan, await readSamples(plan, question.samples, omissions));
   const measure = async (other: number): Promise<Trial | undefined> => {
     const otherSpanMs = spanMsFor(plan, other, SEARCH_RECORDS);
     if (otherSpanMs === undefined) return undefined;
@@ -128,6 +136,6 @@ export async function estimate(question: Question): Promise<Estimate> {
     breakEven: (await findBreakEven(trial, idleCost.dollarsPerMonth, prices.clusterMonth, measure)) ?? null,
     prices,
     sample: { records: trial.records, spanMs: trial.spanMs },
-    warnings: [...warningsOf(subject, trial), ...plan.warnings],
+    warnings: [...omissions, ...warningsOf(subject, trial), ...plan.warnings],
   };
 }

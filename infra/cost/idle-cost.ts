@@ -1,12 +1,12 @@
 // What a deployed topology costs while no data arrives: a model, from request counts and list prices.
 // An idle task writes no metrics, so none are billed.
 import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
-import { queuesOfTask } from '../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { RELAY_MEMORY_MB } from '../../shared/plan/relay.js';
 import { counted } from '../cli/text.js';
 import { PRICES, type Prices } from '../local/prices.js';
-import { hasBacklogAlarm, INVOCATION_LOG_BYTES, logDollars, METRICS_PER_ALARM } from './cloudwatch.js';
+import { hasBacklogAlarm, queuesOf } from '../plan-queries.js';
+import { INVOCATION_LOG_BYTES, logDollars, METRICS_PER_ALARM } from './cloudwatch.js';
 import { firingsPerMonth, MONTH_MS } from './month.js';
 
 interface IdleItem {
@@ -42,7 +42,7 @@ function idleStepDollars({ settings, stateful }: ComponentPlan, prices: Prices):
 }
 
 function polling({ components }: Plan, prices: Prices): IdleItem {
-  const fifo = components.reduce((sum, each) => sum + each.tasks * queuesOfTask(each, 0).length, 0);
+  const fifo = components.flatMap(queuesOf).length;
   const sources = components.filter(({ trigger }) => trigger && QUEUE_TRIGGERS.includes(trigger.type));
   const standard = sources.length + 1;
   return {

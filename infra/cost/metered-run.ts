@@ -3,8 +3,8 @@ import type { StormTopology } from '../../shared/api/topology.js';
 import { planTopology } from '../../shared/plan/plan-topology.js';
 import { startLocalRun, type LocalRun } from '../local/local-run.js';
 import { PRICES, type Prices } from '../local/prices.js';
-import { hasBacklogAlarm, INVOCATION_LOG_BYTES, logDollars, METRICS_PER_ALARM } from './cloudwatch.js';
-import { Telemetry } from './cloudwatch.js';
+import { hasBacklogAlarm, RELAY_ID } from '../plan-queries.js';
+import { INVOCATION_LOG_BYTES, logDollars, METRICS_PER_ALARM, Telemetry } from './cloudwatch.js';
 import { MONTH_MS } from './month.js';
 
 export const SERVICES = [
@@ -17,8 +17,8 @@ export const SERVICES = [
   'metrics',
   'alarms',
 ] as const;
-/** Pays for the timer queue, its relay and the dead-letter alarm. The meter knows it by this name. */
-export const SHARED = '__timers';
+/** Pays for the timer queue, its relay and the dead-letter alarm. */
+export const SHARED = RELAY_ID;
 
 /** Dollars by service. */
 export type Charges = Readonly<Record<(typeof SERVICES)[number], number>>;

@@ -8,6 +8,7 @@ import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { RELAY_MEMORY_MB, RELAY_TIMEOUT_MS, RELAY_VISIBILITY_MS } from '../../shared/plan/relay.js';
 import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 import { decodeControl, encodeControl, type Control } from '../../shared/wire/control.js';
+import { RELAY_ID } from '../plan-queries.js';
 import type { Cloud } from './cloud.js';
 import { Feeds } from './feeds/feeds.js';
 import { LocalFunction } from './lambda/local-function.js';
@@ -19,7 +20,7 @@ import { isFifo } from './services/send-rules.js';
 const MINUTE_MS = 60_000;
 const DEFAULT_VISIBILITY_MS = 30_000;
 const RELAY = {
-  id: '__timers',
+  id: RELAY_ID,
   memoryMb: RELAY_MEMORY_MB,
   timeoutMs: RELAY_TIMEOUT_MS,
   onCycle: false,

@@ -1,3 +1,4 @@
+import { TopologyError } from '../../shared/api/errors.js';
 import { logPartition, TIMER_QUEUE } from '../../shared/plan/names.js';
 import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 import { upstreamFirst } from '../../shared/plan/upstream-first.js';
@@ -5,7 +6,21 @@ import { decodeControl, type Control } from '../../shared/wire/control.js';
 import type { Deployment } from './deployment.js';
 
 /** The most time that a drain may take on the run's clock. */
-export const LONGEST_DRAIN_HOURS = 6;
+const LONGEST_DRAIN_HOURS = 6;
+
+/** A drain has run out of time. The message's advice is for tests, and `finding` is the rest of it. */
+export class NotDrainedError extends TopologyError {
+  readonly finding: string;
+
+  constructor(work: string) {
+    const finding = `The topology has not drained after ${LONGEST_DRAIN_HOURS} hours on its clock: ${work}.`;
+    super(
+      `${finding} If a spout never runs dry, replace it through "sources", ` +
+        'or run the topology for a set time with LocalCluster and advance().',
+    );
+    this.finding = finding;
+  }
+}
 
 function isReplay(control: Control | undefined): boolean {
   return control?.kind === 'timer' ? isReplay(control.message) : control?.kind === 'replay';
@@ -68,27 +83,28 @@ class Backlog {
 
 /**
  * Runs until the spouts are dry, nothing is pending, every window has fired and every bolt that takes ticks
- * has had one after its last input. `check` may throw to end it.
+ * has had one after its last input. `check` may throw to end it. `firesWindows` is asked when each
+ * window's turn comes.
  */
-export async function drain(deployment: Deployment, check: () => void): Promise<void> {
+export async function drain(
+  deployment: Deployment,
+  check: () => void,
+  firesWindows = (): boolean => true,
+): Promise<void> {
   const { scheduler } = deployment.cloud;
   const backlog = new Backlog(deployment);
   const giveUpAtMs = scheduler.now() + LONGEST_DRAIN_HOURS * 3_600_000;
   const isQuiet = (): boolean => {
     check();
     if (scheduler.now() < giveUpAtMs) return !deployment.isRunning && backlog.find() === undefined;
-    throw new Error(
-      `The topology has not drained after ${LONGEST_DRAIN_HOURS} hours on its clock: ` +
-        `${backlog.find() ?? 'it is still busy'}. If a spout never runs dry, replace it through "sources", ` +
-        'or run the topology for a set time with LocalCluster and advance().',
-    );
+    throw new NotDrainedError(backlog.find() ?? 'it is still busy');
   };
   deployment.wakeWaitingSpouts();
   deployment.draining = true;
   try {
     await scheduler.until(isQuiet);
     for (const bolt of upstreamFirst(deployment.plan).filter(({ kind }) => kind === 'bolt')) {
-      if (bolt.timed) {
+      if (bolt.timed && firesWindows()) {
         deployment.sendToTasks(bolt, { kind: 'flush' });
         await scheduler.until(isQuiet);
       }

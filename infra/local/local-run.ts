@@ -1,5 +1,5 @@
 // The one way to run a topology on the mocks. The public API and the command line are thin over it.
-import type { ErrorPhase, Tap, TaskRef } from '../../functions/ports.js';
+import type { Tap } from '../../functions/ports.js';
 import { decodeDeadLetter, type DeadLetter } from '../../functions/replay/dead-letters.js';
 import { ACTIVATION_KEY } from '../../functions/spout/activation.js';
 import { readTaskState } from '../../functions/state/read-state.js';
@@ -11,7 +11,7 @@ import { show } from '../../shared/plan/findings.js';
 import { componentOf } from '../../shared/plan/lookup.js';
 import { DEAD_LETTER_QUEUE } from '../../shared/plan/names.js';
 import { planTopology } from '../../shared/plan/plan-topology.js';
-import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
+import type { Plan } from '../../shared/plan/plan.js';
 import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 import { msToWait, type Duration } from '../../shared/windows/sizes.js';
 import type { Control } from '../../shared/wire/control.js';
@@ -77,36 +77,20 @@ function wholeNumber(option: string, value: unknown): number {
   throw new TopologyError(`The option "${option}" must be a whole number, but is ${show(value)}.`);
 }
 
-class OverheardMonitor extends RunMonitor {
-  onError: LocalRunOptions['onError'];
-
-  override error(task: TaskRef, phase: ErrorPhase, error: unknown): void {
-    this.onError?.({ ...task, phase, error });
-    super.error(task, phase, error);
-  }
-}
-
-class ResumableDeployment extends Deployment {
-  keepsWindowsOpen = false;
-
-  override sendToTasks(component: ComponentPlan, control: Control): void {
-    if (control.kind !== 'flush' || !this.keepsWindowsOpen) super.sendToTasks(component, control);
-  }
-}
-
 export class LocalRun {
   readonly plan: Plan;
   /** The mocks and the scheduler. */
   readonly cloud: Cloud;
   readonly recording: Recording | undefined;
   readonly #monitor: RunMonitor;
-  readonly #deployment: ResumableDeployment;
+  readonly #deployment: Deployment;
   readonly #realWork: RealWork | undefined;
   readonly #threads: ThreadPool | undefined;
   /** Reaches the mocks at once, with no faults and no bill. */
   readonly #inspection: ServicePorts;
   readonly #decodedLetters = new Map<string, DeadLetter>();
   readonly #maxDrainTuples: number;
+  #resumable = false;
   #stopping: Promise<void> | undefined;
 
   constructor(topology: StormTopology, options: LocalRunOptions) {
@@ -117,12 +101,12 @@ export class LocalRun {
     const plan = (this.plan = planTopology(topology, options.conf));
     this.#maxDrainTuples = options.maxDrainTuples ?? Infinity;
     this.recording = options.record ? new Recording() : undefined;
-    const monitor = (this.#monitor = new OverheardMonitor(plan, {
+    const monitor = (this.#monitor = new RunMonitor(plan, {
       taps: [this.recording, options.tap].filter((tap) => tap !== undefined),
       hooks: options.monitor ?? {},
+      onError: options.onError,
       write: options.write ?? ((line) => void process.stderr.write(`${line}\n`)),
     }));
-    monitor.onError = options.onError;
     for (const warning of plan.warnings) monitor.warn(warning);
 
     const scheduler = new Scheduler({
@@ -149,7 +133,7 @@ export class LocalRun {
         createComponentHandler({ topology, plan, component, ports }),
       relay: (ports) => createRelayHandler(plan, ports),
     };
-    this.#deployment = new ResumableDeployment(plan, cloud, handlers, options.schedules);
+    this.#deployment = new Deployment(plan, cloud, handlers, options.schedules);
     this.#realWork = virtual ? RealWork.ifNeededBy(topology) : undefined;
     if (options.entry === undefined || plan.settings.workers === 1) return;
     if (monitor.tap)
@@ -191,18 +175,17 @@ export class LocalRun {
 
   drain(): Promise<void> {
     let mostTuples = this.#monitor.spoutTuples + this.#maxDrainTuples;
-    return this.#driving(() =>
-      drain(this.#deployment, () => {
-        this.#monitor.throwFatal();
-        // What was fed has an end, however much it is.
-        if (this.feeds.behind) mostTuples = this.#monitor.spoutTuples + this.#maxDrainTuples;
-        if (this.#monitor.spoutTuples <= mostTuples) return;
-        throw new TopologyError(
-          `The spouts have emitted over ${this.#maxDrainTuples.toLocaleString('en-US')} tuples and are not dry. ` +
-            'If one never runs dry, replace it through "sources", or use LocalCluster and advance().',
-        );
-      }),
-    );
+    const check = (): void => {
+      this.#monitor.throwFatal();
+      // What was fed has an end, however much it is.
+      if (this.feeds.behind) mostTuples = this.#monitor.spoutTuples + this.#maxDrainTuples;
+      if (this.#monitor.spoutTuples <= mostTuples) return;
+      throw new TopologyError(
+        `The spouts have emitted over ${this.#maxDrainTuples.toLocaleString('en-US')} tuples and are not dry. ` +
+          'If one never runs dry, replace it through "sources", or use LocalCluster and advance().',
+      );
+    };
+    return this.#driving(() => drain(this.#deployment, check, () => !this.#resumable));
   }
 
   /**
@@ -211,7 +194,7 @@ export class LocalRun {
    */
   deactivate({ resumable }: { readonly resumable: boolean }): void {
     this.cloud.state.restore(ACTIVATION_KEY, { active: 0 });
-    this.#deployment.keepsWindowsOpen = resumable;
+    this.#resumable = resumable;
   }
 
   /** Sends a message to the component's tasks, and runs until no task has anything to do. */

@@ -4,10 +4,11 @@ import { ACTIVATION_KEY } from '../../functions/spout/activation.js';
 import { TopologyError } from '../../shared/api/errors.js';
 import { componentKey } from '../../shared/plan/names.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
+import { isEventSpout, isHttpSpout } from '../plan-queries.js';
 import type { Deployed } from './find-topology.js';
 import { functionNameOf } from './logs.js';
 import { waitOut } from './polling.js';
-import { isEventSpout, isHttpSpout, mappingsOf, reservationOf } from './sources.js';
+import { mappingsOf, reservationOf } from './sources.js';
 
 const SETTLED_STATES = ['Enabled', 'Disabled'];
 const LONGEST_SWITCH_MS = 600_000;

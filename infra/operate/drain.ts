@@ -9,10 +9,10 @@ import { logPartition, TIMER_QUEUE } from '../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 import { upstreamFirst } from '../../shared/plan/upstream-first.js';
+import { isEventSpout, isHttpSpout, queuesOf } from '../plan-queries.js';
 import type { Deployed } from './find-topology.js';
 import { waitOut } from './polling.js';
-import { queuesOf, REQUESTS_AT_ONCE, totalOf } from './queues.js';
-import { isEventSpout, isHttpSpout } from './sources.js';
+import { REQUESTS_AT_ONCE, totalOf } from './queues.js';
 
 const SQS_COUNT_LAG_MS = 60_000;
 const SPARE_MS = 300_000;

@@ -3,11 +3,10 @@ import type { FilteredLogEvent } from '@aws-sdk/client-cloudwatch-logs';
 import { mapLimited } from '../../functions/collections.js';
 import { TopologyError } from '../../shared/api/errors.js';
 import { componentKey } from '../../shared/plan/names.js';
+import { RELAY_ID } from '../plan-queries.js';
 import type { Deployed } from './find-topology.js';
 import { ERROR_PATTERN, parseLogLine, type LogLine } from './log-line.js';
 
-/** What the timer relay calls itself in its log. */
-export const RELAY = '__timers';
 /** CloudWatch Logs allows only a few searches a second. */
 export const SEARCHES_AT_ONCE = 4;
 /** A line may reach CloudWatch this long after a later one, and still be followed. */
@@ -28,7 +27,7 @@ interface Found {
 }
 
 export function functionNameOf({ manifest }: Deployed, component: string): string {
-  return manifest.prefix + (component === RELAY ? 'relay' : componentKey(component));
+  return manifest.prefix + (component === RELAY_ID ? 'relay' : componentKey(component));
 }
 
 /** A fused bolt writes to the log of the function that runs it. */

@@ -64,7 +64,8 @@ export async function readMetrics(topology: Deployed, windowMs: number): Promise
   });
 }
 
-async function readPoints(
+/** By the id of each query. */
+export async function readPoints(
   { aws }: Deployed,
   queries: readonly MetricDataQuery[],
   startMs: number,

@@ -6,7 +6,7 @@ import { MESSAGE_GROUP } from '../../functions/emit/post.js';
 import type { OutgoingMessage, Queues } from '../../functions/ports.js';
 import { TopologyError } from '../../shared/api/errors.js';
 import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
-import { controlQueue, DEAD_LETTER_QUEUE, queuesOfTask } from '../../shared/plan/names.js';
+import { controlQueue, DEAD_LETTER_QUEUE } from '../../shared/plan/names.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
 import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 import { encodeControl, type Control } from '../../shared/wire/control.js';
@@ -24,10 +24,6 @@ export interface Depth {
 
 export function totalOf({ waiting, inFlight, delayed }: Depth): number {
   return waiting + inFlight + delayed;
-}
-
-export function queuesOf(component: ComponentPlan): string[] {
-  return taskIndexesOf(component).flatMap((taskIndex) => queuesOfTask(component, taskIndex));
 }
 
 export class OperatorQueues implements Queues {

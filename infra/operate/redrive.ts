@@ -7,9 +7,9 @@ import { subscriptionsOf } from '../../shared/plan/lookup.js';
 import { controlQueue } from '../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { encodeControl } from '../../shared/wire/control.js';
+import { isHttpSpout } from '../plan-queries.js';
 import { visitLetters, type Letter, type Selection } from './dead-letters.js';
 import type { Deployed } from './find-topology.js';
-import { isHttpSpout } from './sources.js';
 
 export interface Redriven {
   readonly redriven: number;

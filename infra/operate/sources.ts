@@ -1,9 +1,9 @@
 // What feeds an event-source spout: Lambda's mappings, or its function URL.
 import type { EventSourceMappingConfiguration } from '@aws-sdk/client-lambda';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
+import { isEventSpout, isHttpSpout, queuesOf } from '../plan-queries.js';
 import type { Deployed } from './find-topology.js';
 import { functionNameOf } from './logs.js';
-import { queuesOf } from './queues.js';
 
 export interface Source {
   /** An ARN, a Kafka topic or "function URL". */
@@ -16,14 +16,6 @@ export interface Mapping extends Source {
   readonly uuid: string;
   /** It reads the spout's own wake queue, which brings retries and no new input. */
   readonly wakes: boolean;
-}
-
-export function isEventSpout({ trigger }: ComponentPlan): boolean {
-  return trigger !== undefined && trigger.type !== 'schedule';
-}
-
-export function isHttpSpout({ trigger }: ComponentPlan): boolean {
-  return trigger?.type === 'http';
 }
 
 export async function readSources(topology: Deployed, component: ComponentPlan): Promise<Source[]> {

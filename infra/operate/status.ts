@@ -3,11 +3,12 @@ import { mapLimited } from '../../functions/collections.js';
 import { isActive } from '../../functions/spout/activation.js';
 import { DEAD_LETTER_QUEUE, TIMER_QUEUE } from '../../shared/plan/names.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
+import { queuesOf, RELAY_ID } from '../plan-queries.js';
 import type { Deployed } from './find-topology.js';
 import type { LogLine } from './log-line.js';
-import { recentErrors, RELAY, SEARCHES_AT_ONCE } from './logs.js';
+import { recentErrors, SEARCHES_AT_ONCE } from './logs.js';
 import { readMetrics, type Metrics } from './metrics.js';
-import { queuesOf, totalOf, type Depth } from './queues.js';
+import { totalOf, type Depth } from './queues.js';
 import { readSources, type Source } from './sources.js';
 
 export const DEFAULT_WINDOW_MS = 600_000;
@@ -56,7 +57,7 @@ export async function readStatus(topology: Deployed, windowMs: number = DEFAULT_
     attempt('metrics', readMetrics(topology, windowMs)),
     attempt('deadLetters', queues.depth([DEAD_LETTER_QUEUE]).then(totalOf)),
     attempt('timers', queues.depth([TIMER_QUEUE])),
-    errorsOf(RELAY),
+    errorsOf(RELAY_ID),
     mapLimited(plan.components, SEARCHES_AT_ONCE, async (component) => {
       const [queued, errors, sources] = await Promise.all([
         attempt('queued', queues.depth(queuesOf(component))),

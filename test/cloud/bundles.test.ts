@@ -90,3 +90,31 @@ test('a function makes only its own component, and huge tuples and dead letters 
     { Body: expect.stringContaining('bad line!') },
   ]);
 });
+
+test('fused bolts and windows work in the functions that carry them', async () => {
+  const head = `
+    import { WindowedBolt } from 'stormless';
+    import { FileSpout } from 'stormless/connectors';`;
+  const body = `
+    class Parse extends Pass {
+      execute(input, collector) { collector.emit([Number(input.get('line'))]); }
+    }
+    class Double extends Pass {
+      execute(input, collector) { collector.emit([2 * input.get('n')]); }
+    }
+    class Sum extends WindowedBolt {
+      prepare(conf, context) { this.context = context; }
+      execute(window) { this.context.metric('sum', window.get().reduce((sum, each) => sum + each.get('n'), 0)); }
+    }
+    builder.setSpout('lines', () => new FileSpout({ path: import.meta.dirname + '/numbers.txt' }));
+    builder.setBolt('parse', Parse).noneGrouping('lines').fuse();
+    builder.setBolt('pass', Pass).shuffleGrouping('parse');
+    builder.setBolt('double', Double).noneGrouping('pass').fuse();
+    builder.setBolt('sum', () => new Sum().withTumblingWindow({ count: 3 })).shuffleGrouping('double');`;
+  const path = project({ 'topology.ts': topologySource({ head, body }), 'numbers.txt': '1\n20\n300\n' });
+  const sums = () => cloud.logged.flatMap(({ sum }) => sum ?? []);
+
+  await run({ entry: path('topology.ts') }, () => sums().length + errors().length > 0);
+
+  expect([sums(), errors()]).toEqual([[642], []]);
+});

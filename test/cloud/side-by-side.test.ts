@@ -13,10 +13,9 @@ import { servicePorts } from '../../infra/local/lambda/service-ports.js';
 import { RunMonitor } from '../../infra/local/observe/run-monitor.js';
 import { SandboxClock } from '../../infra/local/time/sandbox-clock.js';
 import { Scheduler } from '../../infra/local/time/scheduler.js';
+import { queuesOf } from '../../infra/plan-queries.js';
 import { componentOf } from '../../shared/plan/lookup.js';
-import { queuesOfTask } from '../../shared/plan/names.js';
 import { planTopology } from '../../shared/plan/plan-topology.js';
-import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 
 const START_MS = Date.UTC(2030, 0, 1);
 /** A queue loses its mapping first. What it holds from then on is deleted with it. */
@@ -71,9 +70,7 @@ function release({ fields = ['n', 'text'], tasks = 2, audited = false, tracked =
   if (audited) builder.setBolt('audit', Keep).shuffleGrouping('slow');
   const topology = builder.createTopology();
   const plan = planTopology(topology);
-  const queues = plan.components.flatMap((each) =>
-    taskIndexesOf(each).flatMap((at) => queuesOfTask(each, at)),
-  );
+  const queues = plan.components.flatMap(queuesOf);
   return { topology, plan, queues };
 }
 

@@ -2,8 +2,8 @@ import { Fn } from 'aws-cdk-lib';
 import type { ISecurityGroup, ISubnet } from 'aws-cdk-lib/aws-ec2';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import { TopologyError } from '../../../shared/api/errors.js';
+import { bound } from '../bindings.js';
 import { allow } from '../grants.js';
-import { bound } from './bindings.js';
 import type { Connection, TriggerOf } from './connection.js';
 
 interface Credentials {

@@ -4,13 +4,13 @@ import { Rule, type CfnRule } from 'aws-cdk-lib/aws-events';
 import { SqsQueue } from 'aws-cdk-lib/aws-events-targets';
 import { Bucket, EventType, type IBucket } from 'aws-cdk-lib/aws-s3';
 import { SqsDestination } from 'aws-cdk-lib/aws-s3-notifications';
-import { CfnQueue, Queue, QueueEncryption, type IQueue } from 'aws-cdk-lib/aws-sqs';
+import { CfnQueue, type IQueue, type Queue } from 'aws-cdk-lib/aws-sqs';
 import { sourceQueue, sourceVisibilitySecs } from '../../../functions/sources/events/source-queue.js';
 import { TopologyError } from '../../../shared/api/errors.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import type { ComponentPlan } from '../../../shared/plan/plan.js';
+import { bound } from '../bindings.js';
 import { allow } from '../grants.js';
-import { bound } from './bindings.js';
 import type { Connection, TriggerOf } from './connection.js';
 
 const CONSUME = ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'];
@@ -54,18 +54,11 @@ export function connectQueue(connection: Connection, trigger: TriggerOf<'sqs'>):
 
 /** Its name is among those that the spout may read already. */
 function ownQueue(connection: Connection, trigger: TriggerOf<'s3' | 'eventbridge'>): Queue {
-  const { naming, props, queues } = connection.foundation;
+  const { queues } = connection.foundation;
   const { plan } = connection.spout;
-  const { retentionSecs, maxReceiveCount, messageBytes } = AWS_LIMITS.sqs;
-  const key = props.encryptionKey;
-  const queue = new Queue(connection, 'Queue', {
-    queueName: naming.prefix + sourceQueue(plan.id),
+  const queue = queues.addNamed(connection, 'Queue', sourceQueue(plan.id), {
     visibilityTimeout: Duration.seconds(sourceVisibilitySecs(plan, trigger.batchWindowSecs)),
-    retentionPeriod: Duration.seconds(retentionSecs),
-    maxMessageSizeBytes: messageBytes,
-    deadLetterQueue: { queue: queues.deadTimers, maxReceiveCount },
-    enforceSSL: true,
-    ...(key ? { encryptionMasterKey: key } : { encryption: QueueEncryption.SQS_MANAGED }),
+    deadLetterQueue: { queue: queues.deadTimers, maxReceiveCount: AWS_LIMITS.sqs.maxReceiveCount },
   });
   mapQueue(connection, trigger, queue);
   return queue;

@@ -1,7 +1,7 @@
 // Lambda's default for a stream is to retry a batch until its records expire, which loses nothing sooner.
 import { TopologyError } from '../../../shared/api/errors.js';
+import { bound } from '../bindings.js';
 import { allow } from '../grants.js';
-import { bound } from './bindings.js';
 import type { Connection, TriggerOf } from './connection.js';
 
 const READ_STREAM = ['DescribeStream', 'GetRecords', 'GetShardIterator'];

@@ -1,11 +1,12 @@
 import { loadTopology } from '../../bundle/load-topology.js';
 import { describe, perSecond } from '../../cost/describe.js';
 import { estimate } from '../../cost/estimate.js';
-import { readPrices } from '../../cost/files.js';
+import { readPrices } from '../../cost/prices-file.js';
 import { RATES } from '../../cost/trial.js';
 import { PRICES } from '../../local/prices.js';
 import type { Command, Given } from '../command.js';
 import { CONF_FLAG, confOf } from '../conf-flag.js';
+import { FEED_FLAG, feedsOf } from '../feed/flag.js';
 import { json, JSON_FLAG, print, say } from '../output.js';
 import { EXIT, UsageError } from '../program.js';
 import { count } from '../text.js';
@@ -25,9 +26,7 @@ function rateOf(given: Given): number {
 
 function samplesOf(given: Given): Map<string, string> {
   const samples = new Map<string, string>();
-  for (const text of given.get('feed') ?? []) {
-    const [, spout, path] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
-    if (!spout || !path) throw new UsageError(`--feed takes SPOUT=FILE, but got "${text}".`);
+  for (const [spout, path] of feedsOf(given)) {
     if (samples.has(spout))
       throw new UsageError(`--feed names "${spout}" twice. For several files, give one glob.`);
     samples.set(spout, path);
@@ -40,7 +39,7 @@ export const command: Command = {
   flags: {
     rate: { value: 'N', help: 'How many records each spout gets in a second' },
     conf: CONF_FLAG,
-    feed: { value: 'SPOUT=FILE', help: 'Sample records for an event-source spout, one on each line' },
+    feed: FEED_FLAG,
     prices: { value: 'FILE', help: 'A JSON object of prices that replace the built-in ones' },
     json: JSON_FLAG,
   },

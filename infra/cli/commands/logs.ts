@@ -1,7 +1,8 @@
 import { componentOf } from '../../../shared/plan/lookup.js';
 import { LEVELS, type LogLine } from '../../operate/log-line.js';
-import { followLogs, readLogs, RELAY } from '../../operate/logs.js';
+import { followLogs, readLogs } from '../../operate/logs.js';
 import { DEFAULT_WINDOW_MS } from '../../operate/status.js';
+import { RELAY_ID } from '../../plan-queries.js';
 import { AWS_FLAGS, deployedOf } from '../aws-flags.js';
 import type { Command, Given } from '../command.js';
 import { sinceOf } from '../flag-values.js';
@@ -29,7 +30,7 @@ export const command: Command = {
   flags: {
     component: {
       value: 'ID',
-      help: `Only this spout or bolt, or ${RELAY} for the timer relay. May be repeated`,
+      help: `Only this spout or bolt, or ${RELAY_ID} for the timer relay. May be repeated`,
     },
     since: {
       value: 'TIME',
@@ -46,8 +47,8 @@ export const command: Command = {
     const hidden = levelsBelow(given);
     const topology = await deployedOf(name, given);
     const { plan } = topology;
-    const asked = given.get('component')?.map((id) => (id === RELAY ? id : componentOf(plan, id).id));
-    const components = asked ?? [...plan.components.map(({ id }) => id), RELAY];
+    const asked = given.get('component')?.map((id) => (id === RELAY_ID ? id : componentOf(plan, id).id));
+    const components = asked ?? [...plan.components.map(({ id }) => id), RELAY_ID];
     const read = given.has('follow') ? followLogs : readLogs;
     let found = false;
     for await (const line of read(topology, { components, sinceMs, errorsOnly: hidden.includes('WARN') })) {

@@ -1,6 +1,6 @@
-import { PORT_FLAG, portOf } from '../../ui/port-flag.js';
 import type { Command, Given } from '../command.js';
 import { CONF_FLAG, confOf } from '../conf-flag.js';
+import { PORT_FLAG, portOf } from '../port-flag.js';
 import { UsageError } from '../program.js';
 import { FEED_FLAGS, Feeding } from '../run/feeding.js';
 import { runOnce, type RunSettings } from '../run/run-once.js';

@@ -1,8 +1,8 @@
 import { DeployedSource } from '../../ui/deployed/deployed-source.js';
-import { PORT_FLAG, portOf } from '../../ui/port-flag.js';
 import { serveLiveView } from '../../ui/server.js';
 import { AWS_FLAGS, deployedOf } from '../aws-flags.js';
 import type { Command } from '../command.js';
+import { PORT_FLAG, portOf } from '../port-flag.js';
 import { EXIT } from '../program.js';
 import { stopsFromSignals } from '../run/stop-requests.js';
 

@@ -1,8 +1,8 @@
-import { DEAD_LETTER_QUEUE, queuesOfTask, TIMER_QUEUE } from '../../../shared/plan/names.js';
+import { DEAD_LETTER_QUEUE, TIMER_QUEUE } from '../../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../../shared/plan/plan.js';
-import { taskIndexesOf } from '../../../shared/plan/task-indexes.js';
 import { upstreamFirst } from '../../../shared/plan/upstream-first.js';
 import { idleCostOf, type IdleCost } from '../../cost/idle-cost.js';
+import { queuesOf } from '../../plan-queries.js';
 
 type Shown = 'id' | 'kind' | 'tasks' | 'streams' | 'inputs' | 'stateful' | 'trigger' | 'needs' | 'host';
 
@@ -28,7 +28,7 @@ export function overviewOf(plan: Plan): Overview {
     const { id, kind, tasks, streams, inputs, stateful, trigger, needs, host } = component;
     const exactlyOnce = component.dedupHorizonMs !== undefined;
     const { tickMs } = component.settings;
-    const queues = taskIndexesOf(component).flatMap((task) => queuesOfTask(component, task));
+    const queues = queuesOf(component);
     return { id, kind, tasks, streams, inputs, stateful, exactlyOnce, tickMs, trigger, needs, host, queues };
   });
   return {

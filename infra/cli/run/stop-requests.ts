@@ -1,6 +1,5 @@
-import { EXIT } from '../program.js';
+import { EXIT, STOP_SIGNALS } from '../program.js';
 
-export const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 /** A launcher such as npm passes on a Ctrl-C that the terminal has delivered already. */
 const SAME_KEYPRESS_MS = 200;
 

@@ -1,5 +1,6 @@
 // Under --watch each run has a process of its own. This is how the two processes talk.
-import { STOP_SIGNALS, StopRequests } from './stop-requests.js';
+import { STOP_SIGNALS } from '../program.js';
+import { StopRequests } from './stop-requests.js';
 
 export const WATCHED_VARIABLE = 'STORMLESS_WATCHED';
 

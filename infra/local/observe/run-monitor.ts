@@ -26,6 +26,8 @@ export type MonitorHooks = Partial<Omit<Monitor, 'tap'>>;
 export interface RunMonitorOptions {
   readonly taps: readonly Tap[];
   readonly hooks: MonitorHooks;
+  /** Unlike the hook, it leaves the error to be printed. */
+  readonly onError?: (report: TaskError) => void;
   readonly write: (line: string) => void;
 }
 
@@ -61,11 +63,13 @@ export class RunMonitor implements CloudMonitor {
   readonly #tasks: Map<string, TaskRecord[]>;
   readonly #debugged: Set<string>;
   readonly #hooks: MonitorHooks;
+  readonly #onError: RunMonitorOptions['onError'];
   #fatal: TaskError | undefined;
 
-  constructor({ components }: Plan, { taps, hooks, write }: RunMonitorOptions) {
+  constructor({ components }: Plan, { taps, hooks, onError, write }: RunMonitorOptions) {
     this.notices = new Notices(write);
     this.#hooks = hooks;
+    this.#onError = onError;
     this.#debugged = new Set(components.filter(({ settings }) => settings.debug).map(({ id }) => id));
     this.#tasks = new Map(
       components.map((each) => [each.id, taskIndexesOf(each).map((index) => newRecord(each, index))]),
@@ -109,6 +113,7 @@ export class RunMonitor implements CloudMonitor {
     if (isInjected(error)) return;
     const report = { component: task.component, taskIndex: task.taskIndex, phase, error };
     if (this.errors.length < KEPT_ERRORS) this.errors.push(report);
+    this.#onError?.(report);
     const fatal = this.#isFatal(report);
     if (fatal) this.#fatal ??= report;
     if (this.#hooks.error) return this.#hooks.error(task, phase, error);

@@ -1,18 +1,16 @@
 // What a month would cost at the recent pace: a model, from CloudWatch's counts and list prices.
-import { paginateGetMetricData } from '@aws-sdk/client-cloudwatch';
-import { chunk } from '../../../functions/collections.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import { RELAY_MEMORY_MB } from '../../../shared/plan/relay.js';
 import { dollars } from '../../cli/text.js';
+import { MONTH_MS } from '../../cost/month.js';
 import { PRICES } from '../../local/prices.js';
 import type { Deployed } from '../../operate/find-topology.js';
-import { functionNameOf, RELAY } from '../../operate/logs.js';
-import { queuesOf } from '../../operate/queues.js';
+import { functionNameOf } from '../../operate/logs.js';
+import { readPoints } from '../../operate/metrics.js';
+import { queuesOf, RELAY_ID } from '../../plan-queries.js';
 import type { BillView } from '../snapshot.js';
 
 const MINUTE_MS = 60_000;
-const MONTH_MS = 730 * 3_600_000;
-const MAX_QUERIES_PER_REQUEST = 500;
 /** Send, receive and delete. */
 const SQS_REQUESTS_PER_INVOCATION = 3;
 
@@ -32,7 +30,7 @@ function metersOf(topology: Deployed): Meter[] {
     ...plan.components
       .filter(({ host }) => host === undefined)
       .map(({ id, settings }) => ({ id, memoryMb: settings.memoryMb })),
-    { id: RELAY, memoryMb: RELAY_MEMORY_MB },
+    { id: RELAY_ID, memoryMb: RELAY_MEMORY_MB },
   ];
   const ofFunction = (id: string, MetricName: string): Meter['metric'] => ({
     Namespace: 'AWS/Lambda',
@@ -68,31 +66,21 @@ function metersOf(topology: Deployed): Meter[] {
 
 /** `spanMs` reaches back to a whole minute. */
 export async function readBill(topology: Deployed, spanMs: number): Promise<BillView> {
-  const client = await topology.aws.cloudWatch();
-  const span = {
-    StartTime: new Date(Math.floor((Date.now() - spanMs) / MINUTE_MS) * MINUTE_MS),
-    EndTime: new Date(),
-  };
+  const startMs = Math.floor((Date.now() - spanMs) / MINUTE_MS) * MINUTE_MS;
   const polls =
     (topology.plan.components.flatMap(queuesOf).length * AWS_LIMITS.lambda.idleReceivesPerMinute * spanMs) /
     MINUTE_MS;
   const spent: Record<Service, number> = { Lambda: 0, SQS: polls * PRICES.sqsFifoRequest, DynamoDB: 0 };
-  for (const meters of chunk(metersOf(topology), MAX_QUERIES_PER_REQUEST)) {
-    const MetricDataQueries = meters.map(({ metric }, at) => ({
-      Id: `m${at}`,
-      MetricStat: { Metric: metric, Period: 60, Stat: 'Sum' },
-    }));
-    const pages = paginateGetMetricData({ client }, { ...span, MetricDataQueries });
-    for await (const { MetricDataResults = [] } of pages) {
-      for (const { Id = '', Values = [], StatusCode } of MetricDataResults) {
-        if (StatusCode === 'Forbidden' || StatusCode === 'InternalError')
-          throw new Error(`CloudWatch answered ${StatusCode} for a metric.`);
-        const units = Values.reduce((sum, value) => sum + value, 0);
-        for (const [service, price] of Object.entries(meters[Number(Id.slice(1))]?.prices ?? {}))
-          spent[service as Service] += units * price;
-      }
-    }
-  }
+  const meters = metersOf(topology);
+  const queries = meters.map(({ metric }, at) => ({
+    Id: `m${at}`,
+    MetricStat: { Metric: metric, Period: 60, Stat: 'Sum' },
+  }));
+  const points = await readPoints(topology, queries, startMs, Date.now());
+  meters.forEach(({ prices }, at) => {
+    const units = (points.get(`m${at}`) ?? []).reduce((sum, value) => sum + value, 0);
+    for (const [service, price] of Object.entries(prices)) spent[service as Service] += units * price;
+  });
   const monthly = (amount: number): string => dollars((amount * MONTH_MS) / spanMs);
   return {
     total: `${monthly(spent.Lambda + spent.SQS + spent.DynamoDB)} a month`,

@@ -69,6 +69,7 @@ test.each([
   [['--feed', 'queue'], '--feed takes SPOUT=FILE'],
   [['--listen', 'web=0', '--drain'], 'cannot go with --drain'],
   [['--feed', 'queue=missing.jsonl'], 'There is no file "missing.jsonl"'],
+  [['--feed', 'queue=missing*.jsonl'], 'No file matches "missing*.jsonl". Check the pattern.\n'],
 ])('%j is refused', async (flags, message) => {
   const { code, stderr } = await stormless('run', TOPOLOGY, ...flags);
   expect(code).not.toBe(0);

@@ -1,8 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { readPrices, readSample } from '../../../infra/cost/files.js';
 import { MAX_SAMPLE_RECORDS } from '../../../infra/cost/own-data.js';
+import { readPrices } from '../../../infra/cost/prices-file.js';
+import { readSample } from '../../../infra/cost/sample.js';
 import { PRICES } from '../../../infra/local/prices.js';
 import { project } from '../bundle/project.js';
 
@@ -11,6 +12,8 @@ function saved(contents) {
   writeFileSync(path, contents);
   return path;
 }
+
+const sampleOf = async (path, trigger) => (await readSample(path, trigger)).records;
 
 const WAYS = {
   plainly: (text) => text,
@@ -21,7 +24,9 @@ const WAYS = {
 
 test.each(Object.entries(WAYS))('prices and samples saved %s read the same', async (_, save) => {
   expect(await readPrices(saved(save('{\n"logGb": 0.57\n}\n')))).toEqual({ ...PRICES, logGb: 0.57 });
-  expect(await readSample(saved(save('é\n\nb')), { type: 'sqs' })).toEqual(['é', 'b']);
+  expect(await sampleOf(saved(save('é\n\nb')), { type: 'sqs' })).toEqual(['é', 'b']);
+  const pretty = await sampleOf(saved(save(JSON.stringify([{ n: 1 }, { n: 2 }], null, 2))), { type: 'sqs' });
+  expect(pretty.map((text) => JSON.parse(text))).toEqual([{ n: 1 }, { n: 2 }]);
 });
 
 test.each([
@@ -44,11 +49,18 @@ test.each([
 test('a sample that is missing or empty is refused, and a long one is cut', async () => {
   await expect(readSample(project()('none'), { type: 'sqs' })).rejects.toThrow('There is no file');
   await expect(readSample(saved('\n \n'), { type: 'sqs' })).rejects.toThrow('has no records');
-  expect(await readSample(saved('a\n'.repeat(60_000)), { type: 'sqs' })).toHaveLength(MAX_SAMPLE_RECORDS);
+  expect(await sampleOf(saved('a\n'.repeat(60_000)), { type: 'sqs' })).toHaveLength(MAX_SAMPLE_RECORDS);
+});
+
+test('a record that cannot be fed is left out of a sample and named', async () => {
+  expect(await readSample(saved(`a\n${'x'.repeat(2 ** 21)}\nb`), { type: 'sqs' })).toEqual({
+    records: ['a', 'b'],
+    warning: expect.stringMatching(/leaves out 1 record\. The first: .*file\.json, line 2: /),
+  });
 });
 
 test("an S3 source's sample is one object for each file, under a key that it takes", async () => {
-  expect(await readSample(saved('a\nb'), { type: 's3', prefix: 'in/', suffix: '.log' })).toEqual([
+  expect(await sampleOf(saved('a\nb'), { type: 's3', prefix: 'in/', suffix: '.log' })).toEqual([
     { key: 'in/file.json.log', body: Buffer.from('a\nb') },
   ]);
 });

@@ -9,7 +9,7 @@ import { deltaOf } from '../../../functions/state/keyspace.js';
 import { MANIFEST_DESCRIPTION, MANIFEST_VERSION } from '../../../infra/cdk/manifest-format.js';
 import { dispatch } from '../../../infra/cli/dispatch.js';
 import { connect } from '../../../infra/operate/aws.js';
-import { queuesOf } from '../../../infra/operate/queues.js';
+import { queuesOf } from '../../../infra/plan-queries.js';
 import { operatorTable } from '../../../infra/operate/stores.js';
 import { componentKey, DEAD_LETTER_QUEUE, logPartition, TIMER_QUEUE } from '../../../shared/plan/names.js';
 import { mapKeyOf } from '../../../shared/wire/keys.js';

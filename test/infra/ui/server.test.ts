@@ -1,7 +1,7 @@
 import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { afterAll, expect, test } from 'vitest';
-import { portOf } from '../../../infra/ui/port-flag.js';
+import { portOf } from '../../../infra/cli/port-flag.js';
 import { serveLiveView } from '../../../infra/ui/server.js';
 
 let snapshot = async () => ({ name: 'secret' });

@@ -1,15 +1,15 @@
-// Finds what the app has bound to the name in a trigger.
+// Finds what the app has bound to a name that a component uses.
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import type { IEventBus } from 'aws-cdk-lib/aws-events';
 import type { IStream } from 'aws-cdk-lib/aws-kinesis';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
-import { sourceQueue } from '../../../functions/sources/events/source-queue.js';
-import { SOURCE_LOCATION } from '../../../functions/spout/events/progress.js';
-import { TopologyError } from '../../../shared/api/errors.js';
-import type { ComponentPlan } from '../../../shared/plan/plan.js';
-import type { Foundation } from '../foundation.js';
-import type { KafkaCluster } from './kafka.js';
+import { sourceQueue } from '../../functions/sources/events/source-queue.js';
+import { SOURCE_LOCATION } from '../../functions/spout/events/progress.js';
+import { TopologyError } from '../../shared/api/errors.js';
+import type { ComponentPlan } from '../../shared/plan/plan.js';
+import type { Foundation } from './foundation.js';
+import type { KafkaCluster } from './triggers/kafka.js';
 
 interface Kinds {
   queue: IQueue;
@@ -31,7 +31,7 @@ const TELLTALES: Record<keyof Kinds, string[]> = {
 
 export function bound<K extends keyof Kinds>(
   { props: { resources = {} } }: Foundation,
-  spoutId: string,
+  componentId: string,
   kind: K,
   name: string,
 ): Kinds[K] {
@@ -41,7 +41,7 @@ export function bound<K extends keyof Kinds>(
   const found =
     resource === undefined ? 'nothing is bound to that name' : `that name is not bound to a ${kind}`;
   throw new TopologyError(
-    `"${spoutId}" reads the ${kind} "${name}", but ${found}. Give the Topology construct resources: { ${JSON.stringify(name)}: ${kind} }.`,
+    `"${componentId}" needs the ${kind} "${name}", but ${found}. Give the Topology construct resources: { ${JSON.stringify(name)}: ${kind} }.`,
   );
 }
 
