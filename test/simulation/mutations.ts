@@ -1,11 +1,12 @@
-// npm run test:mutations. Builds the soak with one fault in the engine at a time, and expects it to fail.
+// npm run test:mutations [-- PART_OF_A_NAME]
+// Builds the soak with one fault in the engine at a time, and expects it to fail.
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { MUTANTS } from './mutants.js';
 
-const SEEDS = '3000';
+const SEEDS = '10000';
 const root = resolve(import.meta.dirname, '../..');
 const outfile = join(root, '.cache/mutant.mjs');
 
@@ -32,8 +33,9 @@ async function soak(plugins, flags) {
   return spawnSync(process.execPath, [outfile, ...flags], { encoding: 'utf8' }).stdout;
 }
 
+const chosen = MUTANTS.filter(({ name }) => name.includes(process.argv[2] ?? ''));
 let survivors = 0;
-for (const mutant of MUTANTS) {
+for (const mutant of chosen) {
   const printed = await soak([mutate(mutant)], ['--seeds', SEEDS, '--first']);
   // A catch is a seed on which the observer objects to the mutant, and not to the real engine.
   const [objection, seed] = /^Seed (\d+).*/m.exec(printed) ?? [];
@@ -43,5 +45,5 @@ for (const mutant of MUTANTS) {
     `${caught ? 'caught' : 'MISSED'}  ${mutant.name}\n        ${objection?.slice(0, 110) ?? printed}`,
   );
 }
-console.log(`${MUTANTS.length - survivors} passed, ${survivors} failed`);
-process.exitCode = survivors > 0 ? 1 : 0;
+console.log(`${chosen.length - survivors} passed, ${survivors} failed`);
+process.exitCode = survivors > 0 || chosen.length === 0 ? 1 : 0;

@@ -3,12 +3,6 @@ import { startLocalRun } from '../../infra/local/local-run.js';
 import { drawCalmFaults, drawFaults, drawTopology } from './draw.js';
 import { Observer } from './observer.js';
 
-/** Drawn crashes fall among an invocation's first requests. This one can fall deep in a spout's run. */
-function hangLateRead(table, after: number) {
-  const get = table.get.bind(table);
-  table.get = (keys) => (--after === 0 ? new Promise(() => {}) : get(keys));
-}
-
 /** Runs the topology and the faults that a seed stands for, and lists the promises that were broken. */
 export async function simulate(seed: number) {
   const dice = new Dice(seed, 1_000_000);
@@ -32,8 +26,6 @@ export async function simulate(seed: number) {
     write: () => {},
     tap: { emitted() {}, acked() {}, failed: (_task, _id, reason) => observer.reasons.push(reason) },
   });
-  const hangs = seed % 2 === 1;
-  if (hangs) hangLateRead(run.cloud.acker, new Dice(seed, 2_000_000).between(1, 100));
   await run.drain().catch((error) => violations.push(`did not drain: ${error.message}`));
   await run.stop();
 
@@ -46,8 +38,7 @@ export async function simulate(seed: number) {
   // Only a run that outlived its timeout may find that another has taken its place.
   const unexpected = run
     .errors()
-    .filter(({ error }) => !/drawn error|has committed first|did not finish/.test(error.message))
-    .filter(({ error }) => !(hangs && /function timed out/.test(error.message)));
+    .filter(({ error }) => !/drawn error|has committed first|did not finish/.test(error.message));
   violations.push(...unexpected.map(({ error }) => `unexpected error: ${error.message}`));
   if (calm) violations.push(...observer.reasons.map((reason) => `failed in a calm run: ${reason}`));
   violations.push(...letters.filter(({ reason }) => !reason).map(() => 'a dead letter has no reason'));

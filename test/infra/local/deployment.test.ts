@@ -258,6 +258,24 @@ describe('faults', () => {
     },
   );
 
+  test('a crash can fall early or late in an invocation that is longer than any before it', async () => {
+    const REQUESTS = 200;
+    const reached = [];
+    for (let seed = 1; seed <= 60; seed++) {
+      let requests = 0;
+      const spout = async (_, { state }) => {
+        for (; requests < REQUESTS; requests++) await state.get([key(0)]);
+      };
+      // The redelivery comes after the spout's timeout.
+      const run = deploy({ faults: { crash: 1 }, seed, spout });
+      run.cloud.scheduler.at(10_000, () => {});
+      await run.advanceTo(10_000);
+      reached.push(requests);
+    }
+    expect(reached.some((requests) => requests < 6)).toBe(true);
+    expect(reached.some((requests) => requests > REQUESTS / 4 && requests < REQUESTS)).toBe(true);
+  });
+
   test('only a zombie has requests answered after its timeout', async () => {
     const outlived = async (faults) => (await trace(faults)).events.some((e) => e.trueMs - e.atMs > 5000);
     expect([await outlived({ zombie: 0.5 }), await outlived({ hang: 0.5 })]).toEqual([true, false]);
