@@ -110,7 +110,7 @@ export function encodeChanges(kind: 'log-entry' | 'snapshot', changes: Changes):
   writeList(writer, changes.opened, (parcel) => parcel.write(writer));
   writeStrings(writer, changes.closed);
   writer.string(JSON.stringify(changes.notes));
-  return frame(kind, LOG_VERSION, writer.finish(), BILLED_CHUNK_BYTES);
+  return frame(kind, LOG_VERSION, writer.view(), BILLED_CHUNK_BYTES);
 }
 
 export function decodeChanges(kind: 'log-entry' | 'snapshot', bytes: Uint8Array): Changes {

@@ -13,6 +13,7 @@ export class NewerFormatError extends FormatError {
 }
 
 const MAX_VARINT_BYTES = 8;
+const SPARE_BYTES = 256;
 // Up to these lengths, a loop beats a call into native code.
 const SHORT_WRITE = 32;
 const SHORT_READ = 12;
@@ -42,7 +43,12 @@ function copyOf(bytes: Uint8Array, start: number, length: number): Uint8Array {
 export class ByteWriter {
   /** Bytes written so far. Lower it to take writes back. */
   length = 0;
-  #buffer = Buffer.allocUnsafe(256);
+  #buffer: Buffer;
+
+  /** It grows as needed, by copying. */
+  constructor(expectedBytes: number = 0) {
+    this.#buffer = Buffer.allocUnsafe(expectedBytes + SPARE_BYTES);
+  }
 
   u8(n: number): void {
     this.#reserve(1)[this.length++] = n;
@@ -101,6 +107,11 @@ export class ByteWriter {
     return copyOf(this.#buffer, 0, this.length);
   }
 
+  /** What was written, not copied: it keeps the writer's whole buffer alive. */
+  view(): Uint8Array {
+    return this.#buffer.subarray(0, this.length);
+  }
+
   #tryAscii(text: string): boolean {
     const buffer = this.#reserve(text.length + 1);
     let at = this.length;
@@ -116,7 +127,7 @@ export class ByteWriter {
 
   #reserve(size: number): Buffer {
     if (this.length + size > this.#buffer.length) {
-      const grown = Buffer.allocUnsafe(Math.max(this.length + size + 256, this.#buffer.length * 2));
+      const grown = Buffer.allocUnsafe(Math.max(this.length + size + SPARE_BYTES, this.#buffer.length * 2));
       this.#buffer.copy(grown, 0, 0, this.length);
       this.#buffer = grown;
     }

@@ -15,6 +15,8 @@ export const MAX_TUPLE_BYTES = 32 * 2 ** 20;
 export const MAX_ENVELOPE_BYTES = 4 * MAX_TUPLE_BYTES;
 /** What base64 fits in the 64 KB that SQS bills as one request. */
 const BILLED_CHUNK_BYTES = 48 * 1024;
+/** More than most roots take. */
+const ROOT_BYTES = 128;
 
 /** The acker's name for one envelope. `item` is empty when no tuple inside is tracked. */
 export interface Edge {
@@ -69,21 +71,21 @@ export class EnvelopePacker {
   }
 
   pack(): Packed {
-    const writer = new ByteWriter();
+    const writer = new ByteWriter(this.sizeBytes);
     writer.string(this.#source.component);
     writer.varint(this.#source.task);
     writer.string(this.#source.stream);
     writeStrings(writer, this.#source.fields);
     for (const word of [this.#salt.a, this.#salt.b, this.#salt.c]) writer.i32(word);
     writer.varint(this.#count);
-    writer.bytes(this.#ancestry.bytes.finish());
+    writer.bytes(this.#ancestry.bytes.view());
     for (const column of this.#columns) writeColumn(writer, column);
-    return { roots: this.#ancestry.roots, rows: writer.finish() };
+    return { roots: this.#ancestry.roots, rows: writer.view() };
   }
 }
 
 export function encodeEnvelope(packed: Packed, edge: Edge, hops: number): Uint8Array {
-  const writer = new ByteWriter();
+  const writer = new ByteWriter(packed.rows.length + packed.roots.length * ROOT_BYTES);
   writer.string(edge.item);
   writer.string(edge.id);
   writer.varint(hops);
@@ -96,7 +98,7 @@ export function encodeEnvelope(packed: Packed, edge: Edge, hops: number): Uint8A
     writer.u8(Number(root.isolated));
   });
   writer.raw(packed.rows);
-  return frame('envelope', ENVELOPE_VERSION, writer.finish(), BILLED_CHUNK_BYTES);
+  return frame('envelope', ENVELOPE_VERSION, writer.view(), BILLED_CHUNK_BYTES);
 }
 
 /** Throws a FormatError for anything but a whole envelope. */

@@ -1,9 +1,8 @@
 // Everything binary that is sent or stored is a frame:
-//   kind, version, compression (a byte each) | payload length (varint) | body | checksum of all before it
+//   kind, version, compression (a byte each) | payload length (varint) | body | CRC-32 of all before it
 // The kind and the checksum keep their places in every version, so any release can tell damage from news.
 import { Buffer } from 'node:buffer';
-import { createHash } from 'node:crypto';
-import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
+import { brotliCompressSync, brotliDecompressSync, constants, crc32 } from 'node:zlib';
 import { ByteReader, ByteWriter, FormatError, NewerFormatError } from './bytes.js';
 
 export type FrameKind = 'envelope' | 'log-entry' | 'snapshot' | 'parcel';
@@ -17,7 +16,7 @@ const KIND_BYTES: Record<FrameKind, number> = {
 };
 const PLAIN = 0;
 const BROTLI = 1;
-const CHECKSUM_BYTES = 8;
+const CHECKSUM_BYTES = 4;
 
 const PROBE_SLICES = 8;
 const PROBE_SLICE_BYTES = 1024;
@@ -44,10 +43,10 @@ export function frame(
   const body = chunks(compressed) < chunks(payload) ? compressed : payload;
 
   const bytes = Buffer.allocUnsafeSlow(overhead + body.length);
-  bytes.set(header.finish());
+  bytes.set(header.view());
   if (body !== payload) bytes[2] = BROTLI;
   bytes.set(body, header.length);
-  bytes.set(checksum(bytes.subarray(0, -CHECKSUM_BYTES)), bytes.length - CHECKSUM_BYTES);
+  bytes.writeUInt32LE(crc32(bytes.subarray(0, -CHECKSUM_BYTES)), bytes.length - CHECKSUM_BYTES);
   return bytes;
 }
 
@@ -60,7 +59,7 @@ export function unframe(
 ): { version: number; payload: Uint8Array } {
   const checked = bytes.subarray(0, -CHECKSUM_BYTES);
   if (checked[0] !== KIND_BYTES[kind]) throw new FormatError(`This is not a Stormless ${kind}.`);
-  if (!checksum(checked).equals(bytes.subarray(-CHECKSUM_BYTES))) {
+  if ((crc32(checked) | 0) !== new ByteReader(bytes.subarray(-CHECKSUM_BYTES)).i32()) {
     throw new FormatError(`This ${kind} is damaged: its checksum does not match.`);
   }
 
@@ -79,10 +78,6 @@ export function unframe(
   return { version, payload };
 }
 
-function checksum(bytes: Uint8Array): Buffer {
-  return createHash('sha256').update(bytes).digest().subarray(0, CHECKSUM_BYTES);
-}
-
 /** Samples the whole length, because columns differ. */
 function looksCompressible(payload: Uint8Array): boolean {
   if (payload.length < PROBE_FROM_BYTES) return true;
@@ -97,17 +92,21 @@ function looksCompressible(payload: Uint8Array): boolean {
 
 /** On columns of words and JSON this packs about as well as deflate at level 1, in half the time. */
 function compress(payload: Uint8Array): Uint8Array {
-  return brotliCompressSync(payload, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } });
+  const params = { [constants.BROTLI_PARAM_QUALITY]: 1 };
+  return brotliCompressSync(payload, { params, chunkSize: oneChunkFor(payload.length) });
 }
 
 function decompress(kind: FrameKind, body: Uint8Array, size: number): Uint8Array {
   try {
-    // One output chunk with room to spare, so that nothing is copied.
-    const chunkSize = size + constants.Z_MIN_CHUNK;
-    return brotliDecompressSync(body, { maxOutputLength: size, chunkSize });
+    return brotliDecompressSync(body, { maxOutputLength: size, chunkSize: oneChunkFor(size) });
   } catch (cause) {
     throw wrongSize(kind, size, cause);
   }
+}
+
+/** Output that fits one chunk with room to spare is not copied again. */
+function oneChunkFor(size: number): number {
+  return size + constants.Z_MIN_CHUNK;
 }
 
 function newer(kind: FrameKind, feature: string): NewerFormatError {

@@ -99,8 +99,7 @@ export class Parcel {
       redrives: reader.varint(),
     };
     const parcel = new Parcel(id, label, reader.varint());
-    // A copy, or one small parcel would pin a whole snapshot.
-    parcel.#rows = Uint8Array.from(reader.bytes());
+    parcel.#rows = reader.bytes();
     return parcel;
   }
 
@@ -139,7 +138,7 @@ export class Parcel {
   encode(): Uint8Array {
     const writer = new ByteWriter();
     this.write(writer);
-    return frame('parcel', PARCEL_VERSION, writer.finish(), 48 * 1024);
+    return frame('parcel', PARCEL_VERSION, writer.view(), 48 * 1024);
   }
 }
 
@@ -182,7 +181,7 @@ function encodeEmissions(emissions: readonly Emission[]): Uint8Array {
     writer.varint(columns[0]?.length ?? 0);
     for (const column of columns) writeColumn(writer, column);
   });
-  writer.bytes(ancestry.bytes.finish());
+  writer.bytes(ancestry.bytes.view());
   writer.u8(extras);
   const writeEach = (pick: (emission: Emission) => Frozen): void => writeColumn(writer, emissions.map(pick));
   if (extras & HAS_MESSAGE_IDS) writeEach(({ messageId }) => freezeMessageId(messageId));

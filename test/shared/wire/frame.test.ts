@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
+import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { FormatError, NewerFormatError } from '../../../shared/wire/bytes.js';
+import { NewerFormatError } from '../../../shared/wire/bytes.js';
 import { frame, unframe } from '../../../shared/wire/frame.js';
 import { hex, SEEDED, seededRandom } from './arbitraries.js';
 
@@ -58,14 +58,10 @@ test.each([Infinity, 64])('a payload past the limit is refused with the limit (c
 test('a frame that understates its size does not get round the limit', () => {
   const bytes = Buffer.from(frame('envelope', 1, prose(10_000), 64));
   bytes[4] = 1;
-  createHash('sha256')
-    .update(bytes.subarray(0, -8))
-    .digest()
-    .copy(bytes, bytes.length - 8);
-  expect(() => open(bytes, 5000)).toThrow(FormatError);
+  bytes.writeUInt32LE(crc32(bytes.subarray(0, -4)), bytes.length - 4);
+  expect(() => open(bytes, 5000)).toThrow('does not hold');
 });
 
 test('a frame has the documented layout', () => {
-  const checksum = createHash('sha256').update('e1010002abcd', 'hex').digest('hex').slice(0, 16);
-  expect(hex(frame('envelope', 1, Uint8Array.of(0xab, 0xcd), 1024))).toBe(`e1010002abcd${checksum}`);
+  expect(hex(frame('envelope', 1, Uint8Array.of(0xab, 0xcd), 1024))).toBe('e1010002abcd754f18fa');
 });
