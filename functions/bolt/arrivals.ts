@@ -6,8 +6,8 @@ import type { Failure } from '../acker/failures.js';
 import { openEnvelope } from '../emit/post.js';
 import type { Invocation } from '../invocation.js';
 import type { IncomingMessage } from '../ports.js';
-import { buryMessage, fetchParcel } from '../replay/dead-letters.js';
-import type { ReplayMessage } from '../replay/dead-letters.js';
+import { buryMessage } from '../replay/dead-letters.js';
+import { receiveControl } from '../replay/received-control.js';
 import type { Work } from './job.js';
 
 /** A tick that has come this often may be what kills the process, and another will follow anyway. */
@@ -26,10 +26,11 @@ export async function readArrival(
   const control = decodeControl(message.body);
   if (control?.kind === 'tick' && message.receiveCount > MAX_TICK_RECEIVES) return { message };
   try {
-    if (control?.kind === 'replay') await checkReplay(invocation, control);
-    if (control) return { message, control };
-    const envelope = await openEnvelope(message.body, invocation.ports.blobs);
-    const { component, task } = invocation;
+    const { component, task, ports } = invocation;
+    if (control?.kind === 'replay' && !component.stateful)
+      throw new FormatError('It is a tuple to send again, and the bolt no longer has an outbox.');
+    if (control) return { message, control: await receiveControl(control, ports.blobs) };
+    const envelope = await openEnvelope(message.body, ports.blobs);
     const input = component.inputs.find((each) => inputQueue(component.id, each, task.taskIndex) === queue);
     return {
       message,
@@ -44,12 +45,6 @@ export async function readArrival(
     );
     return { message };
   }
-}
-
-async function checkReplay({ component, ports }: Invocation, replay: ReplayMessage): Promise<void> {
-  if (!component.stateful)
-    throw new FormatError('It is a tuple to send again, and the bolt no longer has an outbox.');
-  await fetchParcel(replay, ports.blobs);
 }
 
 function tooFar({ plan, component }: Invocation, { hops }: Envelope): Failure | undefined {

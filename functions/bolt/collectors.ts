@@ -1,10 +1,10 @@
 // A call that comes too late is reported and not thrown: it comes from a callback, where a throw
 // would kill the process and with it some other step.
 import { TopologyError } from '../../shared/api/errors.js';
+import { DEFAULT_STREAM } from '../../shared/api/tuple.js';
 import { anchorsOf } from '../../shared/wire/ancestry.js';
 import { isTuple } from '../../shared/wire/base-tuple.js';
 import { NO_TARGETS } from '../emit/route.js';
-import { DEFAULT_STREAM } from '../emit/routes.js';
 import { describeError } from '../user-code.js';
 import type { Execution } from './execution.js';
 import { InboundTuple } from './inbound-tuple.js';

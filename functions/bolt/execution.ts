@@ -1,6 +1,7 @@
 // Calls a bolt for each tuple and sees that each ends acked or failed. Lambda freezes when the handler
 // returns, so an execution outlives its tuples: it waits for them, and at its cutoff fails the rest.
 import { FailedError, PermanentError } from '../../shared/api/errors.js';
+import { SYSTEM_COMPONENT, TICK_STREAM } from '../../shared/api/tuple.js';
 import { blankAncestry } from '../../shared/wire/ancestry.js';
 import type { TupleSource } from '../../shared/wire/base-tuple.js';
 import { setRandom } from '../../shared/wire/lineage.js';
@@ -15,7 +16,12 @@ import type { Pace } from './pace.js';
 import type { BoltTask } from './task.js';
 import { Waiter } from './waiter.js';
 
-const TICK_SOURCE: TupleSource = { component: '__system', task: -1, stream: '__tick', fields: ['rate_secs'] };
+const TICK_SOURCE: TupleSource = {
+  component: SYSTEM_COMPONENT,
+  task: -1,
+  stream: TICK_STREAM,
+  fields: ['rate_secs'],
+};
 const NO_SALT = { a: 0, b: 0, c: 0 };
 
 export class Execution {
@@ -168,7 +174,12 @@ export class Execution {
   }
 
   #follow(tuple: InboundTuple, result: unknown): void {
-    if (result === undefined || !isThenable(result)) return this.#returned(tuple);
+    if (result !== undefined && isThenable(result)) this.#await(tuple, result);
+    else this.#returned(tuple);
+  }
+
+  /** Apart from `#follow`, where its closures would cost every tuple an allocation. */
+  #await(tuple: InboundTuple, result: PromiseLike<unknown>): void {
     this.#running.add(tuple);
     const ended = (then: () => void): void => {
       if (!this.#running.delete(tuple)) return;

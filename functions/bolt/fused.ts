@@ -35,8 +35,8 @@ export async function runFused(
   const harvest: Harvest = { outgoing: [], notes: [], extended: new Set() };
   const gather = async (some: readonly Outgoing[]): Promise<void> => {
     for (const [{ fused }, envelopes] of groupBy(some, (each) => each.lane)) {
-      if (fused) await gather(await runGuest(host, fused, envelopes, deadly, harvest));
-      else for (const envelope of envelopes) harvest.outgoing.push(envelope);
+      STORMLESS_FUSED_BOLTS: if (fused) await gather(await runGuest(host, fused, envelopes, deadly, harvest));
+      if (!fused) for (const envelope of envelopes) harvest.outgoing.push(envelope);
     }
   };
   await gather(outgoing);

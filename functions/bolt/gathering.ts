@@ -1,7 +1,6 @@
 import { TopologyError } from '../../shared/api/errors.js';
 import { anchorsOf } from '../../shared/wire/ancestry.js';
 import type { Ancestry } from '../../shared/wire/ancestry.js';
-import { routingHash } from '../../shared/wire/lineage.js';
 import type { Frozen } from '../../shared/wire/values.js';
 import { EmitCounts } from '../emit/emit-counts.js';
 import { Output } from '../emit/output.js';
@@ -45,7 +44,7 @@ export class Gathering implements Effects {
     const anchored = anchor.block.isData;
     if (route.needsStableIds && (more.length > 0 || !anchored)) throw this.#unstable(route);
     const ordinal = anchor.emitCount++;
-    const targets = direct ?? route.choose(values, routingHash(anchor, ordinal));
+    const targets = direct ?? route.choose(values, anchor, ordinal);
     const parent = more.length === 0 ? anchor : joined(anchor, more);
     this.output.add(targets, values, route.row.sizeBytes, parent, ordinal);
     this.counts.add(route);

@@ -23,7 +23,7 @@ export function createBoltHandler(environment: Environment): Handler {
 class BoltHandler implements Handler {
   readonly #environment: Environment;
   readonly #tasks: BoltTasks;
-  readonly #logs = new WarmLogs();
+  #logs: WarmLogs | undefined;
 
   constructor(environment: Environment) {
     this.#environment = environment;
@@ -79,15 +79,21 @@ class BoltHandler implements Handler {
     const { job, message } = arrivals[0]!;
     const attempt = job && message.receiveCount > 1 ? await beginAttempt(invocation, job) : undefined;
     const works: readonly Work[] = attempt ? [attempt] : arrivals;
-    const { finished, partial }: Progress = invocation.component.stateful
-      ? await runStateful(step, await this.#logs.open(invocation), works, redelivered)
-      : await runStateless(step, works);
+    const { finished, partial } = await this.#run(step, works, redelivered);
     const last = attempt?.job ?? works[finished]?.job;
     if (last && (attempt ?? partial)) {
       const cursor = partial?.cursor ?? (finished > 0 ? last.envelope.count : last.from);
       await endAttempt(invocation, last, cursor, partial?.edge ?? last.edge, attempt?.token);
     }
     return finished;
+  }
+
+  async #run(step: Step, works: readonly Work[], redelivered: boolean): Promise<Progress> {
+    STORMLESS_STATEFUL_BOLT: if (step.invocation.component.stateful) {
+      this.#logs ??= new WarmLogs();
+      return runStateful(step, await this.#logs.open(step.invocation), works, redelivered);
+    }
+    return runStateless(step, works);
   }
 }
 

@@ -1,9 +1,9 @@
 import type { InputPlan } from '../../shared/plan/plan.js';
-import type { Control } from '../../shared/wire/control.js';
 import type { Edge, Envelope } from '../../shared/wire/envelope.js';
 import type { Frozen } from '../../shared/wire/values.js';
 import type { Failure } from '../acker/failures.js';
 import type { Route, Targets } from '../emit/route.js';
+import type { ReceivedControl } from '../replay/received-control.js';
 import type { InboundTuple } from './inbound-tuple.js';
 
 /** One envelope to run. */
@@ -19,7 +19,7 @@ export interface Job {
 }
 
 /** What one message asks for. Nothing, if it has been dealt with already. */
-export type Work = { readonly job?: Job; readonly control?: Control };
+export type Work = { readonly job?: Job; readonly control?: ReceivedControl };
 
 /** A pass runs some of a step's messages, in order, and settles them together. */
 export interface Progress {

@@ -2,17 +2,19 @@
 // far it got with each envelope; only then are its inputs acked and its outputs sent. So a crash after
 // the commit loses nothing, and a failure downstream never counts a tuple again.
 import { specOf } from '../../shared/windows/spec.js';
+import type { WindowSpec } from '../../shared/windows/spec.js';
 import { freshLabel, Parcel } from '../../shared/wire/parcel.js';
 import type { Failure, FailureNote } from '../acker/failures.js';
 import type { Invocation } from '../invocation.js';
-import { fetchParcel } from '../replay/dead-letters.js';
 import { changesNothing } from '../state/changes.js';
 import type { Changes, Receipt } from '../state/changes.js';
 import { awaitTurn, takeLease } from '../state/lease.js';
 import type { Standing } from '../state/log-item.js';
 import type { TaskLog } from '../state/log.js';
 import { Outbox } from '../state/outbox.js';
+import { UserState } from '../state/user-state.js';
 import { arm, nextAlarm } from '../timers/alarm.js';
+import { StateBesideWindows } from '../windows/draft-store.js';
 import type { Intake } from '../windows/intake.js';
 import { openNotes } from '../windows/notes.js';
 import { leaveWindows, whyWindowsAreBusy, WindowRound } from '../windows/window-round.js';
@@ -22,6 +24,7 @@ import { Pass } from './pass.js';
 import type { Step } from './pass.js';
 import { reportToRoots } from './roots.js';
 import type { Hold, Outlook, Round } from './round.js';
+import type { BoltTask } from './task.js';
 import { Transaction } from './transaction.js';
 import { TimerRound } from './user-timers.js';
 
@@ -78,7 +81,7 @@ async function attempt(
   const controls = works.slice(0, pass.finished).flatMap(({ control }) => control ?? []);
   for (const control of controls) {
     if (control.kind !== 'replay') continue;
-    const { label: old, emissions } = await fetchParcel(control, invocation.ports.blobs);
+    const { label: old, emissions } = control.contents;
     outbox.adopt(Parcel.of(invocation.newId(), { ...label, redrives: old.redrives }, emissions));
   }
   const boarded = await outbox.board(task.routes);
@@ -130,12 +133,14 @@ async function runPass(
   let round: Round | undefined;
   let intake: Intake | undefined;
   const initialize = async (): Promise<void> => {
-    await task.initState(log.sequence);
     const spec = specOf(task.bolt);
+    await task.initState(log.sequence, stateFor(task, spec));
     const notes = openNotes(task.componentId, spec, log.ledger, draft);
-    const windows = spec && notes && new WindowRound(step, { ...opening, spec, notes });
-    round = windows ?? new TimerRound(step, log.ledger, draft);
-    intake = task.intake = windows?.intake;
+    STORMLESS_WINDOWS: if (spec && notes) {
+      const windows = (round = new WindowRound(step, { ...opening, spec, notes }));
+      intake = task.intake = windows.intake;
+    }
+    round ??= new TimerRound(step, log.ledger, draft);
   };
   task.draft = draft;
   try {
@@ -149,6 +154,11 @@ async function runPass(
   if (intake?.spoilt) return undefined;
   if (!round && log.ledger.notes.windows) return leaveWindows(invocation, log);
   return (round ?? new TimerRound(step, log.ledger, draft)).conclude(pass);
+}
+
+function stateFor(task: BoltTask, spec: WindowSpec | undefined): UserState {
+  STORMLESS_WINDOWS: if (spec) return new StateBesideWindows(task);
+  return new UserState(task);
 }
 
 function held(standing: Standing, hold: Hold | undefined): Standing {

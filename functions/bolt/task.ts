@@ -12,10 +12,9 @@ import { attachInternals } from '../internals.js';
 import type { Invocation } from '../invocation.js';
 import type { TaskRef } from '../ports.js';
 import type { StateDraft } from '../state/state-draft.js';
-import { UserState, UserTimers } from '../state/user-state.js';
+import { UserTimers } from '../state/user-state.js';
 import type { DraftHolder } from '../state/user-state.js';
 import { contextFor, settle } from '../user-code.js';
-import { StateBesideWindows } from '../windows/draft-store.js';
 import type { Intake } from '../windows/intake.js';
 import { BasicCollector, RichCollector } from './collectors.js';
 import type { Execution } from './execution.js';
@@ -103,11 +102,10 @@ export class BoltTask implements DraftHolder {
    * Again whenever the state has moved on elsewhere or a step was undone, so that fields which the
    * bolt fills from its state do not go stale.
    */
-  async initState(sequence: number): Promise<void> {
+  async initState(sequence: number, state: KeyValueState): Promise<void> {
     const current = this.stateSequence === sequence;
     this.stateSequence = undefined;
     if (current) return;
-    const state = specOf(this.bolt) ? new StateBesideWindows(this) : new UserState(this);
     await settle(this.#environment.ports.clock, this.bolt!.initState?.(state));
   }
 

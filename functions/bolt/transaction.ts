@@ -1,5 +1,5 @@
 // What a stateful pass has done and not yet committed. A failed tuple leaves nothing in it.
-import { hashParts, routingHash, setCounted } from '../../shared/wire/lineage.js';
+import { hashParts, setCounted } from '../../shared/wire/lineage.js';
 import type { Hash96 } from '../../shared/wire/lineage.js';
 import { Emission } from '../../shared/wire/parcel.js';
 import { SeenIds } from '../../shared/wire/seen-ids.js';
@@ -113,7 +113,7 @@ export class Transaction implements Effects {
     if (!route.hasSubscribers && !route.observed) return NO_TARGETS;
     const emission = new Emission(route.stream, values, true, undefined, direct?.lanes[0]?.address);
     setCounted(emission, this.#series, this.#emitted++);
-    const targets = direct ?? route.choose(values, routingHash(emission, 0));
+    const targets = direct ?? route.choose(values, emission, 0);
     emission.targets = targets;
     if (targets.lanes.length > 0) {
       this.emissions.push(emission);

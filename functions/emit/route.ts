@@ -7,7 +7,7 @@ import { inputQueue } from '../../shared/plan/names.js';
 import type { ComponentPlan, InputPlan, StreamPlan } from '../../shared/plan/plan.js';
 import { DetachedTuple } from '../../shared/wire/base-tuple.js';
 import type { TupleSource } from '../../shared/wire/base-tuple.js';
-import { childId, hashParts } from '../../shared/wire/lineage.js';
+import { childId, hashParts, routingHash } from '../../shared/wire/lineage.js';
 import type { Hash96, Lineage } from '../../shared/wire/lineage.js';
 import type { Frozen } from '../../shared/wire/values.js';
 import type { Environment } from '../handler.js';
@@ -91,14 +91,17 @@ export class Route {
     }));
   }
 
-  choose(values: readonly Frozen[], idHash: number): Targets {
+  /** For emit number `ordinal` of `parent`. */
+  choose(values: readonly Frozen[], parent: Lineage, ordinal: number): Targets {
+    const idHash = this.needsStableIds ? routingHash(parent, ordinal) : 0;
+    const subscriptions = this.#subscriptions;
     let chosen = NO_TARGETS;
-    for (const { boltId, grouper, targets } of this.#subscriptions) {
+    for (let at = 0; at < subscriptions.length; at++) {
+      const { boltId, grouper, targets } = subscriptions[at]!;
       if (!grouper)
         throw this.#misuse(`has the direct subscriber "${boltId}", so use emitDirect(taskId, ...)`);
       const choice = grouper.choose(values, idHash);
-      const more =
-        typeof choice === 'number' ? targets[choice]! : merge(choice.map((index) => targets[index]!));
+      const more = typeof choice === 'number' ? targets[choice]! : pick(targets, choice);
       chosen = chosen === NO_TARGETS ? more : merge([chosen, more]);
     }
     return chosen;
@@ -177,6 +180,11 @@ export class Route {
   #misuse(problem: string): TopologyError {
     return new TopologyError(`Stream "${this.stream.id}" of "${this.#source.component}" ${problem}.`);
   }
+}
+
+/** Apart from `choose`, where a closure would cost every emit an allocation. */
+function pick(targets: readonly Targets[], indexes: readonly number[]): Targets {
+  return merge(indexes.map((index) => targets[index]!));
 }
 
 function merge(all: readonly Targets[]): Targets {

@@ -1,14 +1,12 @@
 import type { TopologyContext } from '../../shared/api/context.js';
 import { TopologyError } from '../../shared/api/errors.js';
+import { DEFAULT_STREAM } from '../../shared/api/tuple.js';
 import { didYouMean } from '../../shared/plan/suggest.js';
-import { routingHash } from '../../shared/wire/lineage.js';
 import type { Emission } from '../../shared/wire/parcel.js';
 import type { Frozen } from '../../shared/wire/values.js';
 import type { Environment } from '../handler.js';
 import { Route } from './route.js';
 import type { Targets } from './route.js';
-
-export const DEFAULT_STREAM = 'default';
 
 /** All the output streams of one task. */
 export class Routes {
@@ -43,8 +41,7 @@ export class Routes {
     if (emission.targets) return { values: emission.values, targets: emission.targets as Targets };
     const route = this.get(stream.id);
     const values = route.stream.fields.map((field) => emission.values[stream.fields.indexOf(field)]);
-    const targets =
-      direct === undefined ? route.choose(values, routingHash(emission, 0)) : route.chooseAddress(direct);
+    const targets = direct === undefined ? route.choose(values, emission, 0) : route.chooseAddress(direct);
     return { values, targets };
   }
 }

@@ -1,37 +1,12 @@
-import { routingHash, setFromMessageId, setRandom } from '../../shared/wire/lineage.js';
+import { DEFAULT_STREAM } from '../../shared/api/tuple.js';
+import { setFromMessageId, setRandom } from '../../shared/wire/lineage.js';
 import { Emission } from '../../shared/wire/parcel.js';
-import { EmitCounts } from '../emit/emit-counts.js';
 import { NO_TARGETS } from '../emit/route.js';
 import type { Route, Targets } from '../emit/route.js';
-import { DEFAULT_STREAM } from '../emit/routes.js';
 import type { Routes } from '../emit/routes.js';
 import type { Environment } from '../handler.js';
 import type { TaskRef } from '../ports.js';
-import type { Casualty } from '../replay/dead-letters.js';
-
-/** What a spout has emitted since its last batch left. */
-export class SpoutBuffer {
-  emissions: Emission[] = [];
-  casualties: Casualty[] = [];
-  /** How many of the emissions count against the pending window. */
-  tracked = 0;
-  sizeBytes = 0;
-  readonly counts = new EmitCounts();
-  /** Between runs, nothing would send an emit. */
-  open = false;
-
-  get length(): number {
-    return this.emissions.length + this.casualties.length;
-  }
-
-  take(): { emissions: Emission[]; casualties: Casualty[]; sizeBytes: number } {
-    const { emissions, casualties, sizeBytes } = this;
-    this.emissions = [];
-    this.casualties = [];
-    this.tracked = this.sizeBytes = 0;
-    return { emissions, casualties, sizeBytes };
-  }
-}
+import type { SpoutBuffer } from './buffer.js';
 
 export class SpoutCollector {
   readonly #environment: Environment;
@@ -81,7 +56,7 @@ export class SpoutCollector {
       direct?.lanes[0]?.address,
     );
     if (!tracked || !identify(emission, messageId)) this.#identifyAtRandom(emission, route);
-    const targets = direct ?? route.choose(values, routingHash(emission, 0));
+    const targets = direct ?? route.choose(values, emission, 0);
     emission.targets = targets;
     buffer.emissions.push(emission);
     buffer.sizeBytes += route.row.sizeBytes;

@@ -1,22 +1,21 @@
 import { FormatError, NewerFormatError } from '../../shared/wire/bytes.js';
 import { decodeControl } from '../../shared/wire/control.js';
-import type { Control } from '../../shared/wire/control.js';
 import type { Invocation } from '../invocation.js';
 import type { IncomingMessage } from '../ports.js';
-import { buryMessage, fetchParcel } from '../replay/dead-letters.js';
+import { buryMessage } from '../replay/dead-letters.js';
+import { receiveControl, type ReceivedControl } from '../replay/received-control.js';
 
 /** The messages of a spout's wake queue. What cannot be read is dead-lettered, or it would block the queue. */
 export async function readControls(
   invocation: Invocation,
   messages: readonly IncomingMessage[],
-): Promise<Control[]> {
-  const controls: Control[] = [];
+): Promise<ReceivedControl[]> {
+  const controls: ReceivedControl[] = [];
   for (const message of messages) {
     const control = decodeControl(message.body);
     try {
       if (!control) throw new FormatError('It is not a wake-up.');
-      if (control.kind === 'replay') await fetchParcel(control, invocation.ports.blobs);
-      controls.push(control);
+      controls.push(await receiveControl(control, invocation.ports.blobs));
     } catch (error) {
       if (!(error instanceof FormatError) || error instanceof NewerFormatError) throw error;
       await buryMessage(invocation, message, error.message);

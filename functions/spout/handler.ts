@@ -9,8 +9,10 @@ import { wakeSpout } from './scheduled.js';
 import { SpoutTask } from './task.js';
 
 export function createSpoutHandler(environment: Environment): Handler {
-  const scheduled = environment.component.trigger?.type === 'schedule';
-  return scheduled ? new ScheduledSpoutHandler(environment) : new EventSpoutHandler(environment);
+  const { id, trigger } = environment.component;
+  STORMLESS_SCHEDULED_SPOUT: if (trigger?.type === 'schedule') return new ScheduledSpoutHandler(environment);
+  STORMLESS_EVENT_SPOUT: if (trigger) return new EventSpoutHandler(environment);
+  throw new Error(`"${id}" is not a spout.`);
 }
 
 class ScheduledSpoutHandler implements Handler {

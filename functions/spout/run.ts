@@ -10,16 +10,13 @@ import type { TaskLog } from '../state/log.js';
 import { StateDraft } from '../state/state-draft.js';
 import { isThenable, settle } from '../user-code.js';
 import { isActive } from './activation.js';
+import { MAX_FILL_MS } from './buffer.js';
 import { Checkpoints } from './checkpoints.js';
 import { Dispatcher } from './dispatcher.js';
 import { HandedBack } from './handed-back.js';
 import type { SpoutTask } from './task.js';
+import { timetableOf } from './timetable.js';
 
-/** Kept for the last commit, after the last flight's deadline. */
-const CLOSING_MS = 5000;
-const MAX_BATCH_BYTES = 4 * 2 ** 20;
-/** A slow spout's tuples wait no longer than this for their batch to fill. */
-const MAX_FILL_MS = 250;
 /** A run waits this long for a retry or a probe. For longer, a wake-up is cheaper. */
 const MAX_LINGER_MS = 2000;
 /** A source that has run dry is left alone this long, or a trickle would make a batch of every few tuples. */
@@ -53,16 +50,12 @@ export class Run {
 
   constructor(invocation: Invocation, task: SpoutTask, log: TaskLog) {
     const { notes, parcels } = log.ledger;
-    const endMs = invocation.deadlineMs - CLOSING_MS;
-    const nowMs = invocation.now();
+    const { lastSendMs, endMs } = timetableOf(invocation);
     this.#invocation = invocation;
     this.#task = task;
     this.#log = log;
     this.#endMs = endMs;
-    this.#lastSendMs = Math.max(
-      endMs - invocation.plan.settings.messageTimeoutMs,
-      nowMs + (endMs - nowMs) / 32,
-    );
+    this.#lastSendMs = lastSendMs;
     this.dispatcher = new Dispatcher(invocation, task, notes.window, endMs);
     this.dispatcher.waiting = [...parcels.values()];
     this.checkpoints = new Checkpoints(invocation, log);
@@ -203,11 +196,7 @@ export class Run {
     const untilMs = invocation.now() + MAX_FILL_MS;
     const lengthBefore = buffer.length;
     this.dry = false;
-    while (
-      buffer.tracked < batchSize &&
-      buffer.length < MAX_BATCH_TUPLES &&
-      buffer.sizeBytes < MAX_BATCH_BYTES
-    ) {
+    while (!buffer.isFull(batchSize)) {
       const startMs = invocation.now();
       if (startMs > untilMs) return;
       const emissions = buffer.emissions.length;

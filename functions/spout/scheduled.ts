@@ -7,7 +7,7 @@ import type { Control } from '../../shared/wire/control.js';
 import { Parcel } from '../../shared/wire/parcel.js';
 import { MESSAGE_GROUP } from '../emit/post.js';
 import type { Invocation } from '../invocation.js';
-import { fetchParcel } from '../replay/dead-letters.js';
+import type { ReceivedControl } from '../replay/received-control.js';
 import { backoffMs } from '../retrying.js';
 import type { SourceNotes } from '../state/changes.js';
 import type { TaskLog } from '../state/log.js';
@@ -23,7 +23,7 @@ const FIRST_ERROR_WAIT_MS = 1000;
 const LONGEST_ERROR_WAIT_MS = 60_000;
 
 export interface Waking {
-  readonly controls: readonly Control[];
+  readonly controls: readonly ReceivedControl[];
   readonly redelivered: boolean;
 }
 
@@ -42,7 +42,7 @@ export async function wakeSpout(
   run.active = active;
   for (const control of live) {
     if (control.kind === 'replay')
-      run.dispatcher.waiting.push(await redriven(invocation, control, run.checkpoints.position));
+      run.dispatcher.waiting.push(redriven(invocation, control.contents, run.checkpoints.position));
   }
   const read =
     active && (source?.dry === false || live.some((control) => asksToRead(control, invocation.component)));
@@ -115,12 +115,7 @@ async function resume(invocation: Invocation): Promise<void> {
 }
 
 /** A dead letter that comes back starts its retries afresh. */
-async function redriven(
-  invocation: Invocation,
-  control: Extract<Control, { kind: 'replay' }>,
-  at: number,
-): Promise<Parcel> {
-  const { label, emissions } = await fetchParcel(control, invocation.ports.blobs);
+function redriven(invocation: Invocation, { label, emissions }: Parcel, at: number): Parcel {
   const place = {
     origin: invocation.origin,
     after: BigInt(at),

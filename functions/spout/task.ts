@@ -9,7 +9,8 @@ import type { StateDraft } from '../state/state-draft.js';
 import { UserState, UserTimers } from '../state/user-state.js';
 import type { DraftHolder } from '../state/user-state.js';
 import { contextFor, isThenable, settle } from '../user-code.js';
-import { SpoutBuffer, SpoutCollector } from './collector.js';
+import { SpoutBuffer } from './buffer.js';
+import { SpoutCollector } from './collector.js';
 
 /** A spout, as the engine calls it. */
 export interface UserSpout {

@@ -82,6 +82,8 @@ export class Draft {
   #dirty: Cell[] = [];
   /** A `put` nearly always follows a `get` of the same key. */
   #last: Cell | undefined;
+  /** The very string that was asked for, which compares with itself at once. */
+  #lastKey: MapKey | typeof ABSENT = ABSENT;
   readonly #undoCells: Cell[] = [];
   readonly #undoValues: Slot[] = [];
   #undoLength = 0;
@@ -160,7 +162,8 @@ export class Draft {
   }
 
   #cell(key: MapKey): Cell {
-    if (this.#last !== undefined && this.#last.key === key) return this.#last;
+    if (this.#lastKey === key) return this.#last!;
+    this.#lastKey = key;
     let cell = this.#cells.get(key);
     if (!cell) this.#cells.set(key, (cell = { key, value: this.#base.read(key), dirty: false }));
     return (this.#last = cell);

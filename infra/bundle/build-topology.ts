@@ -2,9 +2,10 @@ import { mkdir, realpath, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Config } from '../../shared/api/context.js';
 import { componentKey } from '../../shared/plan/names.js';
-import type { Plan } from '../../shared/plan/plan.js';
-import { bundleFunction, type Bundle, type BundlingOptions, type FunctionKind } from './bundle-function.js';
+import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
+import { bundleFunction, type Bundle, type BundlingOptions, type Recipe } from './bundle-function.js';
 import { classpathOfPlan } from './classpath.js';
+import { unusedParts } from './engine-parts.js';
 import { loadTopology } from './load-topology.js';
 import { requirePortable } from './portable-conf.js';
 import { shipFiles } from './ship-files.js';
@@ -53,28 +54,26 @@ export async function buildTopology(request: BuildRequest): Promise<BuiltTopolog
   const classpath = classpathOfPlan(entry, plan);
   const ownBundling = new Map(Object.entries(request.componentBundling ?? {}));
 
-  // Components of one kind differ only in the file beside their code, so esbuild runs once for them all.
-  const bundles = new Map<string, Bundle>();
-  async function bundleOf(kind: FunctionKind, options?: BundlingOptions): Promise<Bundle> {
-    const key = JSON.stringify([kind, options]);
-    const bundle = bundles.get(key) ?? (await bundleFunction(kind, entry, classpath, options));
-    bundles.set(key, bundle);
-    return bundle;
+  // Components with one recipe differ only in the file beside their code, so esbuild runs once for them all.
+  const bundles = new Map<string, Promise<Bundle>>();
+  async function build(name: string, recipe: Recipe, component?: ComponentPlan): Promise<BuiltFunction> {
+    const key = JSON.stringify(recipe);
+    if (!bundles.has(key)) bundles.set(key, bundleFunction(entry, classpath, recipe));
+    const folder = join(request.outdir, name);
+    await write(await bundles.get(key)!, folder);
+    return { folder, files: component ? await shipFiles(component, folder) : {} };
+  }
+  function buildComponent(component: ComponentPlan): Promise<BuiltFunction> {
+    const bundling = ownBundling.get(component.id) ?? request.bundling;
+    const recipe = { ...bundling, kind: component.kind, unusedParts: unusedParts(plan, component) };
+    return build(componentKey(component.id), recipe, component);
   }
 
-  const components: BuiltFunction[] = [];
-  for (const component of plan.components) {
-    requirePortable(component.conf);
-    const folder = join(request.outdir, componentKey(component.id));
-    const files = await shipFiles(component, folder);
-    await write(await bundleOf(component.kind, ownBundling.get(component.id) ?? request.bundling), folder);
-    components.push({ folder, files });
-  }
-  async function ownFunction(kind: FunctionKind): Promise<BuiltFunction> {
-    const folder = join(request.outdir, kind);
-    await write(await bundleOf(kind), folder);
-    return { folder, files: {} };
-  }
-  const [relay, guard] = await Promise.all([ownFunction('relay'), ownFunction('guard')]);
+  for (const { conf } of plan.components) requirePortable(conf);
+  const [components, relay, guard] = await Promise.all([
+    Promise.all(plan.components.map(buildComponent)),
+    build('relay', { kind: 'relay' }),
+    build('guard', { kind: 'guard' }),
+  ]);
   return { plan, components, relay, guard };
 }

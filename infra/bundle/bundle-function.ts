@@ -2,9 +2,9 @@
 // folder it is built in, so a function whose code has not changed is not deployed again.
 import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import type { Plugin } from 'esbuild';
+import type { Metafile, Plugin } from 'esbuild';
 import type { Classpath } from './classpath.js';
-import { compile } from './compile.js';
+import { compile, type Compiled } from './compile.js';
 import { STORMLESS_IMPORT } from './evaluate.js';
 import { ownModule } from './own-modules.js';
 import { bundleBanner, isPackageFile, keepSourceLocations } from './source-location.js';
@@ -71,13 +71,18 @@ const sdkAsEsModules: Plugin = {
   },
 };
 
-export async function bundleFunction(
-  kind: FunctionKind,
+/** What tells one function's code from another's. */
+export interface Recipe extends BundlingOptions {
+  readonly kind: FunctionKind;
+  readonly unusedParts?: readonly string[];
+}
+
+export function compileFunction(
   entry: string,
   classpath: Classpath,
-  { external = [], define, minify = true }: BundlingOptions = {},
-): Promise<Bundle> {
-  const { outputFiles } = await compile(entry, classpath, {
+  { kind, unusedParts = [], external = [], define, minify = true }: Recipe,
+): Promise<Compiled> {
+  return compile(entry, classpath, {
     stdin: {
       contents: firstModule(kind, entry),
       resolveDir: dirname(entry),
@@ -91,9 +96,24 @@ export async function bundleFunction(
     sourcemap: true,
     minify,
     external: [...external],
+    dropLabels: [...unusedParts],
     define: { ...define, STORMLESS_FUNCTION: 'true' },
     banner: { js: bundleBanner() },
     plugins: [thisCopy, sdkAsEsModules, keepSourceLocations((path) => !isPackageFile(path))],
   });
-  return new Map(outputFiles.map(({ path, contents }) => [basename(path), contents]));
+}
+
+/** esbuild also makes a chunk for each lazy import of the code that it has shaken out. */
+export function loadableChunks({ outputs }: Metafile): Set<string> {
+  const chunks = new Set(['index.mjs']);
+  for (const chunk of chunks)
+    for (const { path, external } of outputs[chunk]!.imports) if (!external) chunks.add(path);
+  return chunks;
+}
+
+export async function bundleFunction(entry: string, classpath: Classpath, recipe: Recipe): Promise<Bundle> {
+  const { outputFiles, metafile } = await compileFunction(entry, classpath, recipe);
+  const chunks = loadableChunks(metafile);
+  const files = outputFiles.map(({ path, contents }) => [basename(path), contents] as const);
+  return new Map(files.filter(([name]) => !name.includes('.mjs') || chunks.has(name.replace(/\.map$/, ''))));
 }

@@ -3,7 +3,6 @@ import type { Config, TopologyContext } from '../../../shared/api/context.js';
 import { TopologyError } from '../../../shared/api/errors.js';
 import type { Resource } from '../../../shared/api/resource.js';
 import type { IfGiven } from '../../../shared/api/streams.js';
-import type { Row } from '../../../shared/api/tuple.js';
 import type { EventTrigger } from '../../../shared/plan/traits.js';
 import { internalsOf } from '../../internals.js';
 import {
@@ -135,7 +134,7 @@ export class S3Spout<
     if (object.sizeBytes === 0) return;
     const file = await this.#fileOf(object);
     const warn = (message: string): void => this.#context.log.warn(message);
-    yield* readObject({
+    STORMLESS_EVENT_SPOUT: yield* readObject({
       object,
       file,
       reading,
@@ -163,6 +162,9 @@ export class S3Spout<
       return file?.stamp === object.etag ? file : undefined;
     }
     // A notification has the ETag bare, and a request's condition wants it quoted.
-    return (await import('../file/s3-files.js')).s3File({ ...object, etag: `"${object.etag}"` });
+    STORMLESS_EVENT_SPOUT: return (await import('../file/s3-files.js')).s3File({
+      ...object,
+      etag: `"${object.etag}"`,
+    });
   }
 }

@@ -3,8 +3,7 @@
 import { Parcel } from '../../../shared/wire/parcel.js';
 import { mapLimited } from '../../collections.js';
 import type { Invocation } from '../../invocation.js';
-import { fetchParcel, stowParcel } from '../../replay/dead-letters.js';
-import type { ReplayMessage } from '../../replay/dead-letters.js';
+import { stowParcel } from '../../replay/dead-letters.js';
 import { SourceMarks } from '../../timers/source-marks.js';
 import { sendLater } from '../../timers/timer-queue.js';
 
@@ -33,8 +32,7 @@ export async function defer(invocation: Invocation, parcels: readonly Parcel[]):
 }
 
 /** A deferred parcel, or a redriven dead letter, which starts its retries afresh and belongs to no shard. */
-export async function reclaim(invocation: Invocation, message: ReplayMessage): Promise<Parcel> {
-  const parcel = await fetchParcel(message, invocation.ports.blobs);
+export function reclaim(invocation: Invocation, parcel: Parcel): Parcel {
   if (parcel.label.attempts > 0) return parcel;
   const label = { ...parcel.label, origin: '', bornAtMs: invocation.now(), attempts: 1 };
   return Parcel.of(invocation.newId(), label, parcel.emissions);

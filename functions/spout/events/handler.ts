@@ -47,7 +47,7 @@ export class EventSpoutHandler implements Handler {
     return this.#invoke(deadlineMs, async (invocation, { task, spout }) => {
       const controls = await readControls(invocation, messages);
       const replays = controls.filter((control) => control.kind === 'replay');
-      const parcels = await Promise.all(replays.map((replay) => reclaim(invocation, replay)));
+      const parcels = replays.map(({ contents }) => reclaim(invocation, contents));
       if (controls.some(({ kind }) => kind === 'poke')) await answerPoke(invocation, spout);
       const shift = new Shift(invocation, task, this.#window);
       shift.dispatcher.waiting = [...parcels];

@@ -4,7 +4,6 @@ import { freshLabel, Parcel } from '../../../shared/wire/parcel.js';
 import type { Emission } from '../../../shared/wire/parcel.js';
 import type { Invocation } from '../../invocation.js';
 import { sendDeadLetters, strayCasualty } from '../../replay/dead-letters.js';
-import { MAX_BATCH_TUPLES } from '../../replay/pending-window.js';
 import type {
   EventOutcome,
   RecordCollector,
@@ -13,12 +12,9 @@ import type {
 } from '../../sources/events/source-spout.js';
 import { originOf } from '../../timers/source-marks.js';
 import { describeError, isThenable, settle } from '../../user-code.js';
+import { MAX_FILL_MS } from '../buffer.js';
 import type { Listener } from '../dispatcher.js';
 import type { SpoutTask } from '../task.js';
-
-const MAX_BATCH_BYTES = 4 * 2 ** 20;
-/** The tuples of a slow `read` wait no longer than this for their batch to fill. */
-const MAX_FILL_MS = 250;
 
 interface Step {
   readonly record: SourceRecord;
@@ -80,8 +76,7 @@ export class Intake implements Listener {
       last = record;
       bornAtMs = Math.min(bornAtMs, record.arrivedAtMs ?? Infinity);
       await this.#step(record);
-      const full = buffer.tracked >= size || buffer.length >= MAX_BATCH_TUPLES;
-      if (full || buffer.sizeBytes >= MAX_BATCH_BYTES || invocation.now() > startMs + MAX_FILL_MS) break;
+      if (buffer.isFull(size) || invocation.now() > startMs + MAX_FILL_MS) break;
       record = this.#records[this.#next];
     }
     const { emissions, casualties, sizeBytes } = buffer.take();

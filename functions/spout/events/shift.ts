@@ -5,10 +5,9 @@ import { MAX_BATCH_TUPLES } from '../../replay/pending-window.js';
 import type { WindowState } from '../../replay/pending-window.js';
 import { Dispatcher } from '../dispatcher.js';
 import type { SpoutTask } from '../task.js';
+import { timetableOf } from '../timetable.js';
 import type { Intake } from './intake.js';
 
-/** Kept for deferring, after the last flight's deadline. */
-const CLOSING_MS = 5000;
 /** A longer wait for a retry would hold up the records behind this batch. */
 const MAX_LINGER_MS = 400;
 /** In what may be an outage, no more tuples than this leave the source and start to age. */
@@ -20,11 +19,9 @@ export class Shift {
   readonly #lastSendMs: number;
 
   constructor(invocation: Invocation, task: SpoutTask, window: WindowState | undefined) {
-    const nowMs = invocation.now();
-    const endMs = invocation.deadlineMs - CLOSING_MS;
-    const { messageTimeoutMs } = invocation.plan.settings;
+    const { lastSendMs, endMs } = timetableOf(invocation);
     this.#invocation = invocation;
-    this.#lastSendMs = Math.max(endMs - messageTimeoutMs, nowMs + (endMs - nowMs) / 32);
+    this.#lastSendMs = lastSendMs;
     this.dispatcher = new Dispatcher(invocation, task, window, endMs);
   }
 

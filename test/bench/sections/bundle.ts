@@ -2,25 +2,30 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import type { BuildOptions } from 'esbuild';
 import { DEPLOYMENT_FILE, DEPLOYMENT_VERSION, VARIABLES } from '../../../functions/aws/deployment.js';
-import { bundleFunction } from '../../../infra/bundle/bundle-function.js';
-import { compile, type Compiled } from '../../../infra/bundle/compile.js';
+import {
+  bundleFunction,
+  compileFunction,
+  loadableChunks,
+  type Recipe,
+} from '../../../infra/bundle/bundle-function.js';
+import { compile } from '../../../infra/bundle/compile.js';
+import { unusedParts } from '../../../infra/bundle/engine-parts.js';
 import { loadTopology } from '../../../infra/bundle/load-topology.js';
 import { ownModule } from '../../../infra/bundle/own-modules.js';
 import { bundleBanner } from '../../../infra/bundle/source-location.js';
+import { componentOf } from '../../../shared/plan/lookup.js';
+import type { Plan } from '../../../shared/plan/plan.js';
 import { figure, type Row } from '../report.js';
 import { medianSpent, type Spent } from '../timing.js';
 import type { Bench } from './section.js';
 
 const ENTRY = ownModule('examples/word-count/topology');
 const NO_CLASSPATH = { beginning: [], end: [] };
-
-const BOLT = `
-  import { startComponent } from '../../functions/aws/entry-points.js';
-  import { createBoltHandler } from '../../functions/bolt/handler.js';
-  import topology from './topology.js';
-  export const handler = startComponent(import.meta.url, topology, createBoltHandler);`;
+const BOLTS = [
+  ['stateless', 'split'],
+  ['stateful', 'count'],
+] as const;
 
 const BARE = `
   import { DynamoDBClient, UpdateItemCommand } from '@aws-sdk/client-dynamodb';
@@ -42,22 +47,17 @@ const ENVIRONMENT = {
   AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
 };
 
-function minified(contents: string, options: BuildOptions): Promise<Compiled> {
-  const stdin = { contents, resolveDir: dirname(ENTRY) };
-  const common = { outdir: '.', splitting: true, minify: true, outExtension: { '.js': '.mjs' } };
-  return compile(ENTRY, NO_CLASSPATH, { stdin, ...common, entryNames: 'index', ...options });
+function recipeOf(plan: Plan, boltId: string): Recipe {
+  return { kind: 'bolt', unusedParts: unusedParts(plan, componentOf(plan, boltId)) };
 }
 
-/** Of every chunk, those that are loaded late or never included. */
-async function ownBytes(): Promise<number> {
-  const { metafile } = await minified(BOLT, { define: { STORMLESS_FUNCTION: 'true' } });
-  return Object.values(metafile.outputs)
-    .flatMap(({ inputs }) => Object.entries(inputs))
-    .reduce(
-      (sum, [path, { bytesInOutput }]) =>
-        sum + (/^\.\.\/\.\.\/(shared|functions)\//.test(path) ? bytesInOutput : 0),
-      0,
-    );
+/** Of every chunk that the function could load, late or never. */
+async function ownBytes(recipe: Recipe): Promise<number> {
+  const { metafile } = await compileFunction(ENTRY, NO_CLASSPATH, recipe);
+  return [...loadableChunks(metafile)]
+    .flatMap((chunk) => Object.entries(metafile.outputs[chunk]!.inputs))
+    .filter(([path]) => /^\.\.\/\.\.\/(shared|functions)\//.test(path))
+    .reduce((sum, [, { bytesInOutput }]) => sum + bytesInOutput, 0);
 }
 
 function writeAll(folder: string, files: Iterable<readonly [string, Uint8Array | string]>): string {
@@ -81,14 +81,13 @@ function loader(folder: string, statements: string): () => Spent {
 }
 
 /** A bolt loads its clients in its first step, so that is counted too. */
-async function boltLoader(scratch: string): Promise<() => Spent> {
-  const { plan } = await loadTopology(ENTRY, { input: 'book.txt' });
-  const deployment = JSON.stringify({ version: DEPLOYMENT_VERSION, plan, component: 'split', files: {} });
+async function boltLoader(scratch: string, plan: Plan, boltId: string): Promise<() => Spent> {
+  const deployment = JSON.stringify({ version: DEPLOYMENT_VERSION, plan, component: boltId, files: {} });
   const files = [
-    ...(await bundleFunction('bolt', ENTRY, NO_CLASSPATH)),
+    ...(await bundleFunction(ENTRY, NO_CLASSPATH, recipeOf(plan, boltId))),
     [DEPLOYMENT_FILE, deployment] as const,
   ];
-  const folder = writeAll(join(scratch, 'bolt'), files);
+  const folder = writeAll(join(scratch, boltId), files);
   const chunk = (stem: string): string =>
     readdirSync(folder).find((name) => name.startsWith(stem) && name.endsWith('.mjs'))!;
   return loader(
@@ -100,7 +99,13 @@ async function boltLoader(scratch: string): Promise<() => Spent> {
 }
 
 async function bareLoader(scratch: string): Promise<() => Spent> {
-  const { outputFiles } = await minified(BARE, {
+  const { outputFiles } = await compile(ENTRY, NO_CLASSPATH, {
+    stdin: { contents: BARE, resolveDir: dirname(ENTRY) },
+    outdir: '.',
+    entryNames: 'index',
+    outExtension: { '.js': '.mjs' },
+    splitting: true,
+    minify: true,
     mainFields: ['module', 'main'],
     banner: { js: bundleBanner() },
   });
@@ -111,30 +116,32 @@ async function bareLoader(scratch: string): Promise<() => Spent> {
 }
 
 export async function* bundle({ quick }: Bench): AsyncIterable<Row> {
-  yield {
-    measure: "Bolt bundle: Stormless's code",
-    unit: 'KB',
-    measured: (await ownBytes()) / 1000,
-    target: { of: 'measured', is: 'under', bound: 100 },
-    note: "the word count's, with its FileSpout",
-  };
+  const { plan } = await loadTopology(ENTRY, { input: 'book.txt' });
+  for (const [kind, boltId] of BOLTS) {
+    yield {
+      measure: `Bundle of a ${kind} bolt: Stormless's code`,
+      unit: 'KB',
+      measured: (await ownBytes(recipeOf(plan, boltId))) / 1000,
+      target: { of: 'measured', is: 'under', bound: 100 },
+    };
+  }
   const scratch = mkdtempSync(join(tmpdir(), 'stormless-bench-'));
   try {
-    const loaders = [await boltLoader(scratch), await bareLoader(scratch)];
-    // In turns, so that both meet the same noise.
-    const rounds = Array.from({ length: quick ? 5 : 21 }, () => loaders.map((load) => load()));
-    const [ours, bare] = loaders.map((_, at) => medianSpent(rounds.map((round) => round[at]!))) as [
-      Spent,
-      Spent,
-    ];
-    yield {
-      measure: 'Bolt bundle: load time',
-      unit: 'ms',
-      measured: ours.wallMs,
-      peer: { name: 'bare handler', value: bare.wallMs },
-      target: { of: 'ratio', is: 'at most', bound: 1.3 },
-      note: `CPU ${figure(ours.cpuMs / bare.cpuMs)}x`,
-    };
+    const loaders = [await bareLoader(scratch)];
+    for (const [, boltId] of BOLTS) loaders.push(await boltLoader(scratch, plan, boltId));
+    // In turns, so that all meet the same noise.
+    const rounds = Array.from({ length: quick ? 5 : 41 }, () => loaders.map((load) => load()));
+    const [bare, ...bolts] = loaders.map((_, at) => medianSpent(rounds.map((round) => round[at]!)));
+    for (const [at, ours] of bolts.entries()) {
+      yield {
+        measure: `Bundle of a ${BOLTS[at]![0]} bolt: load time`,
+        unit: 'ms',
+        measured: ours.wallMs,
+        peer: { name: 'bare handler', value: bare!.wallMs },
+        target: { of: 'ratio', is: 'at most', bound: 1.3 },
+        note: `CPU ${figure(ours.cpuMs / bare!.cpuMs)}x`,
+      };
+    }
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }

@@ -1,0 +1,45 @@
+// That each part works in the bundles that keep it is shown on the emulators, in test/cloud.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { buildTopology } from '../../../infra/bundle/build-topology.js';
+import { project, topologySource } from './project.js';
+
+const CLASSES = ['Run', 'EventSpoutHandler', 'FileReader', 'Transaction', 'WindowRound', 'runGuest'];
+
+test('a function holds only the parts of the engine that its component can reach', async () => {
+  const head = `
+    import { resource, WindowedBolt } from 'stormless';
+    import { FileSpout, SqsSpout } from 'stormless/connectors';`;
+  const body = `
+    class Keep extends Pass { initState() {} }
+    class Window extends WindowedBolt { execute() {} }
+    builder.setSpout('file', () => new FileSpout({ path: 's3://bucket/lines.txt' }));
+    builder.setSpout('queue', () => new SqsSpout({ queue: resource('in'), fields: ['n'] }));
+    builder.setBolt('plain', Pass).shuffleGrouping('queue');
+    builder.setBolt('host', Pass).shuffleGrouping('queue');
+    builder.setBolt('guest', Pass).noneGrouping('host').fuse();
+    builder.setBolt('keep', Keep).shuffleGrouping('queue');
+    builder.setBolt('window', () => new Window().withTumblingWindow({ count: 2 })).shuffleGrouping('file');`;
+  const path = project({ 'topology.ts': topologySource({ head, body }) });
+
+  const { plan, components } = await buildTopology({
+    entry: path('topology.ts'),
+    conf: {},
+    outdir: path('out'),
+  });
+
+  const codeOf = (id) => {
+    const { folder } = components[plan.components.findIndex((each) => each.id === id)];
+    const chunks = readdirSync(folder).filter((name) => name.endsWith('.mjs'));
+    return chunks.map((name) => readFileSync(join(folder, name), 'utf8')).join('');
+  };
+  const partsOf = (id) => CLASSES.filter((name) => codeOf(id).includes(`,"${name}")`));
+  expect(partsOf('file')).toEqual(['Run', 'FileReader']);
+  expect(partsOf('queue')).toEqual(['EventSpoutHandler']);
+  expect(partsOf('plain')).toEqual([]);
+  expect(partsOf('host')).toEqual(['runGuest']);
+  expect(partsOf('keep')).toEqual(['Transaction']);
+  expect(partsOf('window')).toEqual(['Transaction', 'WindowRound']);
+  expect(codeOf('plain')).not.toContain('KinesisClient');
+});
