@@ -22,7 +22,12 @@ export interface CloudOptions {
   readonly faults: Required<Faults>;
   readonly chargeCompute: boolean;
   readonly messageTimeoutMs: number;
+  /** How many runs came before, if this one goes on from their state. */
+  readonly earlierRuns?: number;
 }
+
+/** More than a run can use, and few enough that millions of runs stay within a double's whole numbers. */
+const SERIALS_PER_RUN = 1e9;
 
 /** What all the functions of one local run share. */
 export class Cloud {
@@ -30,6 +35,8 @@ export class Cloud {
   readonly monitor: CloudMonitor;
   readonly faults: Required<Faults>;
   readonly chargeCompute: boolean;
+  /** Where the numbers of messages and fed records begin, so that kept state takes none for an earlier run's. */
+  readonly firstSerial: number;
   readonly dice: Dice;
   readonly messageFaults: MessageFaults;
   readonly meter = new Meter();
@@ -44,12 +51,14 @@ export class Cloud {
   readonly #seed: number;
   #diceMade = 0;
 
-  constructor({ scheduler, monitor, seed, faults, chargeCompute, messageTimeoutMs }: CloudOptions) {
+  constructor(options: CloudOptions) {
+    const { scheduler, monitor, seed, faults, chargeCompute, messageTimeoutMs, earlierRuns = 0 } = options;
     this.scheduler = scheduler;
     this.monitor = monitor;
     this.faults = faults;
     // On a real clock, computing takes its time anyway.
     this.chargeCompute = chargeCompute && scheduler.virtual;
+    this.firstSerial = earlierRuns * SERIALS_PER_RUN;
     this.#seed = seed;
     this.dice = this.newDice();
     this.messageFaults = new MessageFaults(faults, this.dice, messageTimeoutMs);
@@ -59,6 +68,7 @@ export class Cloud {
     this.blobs = new MockBlobs(mock);
     this.queues = new MockQueues({
       ...mock,
+      firstSerial: this.firstSerial,
       watcher: {
         arriving: (id, body) => this.messageFaults.arriving(id, body),
         changed: (queue) => this.queueListeners.get(queue)?.(),

@@ -52,6 +52,8 @@ export interface LocalRunOptions {
   /** `eager` by default. */
   readonly schedules?: Schedules;
   readonly seed?: number;
+  /** How many runs came before, if this one goes on from their state. */
+  readonly earlierRuns?: number;
   readonly faults?: Faults;
   /** Adds real CPU time to the virtual clock and the bill. No two such runs are quite alike. */
   readonly chargeCompute?: boolean;
@@ -125,6 +127,7 @@ export class LocalRun {
       faults,
       chargeCompute,
       messageTimeoutMs,
+      earlierRuns: options.earlierRuns,
     }));
     this.#inspection = servicePorts(cloud, (_, land) => cloud.meter.unbilled(land));
     const handlers: HandlerFactory = {

@@ -43,7 +43,7 @@ function takeLock(path: string): void {
 
 /** One run's hold on the folder. Start the run with `options`, call `resume` at once, and end with `close`. */
 export class StateDir {
-  readonly options: { readonly seed: number; readonly startTime: number };
+  readonly options: { readonly earlierRuns: number; readonly seed: number; readonly startTime: number };
   readonly #folder: string;
   readonly #file: string;
   readonly #lock: string;
@@ -66,7 +66,7 @@ export class StateDir {
       } = this.#attempt('read', () => readStateFile(this.#file)) ?? {};
       this.#records = records;
       // The same seed would repeat the ids of the last run. A drain may have left its clock ahead of the real one.
-      this.options = { seed: runs + 1, startTime: Math.max(Date.now(), clockMs) };
+      this.options = { earlierRuns: runs, seed: runs + 1, startTime: Math.max(Date.now(), clockMs) };
     } catch (error) {
       this.close();
       throw error;
@@ -87,7 +87,11 @@ export class StateDir {
   }
 
   save(cloud: Cloud): void {
-    const state = { runs: this.options.seed, clockMs: cloud.scheduler.now(), records: recordsOf(cloud) };
+    const state = {
+      runs: this.options.earlierRuns + 1,
+      clockMs: cloud.scheduler.now(),
+      records: recordsOf(cloud),
+    };
     this.#attempt('save to', () => writeStateFile(this.#file, state));
   }
 

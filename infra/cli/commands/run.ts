@@ -11,13 +11,6 @@ function settingsOf(entry: string, given: Given): RunSettings {
   if (given.has('port') && !given.has('ui')) throw new UsageError('--port is for the live view. Add --ui.');
   const stateFolder = given.get('state-dir')?.at(-1);
   if (stateFolder === '') throw new UsageError('--state-dir needs a value: --state-dir DIR');
-  const fedBy = Object.keys(FEED_FLAGS).find((flag) => given.has(flag));
-  if (stateFolder !== undefined && fedBy) {
-    throw new UsageError(
-      `--state-dir cannot go with --${fedBy}: each run numbers fed records from the start, ` +
-        'so kept state would take new ones for repeats. Leave out one of the two.',
-    );
-  }
   const port = given.has('ui') ? portOf(given) : undefined;
   return {
     entry,

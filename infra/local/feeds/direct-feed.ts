@@ -75,8 +75,8 @@ function lambdaAnswer(statusCode: number, message: string): HttpResponse {
 
 /** A function URL. A record is the body of a POST, sent with one idempotency key until it gets no 5xx. */
 export class HttpFeed extends DirectFeed {
-  #requests = 0;
-  #records = 0;
+  #requests = this.target.cloud.firstSerial;
+  #records = this.target.cloud.firstSerial;
 
   override put(record: unknown): void {
     const request = { body: bytesOf(record), headers: { 'idempotency-key': `record-${++this.#records}` } };

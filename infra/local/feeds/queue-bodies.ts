@@ -12,7 +12,7 @@ export function s3Bodies(
   { resource, prefix = '', suffix = '' }: Extract<EventTrigger, { type: 's3' }>,
   bucket: UserBucket,
 ): ToBody {
-  let uploads = 0;
+  let uploads = cloud.firstSerial;
   return (record) => {
     const { key, body } = (record ?? {}) as { key?: unknown; body?: unknown };
     if (typeof key !== 'string' || !(typeof body === 'string' || body instanceof Uint8Array))
@@ -53,7 +53,7 @@ export function eventBridgeBodies(
   { cloud }: FeedTarget,
   { pattern }: Extract<EventTrigger, { type: 'eventbridge' }>,
 ): ToBody {
-  let events = 0;
+  let events = cloud.firstSerial;
   return (record, options) => {
     const head = JSON.stringify({
       version: '0',

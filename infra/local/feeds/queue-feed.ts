@@ -43,7 +43,8 @@ export class QueueFeed implements Feed {
     this.#queue = sourceQueue(spout.id) + (this.#fifo ? '.fifo' : '');
     this.#freeSlots = spout.settings.concurrency;
     const visibilityMs = sourceVisibilitySecs(spout, trigger.batchWindowSecs) * 1000;
-    cloud.queues.createQueue({ name: this.#queue, visibilityMs });
+    // A later run would give a half-finished record a new id, and count it twice.
+    cloud.queues.createQueue({ name: this.#queue, visibilityMs, transient: true });
     cloud.queueListeners.set(this.#queue, () => this.#planPoll());
   }
 

@@ -11,7 +11,7 @@ export type StreamTrigger = Extract<EventTrigger, { startingPosition: string }>;
 
 export interface Place {
   readonly shard: number;
-  /** Counts from 0 in each shard. */
+  /** Counts up in each shard. */
   readonly offset: number;
   readonly key: string | undefined;
   readonly arrivedAtMs: number;
@@ -54,17 +54,19 @@ export class StreamFeed implements Feed {
   readonly #target: FeedTarget;
   readonly #trigger: StreamTrigger;
   readonly #shape: StreamShape;
-  readonly #shards = Array.from({ length: SHARDS }, (_, index): Shard => ({
-    index,
-    entries: [],
-    offset: 0,
-    busy: false,
-  }));
+  readonly #shards: readonly Shard[];
 
   constructor(target: FeedTarget, trigger: StreamTrigger, shape: StreamShape) {
     this.#target = target;
     this.#trigger = trigger;
     this.#shape = shape;
+    const offset = target.cloud.firstSerial;
+    this.#shards = Array.from({ length: SHARDS }, (_, index) => ({
+      index,
+      entries: [],
+      offset,
+      busy: false,
+    }));
   }
 
   get backlog(): number {

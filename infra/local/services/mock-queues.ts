@@ -14,6 +14,8 @@ export interface QueueOptions {
   readonly visibilityMs: number;
   readonly redrive?: { readonly queue: string; readonly maxReceiveCount: number };
   readonly contentDeduplication?: boolean;
+  /** Its messages do not outlast the run. */
+  readonly transient?: boolean;
 }
 
 interface Queue extends QueueOptions {
@@ -26,6 +28,12 @@ export interface QueueWatcher {
   arriving?(id: string, body: string): number;
   /** The queue may have something to receive sooner than before. */
   changed?(queue: string): void;
+}
+
+interface QueuesOptions extends MockOptions {
+  readonly watcher?: QueueWatcher;
+  /** Message ids count up from here. */
+  readonly firstSerial?: number;
 }
 
 /** What outlasts a run. */
@@ -41,12 +49,13 @@ export class MockQueues implements Queues {
   readonly #now: () => number;
   readonly #meter: Meter;
   readonly #watcher: QueueWatcher;
-  #accepted = 0;
+  #lastSerial: number;
 
-  constructor({ now, meter, watcher = {} }: MockOptions & { watcher?: QueueWatcher }) {
+  constructor({ now, meter, watcher = {}, firstSerial = 0 }: QueuesOptions) {
     this.#now = now;
     this.#meter = meter;
     this.#watcher = watcher;
+    this.#lastSerial = firstSerial;
   }
 
   createQueue(options: QueueOptions): void {
@@ -131,9 +140,10 @@ export class MockQueues implements Queues {
     return this.#queues.has(name);
   }
 
-  /** A look at every message, with its queue's name. */
+  /** A look at every message that outlasts the run, with its queue's name. */
   *entries(): Generator<[string, KeptMessage]> {
-    for (const [name, { store }] of this.#queues) for (const message of store.values()) yield [name, message];
+    for (const [name, { store, transient }] of this.#queues)
+      if (!transient) for (const message of store.values()) yield [name, message];
   }
 
   /** Queues a message of an earlier run. Whoever had received it is gone, so it need not stay hidden. */
@@ -153,7 +163,7 @@ export class MockQueues implements Queues {
     { body, groupId, delaySecs = 0 }: OutgoingMessage,
     receiveCount = 0,
   ): void {
-    const id = `m${++this.#accepted}`;
+    const id = `m${++this.#lastSerial}`;
     const sentAtMs = this.#now();
     store.add({
       id,

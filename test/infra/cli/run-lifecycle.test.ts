@@ -84,7 +84,6 @@ test('--watch outlives a syntax error in an import, and restarts on each change 
 test.each([
   [{ port: ['80'] }, /Add --ui/],
   [{ 'state-dir': [''] }, /needs a value/],
-  [{ 'state-dir': ['state'], feed: ['a=-'] }, /cannot go with --feed/],
 ])('the flags %j are refused before anything runs', async (flags, message) => {
   await expect(command.run(['topology.ts'], new Map(Object.entries(flags)))).rejects.toThrow(message);
 });

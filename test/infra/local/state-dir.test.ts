@@ -1,6 +1,15 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { BasicBolt, PermanentError, TopologyBuilder, WindowedBolt } from 'stormless';
-import { FileSpout } from 'stormless/connectors';
+import { BasicBolt, PermanentError, resource, TopologyBuilder, WindowedBolt } from 'stormless';
+import {
+  DynamoDBStreamSpout,
+  EventBridgeSpout,
+  FileSpout,
+  HttpSpout,
+  KafkaSpout,
+  KinesisSpout,
+  S3Spout,
+  SqsSpout,
+} from 'stormless/connectors';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startLocalRun } from '../../../infra/local/local-run.js';
 import { withSources } from '../../../infra/local/sources.js';
@@ -138,4 +147,75 @@ test('a drain that a later run goes on from leaves the windows open', async () =
     dir.close();
   }
   expect(sizes).toEqual([3]);
+});
+
+const fields = ['line'];
+const FED_SPOUTS = {
+  sqs: () => new SqsSpout({ queue: resource('in'), fields }),
+  fifo: () => new SqsSpout({ queue: resource('in'), fifo: true, fields }),
+  kinesis: () => new KinesisSpout({ stream: resource('in'), fields }),
+  dynamodb: () => new DynamoDBStreamSpout({ table: resource('in'), fields }),
+  kafka: () => new KafkaSpout({ cluster: resource('in'), topic: 'lines', fields }),
+  eventbridge: () => new EventBridgeSpout({ bus: resource('in'), pattern: { source: ['shop'] }, fields }),
+  http: () => new HttpSpout({ fields }),
+  s3: () => new S3Spout({ bucket: resource('in'), format: 'notifications' }),
+};
+
+/** Resolves to how many tuples this run and those before it have counted. */
+async function countFed(folder, spout, drive) {
+  class Total extends BasicBolt {
+    initState(state) {
+      this.state = state;
+    }
+    execute() {
+      this.state.put('all', this.state.get('all', 0) + 1);
+    }
+  }
+  const builder = new TopologyBuilder();
+  builder.setSpout('in', spout);
+  builder.setBolt('total', Total).globalGrouping('in').exactlyOnce();
+  const dir = new StateDir(folder);
+  const run = startLocalRun(builder.createTopology(), dir.options);
+  try {
+    dir.resume(run.cloud);
+    await drive(run);
+    dir.save(run.cloud);
+    return (await run.state('total')).get('all') ?? 0;
+  } finally {
+    dir.close();
+    await run.stop();
+  }
+}
+
+const RECORD = { line: 'a', key: 'a.log', body: 'a' };
+
+test.each(Object.entries(FED_SPOUTS))(
+  "a record fed to %s is not taken for an earlier run's",
+  async (_, spout) => {
+    const folder = project()();
+    const feedTwo = (run) => run.feeds.feed('in', [RECORD, RECORD]).then(() => run.drain());
+    for (const total of [2, 4, 6]) expect(await countFed(folder, spout, feedTwo)).toBe(total);
+  },
+);
+
+test("a request with no idempotency key is not taken for an earlier run's, and one with a key is", async () => {
+  const folder = project()();
+  const post = (run) =>
+    Promise.all([
+      run.feeds.request('in', { body: RECORD }),
+      run.feeds.request('in', { body: RECORD, headers: { 'Idempotency-Key': 'same' } }),
+      run.advance(60_000),
+    ]);
+  for (const total of [2, 3, 4]) expect(await countFed(folder, FED_SPOUTS.http, post)).toBe(total);
+});
+
+test('a fed record that was counted just before a run was cut off is not counted again', async () => {
+  const folder = project()();
+  const cutOff = async (run) => {
+    await run.feeds.feed('in', [RECORD]);
+    while ((await run.state('total')).size === 0) await run.advance(5);
+    expect(run.feeds.behind).toBe('in');
+  };
+  await countFed(folder, FED_SPOUTS.sqs, cutOff);
+  expect(await countFed(folder, FED_SPOUTS.sqs, (run) => run.drain())).toBe(1);
 });
