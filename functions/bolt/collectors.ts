@@ -14,23 +14,16 @@ const NO_TUPLES: readonly InboundTuple[] = [];
 /** Stands for the task id of an emit that is not direct. */
 const GROUPED = Symbol('grouped');
 
+/** It has no fields, or V8 would not inline the making of a `BasicCollector`. */
 abstract class Collector {
-  readonly #task: BoltTask;
-
-  constructor(task: BoltTask) {
-    this.#task = task;
-  }
-
-  protected get task(): BoltTask {
-    return this.#task;
-  }
+  protected abstract get task(): BoltTask;
 
   reportError(error: unknown): void {
-    this.#task.reportError(error);
+    this.task.reportError(error);
   }
 
   flush(): Promise<void> {
-    const flushed = this.#task.execution?.flush() ?? Promise.resolve();
+    const flushed = this.task.execution?.flush() ?? Promise.resolve();
     // Storm's flush returns nothing, so a port does not await it. The step sees a failure by itself.
     flushed.catch(() => undefined);
     return flushed;
@@ -44,7 +37,7 @@ abstract class Collector {
 
   /** Undefined for a tuple that no longer needs settling. */
   protected executionOf(tuple: unknown, method: string): Execution | undefined {
-    const { execution, componentId } = this.#task;
+    const { execution, componentId } = this.task;
     if (tuple instanceof InboundTuple) {
       if (tuple.block.owner === execution) return execution;
       this.late(method);
@@ -57,8 +50,8 @@ abstract class Collector {
   }
 
   protected late(method: string): readonly number[] {
-    this.#task.complain(
-      `Bolt "${this.#task.componentId}" called ${method} after its step or its tuple had ended, so the call did ` +
+    this.task.complain(
+      `Bolt "${this.task.componentId}" called ${method} after its step or its tuple had ended, so the call did ` +
         'nothing. Await the work in execute, and keep in state a tuple that must outlive its step.',
     );
     return NO_TARGETS.taskIds;
@@ -66,7 +59,7 @@ abstract class Collector {
 
   protected tooMany(form: string): TopologyError {
     return new TopologyError(
-      `Bolt "${this.#task.componentId}" gave emit too many arguments. This kind of bolt calls ${form}. ` +
+      `Bolt "${this.task.componentId}" gave emit too many arguments. This kind of bolt calls ${form}. ` +
         'The values are one record or one array.',
     );
   }
@@ -79,7 +72,7 @@ abstract class Collector {
     anchor: InboundTuple,
     more: readonly InboundTuple[],
   ): readonly number[] {
-    const route = this.#task.routes.get(streamId);
+    const route = this.task.routes.get(streamId);
     const direct = taskId === GROUPED ? undefined : route.chooseDirect(taskId);
     return execution.effects.emit(route, route.row.freeze(given), direct, anchor, more).taskIds;
   }
@@ -87,11 +80,17 @@ abstract class Collector {
 
 /** One for each call, so that an async `execute` keeps its own anchor. */
 export class BasicCollector extends Collector {
+  readonly #task: BoltTask;
   readonly #anchor: InboundTuple;
 
   constructor(task: BoltTask, anchor: InboundTuple) {
-    super(task);
+    super();
+    this.#task = task;
     this.#anchor = anchor;
+  }
+
+  protected get task(): BoltTask {
+    return this.#task;
   }
 
   emit(first: unknown, second?: unknown, third?: unknown): readonly number[] {
@@ -120,6 +119,17 @@ export class BasicCollector extends Collector {
 }
 
 export class RichCollector extends Collector {
+  readonly #task: BoltTask;
+
+  constructor(task: BoltTask) {
+    super();
+    this.#task = task;
+  }
+
+  protected get task(): BoltTask {
+    return this.#task;
+  }
+
   emit(...args: unknown[]): readonly number[] {
     return this.#emit(GROUPED, args);
   }

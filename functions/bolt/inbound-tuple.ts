@@ -1,7 +1,7 @@
 import { anchorsOf } from '../../shared/wire/ancestry.js';
 import type { Ancestry, AncestryReader, Anchor, Root } from '../../shared/wire/ancestry.js';
 import { BaseTuple } from '../../shared/wire/base-tuple.js';
-import type { TupleSource } from '../../shared/wire/base-tuple.js';
+import type { Decoded, TupleSource } from '../../shared/wire/base-tuple.js';
 import { formatId, setChild } from '../../shared/wire/lineage.js';
 import type { Hash96 } from '../../shared/wire/lineage.js';
 import type { Frozen } from '../../shared/wire/values.js';
@@ -32,6 +32,7 @@ export class InboundTuple extends BaseTuple implements Ancestry {
   stored = false;
   readonly #block: Block;
   readonly #row: number;
+  #decoded: Decoded | undefined;
 
   constructor(block: Block, row: number, parent: Ancestry & Pick<AncestryReader, 'ordinal'>) {
     super();
@@ -61,6 +62,10 @@ export class InboundTuple extends BaseTuple implements Ancestry {
 
   frozenAt(index: number): Frozen {
     return this.#block.columns[index]![this.#row];
+  }
+
+  decoded(): Decoded {
+    return (this.#decoded ??= { values: [] });
   }
 
   override anchors(): string[] {

@@ -6,11 +6,14 @@ export class EmitCounts {
   readonly #routes: Route[] = [];
   readonly #counts: number[] = [];
 
-  add(route: Route, count: number = 1): void {
+  add(route: Route): void {
     let at = 0;
     while (at < this.#routes.length && this.#routes[at] !== route) at++;
-    this.#routes[at] = route;
-    this.#counts[at] = (this.#counts[at] ?? 0) + count;
+    if (at === this.#routes.length) {
+      this.#routes.push(route);
+      this.#counts.push(0);
+    }
+    this.#counts[at]!++;
   }
 
   /** And starts again from zero. */

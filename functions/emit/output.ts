@@ -30,7 +30,9 @@ export class Output {
     parent: Ancestry,
     ordinal: number,
   ): void {
-    for (const lane of targets.lanes) {
+    const { lanes } = targets;
+    for (let at = 0; at < lanes.length; at++) {
+      const lane = lanes[at]!;
       let packer = this.#open[lane.number]?.packer;
       if (packer && packer.sizeBytes + valueBytes > this.#envelopeBytes) {
         this.#pack(lane, packer);

@@ -37,6 +37,11 @@ function entryBytes(key: MapKey, value: Slot): number {
   return value === ABSENT ? 0 : ENTRY_OVERHEAD_BYTES + frozenSize(key) + frozenSize(value);
 }
 
+function growthBytes(key: MapKey, old: Slot, value: Slot): number {
+  if (old !== ABSENT && value !== ABSENT) return frozenSize(value) - frozenSize(old);
+  return entryBytes(key, value) - entryBytes(key, old);
+}
+
 /** A string cut from an envelope's text would otherwise keep all of that text alive. */
 function own<T extends Frozen>(value: T): T {
   return typeof value === 'string' ? (detach(value) as T) : value;
@@ -59,7 +64,7 @@ export class Keyspace {
     for (let at = 0; at < keys.length; at++) {
       const key = keys[at];
       const old = this.read(key);
-      this.sizeBytes += entryBytes(key, values[at]) - entryBytes(key, old);
+      this.sizeBytes += growthBytes(key, old, values[at]);
       this.entries.set(old === ABSENT ? own(key) : key, own(values[at]));
     }
   }
@@ -102,11 +107,6 @@ export class Draft {
     return this.#cells.get(key)?.dirty === true;
   }
 
-  /** How much larger the keyspace would be after this write. */
-  growthBytes(key: MapKey, value: Slot): number {
-    return entryBytes(key, value) - entryBytes(key, this.#cell(key).value);
-  }
-
   write(key: MapKey, value: Slot): void {
     const cell = this.#cell(key);
     this.#undoCells[this.#undoLength] = cell;
@@ -123,10 +123,12 @@ export class Draft {
   }
 
   undo(): void {
-    while (this.#undoLength > 0) {
-      const at = --this.#undoLength;
-      this.#assign(this.#undoCells[at]!, this.#undoValues[at]);
-    }
+    while (this.#undoLength > 0) this.undoLastWrite();
+  }
+
+  undoLastWrite(): void {
+    const at = --this.#undoLength;
+    this.#assign(this.#undoCells[at]!, this.#undoValues[at]);
   }
 
   /** A copy, so the caller may write while it iterates. */
@@ -157,7 +159,7 @@ export class Draft {
   }
 
   #assign(cell: Cell, value: Slot): void {
-    this.sizeBytes += entryBytes(cell.key, value) - entryBytes(cell.key, cell.value);
+    this.sizeBytes += growthBytes(cell.key, cell.value, value);
     cell.value = value;
   }
 

@@ -45,8 +45,7 @@ export class StateDraft {
   }
 
   put(key: MapKey, value: Frozen, ttlMs: number | undefined): void {
-    this.#requireRoom(this.#values, key, value);
-    this.#values.write(key, value);
+    this.#writeWithinLimit(this.#values, key, value);
     if (ttlMs === undefined) return this.#clearExpiry(key);
     this.#hasExpiries = true;
     this.#expiries.write(key, this.#invocation.now() + ttlMs);
@@ -58,8 +57,7 @@ export class StateDraft {
   }
 
   setTimer(key: MapKey, atMs: number): void {
-    this.#requireRoom(this.timers, key, atMs);
-    this.timers.write(key, atMs);
+    this.#writeWithinLimit(this.timers, key, atMs);
   }
 
   mark(): void {
@@ -105,9 +103,11 @@ export class StateDraft {
     if (this.#hasExpiries && this.#expiries.peek(key) !== ABSENT) this.#expiries.write(key, ABSENT);
   }
 
-  #requireRoom(draft: Draft, key: MapKey, value: Frozen): void {
-    const growthBytes = draft.growthBytes(key, value);
-    if (growthBytes <= 0 || this.#sizeBytes + growthBytes <= this.#maxBytes) return;
+  #writeWithinLimit(draft: Draft, key: MapKey, value: Frozen): void {
+    const beforeBytes = draft.sizeBytes;
+    draft.write(key, value);
+    if (draft.sizeBytes <= beforeBytes || this.#sizeBytes <= this.#maxBytes) return;
+    draft.undoLastWrite();
     const { component, taskIndex } = this.#invocation.task;
     throw new RangeError(
       `The state of task ${taskIndex} of "${component}" would pass its limit of ${this.#maxBytes} bytes. ${REMEDY}`,

@@ -32,15 +32,22 @@ export function isTuple(value: unknown): value is BaseTuple {
   return typeof value === 'object' && value !== null && TUPLE in value;
 }
 
-/** All of `Tuple`, over frozen values. Changing an object read from it does not change what is sent or stored. */
-export abstract class BaseTuple implements Tuple {
-  #thawed: unknown[] | undefined;
-  #record: Row | undefined;
+/** What has been read from a tuple, so that each object is decoded once. */
+export interface Decoded {
+  readonly values: unknown[];
+  record?: Row;
+}
 
+/**
+ * All of `Tuple`, over frozen values. Changing an object read from it does not change what is sent or stored.
+ * It has no fields and no private methods, or V8 would not inline the making of a tuple.
+ */
+export abstract class BaseTuple implements Tuple {
   abstract get id(): string;
   abstract get source(): TupleSource;
   /** The index is that of one of the source's fields. */
   abstract frozenAt(index: number): Frozen;
+  abstract decoded(): Decoded;
 
   anchors(): string[] {
     return [];
@@ -54,15 +61,16 @@ export abstract class BaseTuple implements Tuple {
   }
 
   get record(): Readonly<Row> {
-    if (this.#record) return this.#record;
+    const decoded = this.decoded();
+    if (decoded.record) return decoded.record;
     const record = {};
     const { fields } = this.source;
-    for (let i = 0; i < fields.length; i++) setOwn(record, fields[i]!, this.#valueAt(i));
-    return (this.#record = record);
+    for (let i = 0; i < fields.length; i++) setOwn(record, fields[i]!, valueAt(this, i));
+    return (decoded.record = record);
   }
 
   get(field: string): unknown {
-    return this.#valueAt(this.fieldIndex(field));
+    return valueAt(this, this.fieldIndex(field));
   }
 
   size(): number {
@@ -84,7 +92,7 @@ export abstract class BaseTuple implements Tuple {
   }
 
   getValues(): unknown[] {
-    return this.source.fields.map((_, index) => this.#valueAt(index));
+    return this.source.fields.map((_, index) => valueAt(this, index));
   }
 
   select(fields: Iterable<string>): unknown[] {
@@ -93,44 +101,44 @@ export abstract class BaseTuple implements Tuple {
   }
 
   getValue(index: number): unknown {
-    if (Number.isInteger(index) && index >= 0 && index < this.size()) return this.#valueAt(index);
+    if (Number.isInteger(index) && index >= 0 && index < this.size()) return valueAt(this, index);
     throw noSuchField(this.source, `at index ${inspect(index)}`, '');
   }
 
   getString(index: number): string {
-    return this.#checked(index, 'a string') as string;
+    return checked(this, index, 'a string') as string;
   }
 
   getInteger(index: number): number {
-    return this.#checked(index, 'a whole number') as number;
+    return checked(this, index, 'a whole number') as number;
   }
 
   getLong(index: number): number {
-    return this.#checked(index, 'a whole number') as number;
+    return checked(this, index, 'a whole number') as number;
   }
 
   getShort(index: number): number {
-    return this.#checked(index, 'a whole number') as number;
+    return checked(this, index, 'a whole number') as number;
   }
 
   getByte(index: number): number {
-    return this.#checked(index, 'a whole number') as number;
+    return checked(this, index, 'a whole number') as number;
   }
 
   getDouble(index: number): number {
-    return this.#checked(index, 'a number') as number;
+    return checked(this, index, 'a number') as number;
   }
 
   getFloat(index: number): number {
-    return this.#checked(index, 'a number') as number;
+    return checked(this, index, 'a number') as number;
   }
 
   getBoolean(index: number): boolean {
-    return this.#checked(index, 'a boolean') as boolean;
+    return checked(this, index, 'a boolean') as boolean;
   }
 
   getBinary(index: number): Uint8Array {
-    return this.#checked(index, 'bytes') as Uint8Array;
+    return checked(this, index, 'bytes') as Uint8Array;
   }
 
   getValueByField(field: string): unknown {
@@ -204,22 +212,22 @@ export abstract class BaseTuple implements Tuple {
   [inspect.custom](depth: number | null, options: InspectOptions): string {
     return `Tuple ${inspect(this.record, { ...options, depth })}`;
   }
+}
 
-  #valueAt(index: number): unknown {
-    const frozen = this.frozenAt(index);
-    return isEncoded(frozen) ? ((this.#thawed ??= [])[index] ??= thaw(frozen)) : frozen;
-  }
+function valueAt(tuple: BaseTuple, index: number): unknown {
+  const frozen = tuple.frozenAt(index);
+  return isEncoded(frozen) ? (tuple.decoded().values[index] ??= thaw(frozen)) : frozen;
+}
 
-  /** An absent value passes, as null passes a cast in Java. */
-  #checked(index: number, expected: keyof typeof CHECKS): unknown {
-    const value = this.getValue(index);
-    if (CHECKS[expected](value) || value === null || value === undefined) return value;
-    const shown = inspect(value, { depth: 0, maxStringLength: 40, maxArrayLength: 5, breakLength: Infinity });
-    throw new TopologyError(
-      `Field "${this.source.fields[index]}" of ${nameStream(this.source)} holds ${shown}, which is not ` +
-        `${expected}. Emit ${expected}, or read it with get().`,
-    );
-  }
+/** An absent value passes, as null passes a cast in Java. */
+function checked(tuple: BaseTuple, index: number, expected: keyof typeof CHECKS): unknown {
+  const value = tuple.getValue(index);
+  if (CHECKS[expected](value) || value === null || value === undefined) return value;
+  const shown = inspect(value, { depth: 0, maxStringLength: 40, maxArrayLength: 5, breakLength: Infinity });
+  throw new TopologyError(
+    `Field "${tuple.source.fields[index]}" of ${nameStream(tuple.source)} holds ${shown}, which is not ` +
+      `${expected}. Emit ${expected}, or read it with get().`,
+  );
 }
 
 /** A tuple that belongs to no tree, such as one read back from state. */
@@ -228,6 +236,7 @@ export class DetachedTuple extends BaseTuple {
   readonly id: string;
   // Not a # field, so that a test's deep equality sees it.
   private readonly frozenValues: readonly Frozen[];
+  #decoded: Decoded | undefined;
 
   constructor(source: TupleSource, id: string, values: readonly Frozen[]) {
     super();
@@ -238,6 +247,10 @@ export class DetachedTuple extends BaseTuple {
 
   frozenAt(index: number): Frozen {
     return this.frozenValues[index];
+  }
+
+  decoded(): Decoded {
+    return (this.#decoded ??= { values: [] });
   }
 }
 
