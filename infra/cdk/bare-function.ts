@@ -43,11 +43,14 @@ export function bareFunction(
     role.addToPolicy(new PolicyStatement({ actions: VPC_ACTIONS, resources: ['*'] }));
     acknowledge(role, 'IAM5[Resource::*]', 'Lambda needs these actions on every resource to join a VPC.');
   }
-  return new LambdaFunction(scope, 'Function', {
+  const lambda = new LambdaFunction(scope, 'Function', {
     ...own,
     ...{ functionName, role, logGroup },
     handler: 'index.handler',
-    runtime: props.runtime ?? Runtime.NODEJS_26_X,
+    runtime: props.runtime ?? Runtime.NODEJS_24_X,
     architecture: props.architecture ?? Architecture.ARM_64,
   });
+  if (!props.runtime)
+    acknowledge(lambda, 'L1', 'The newest Node.js runtime is not yet known to be in every region.');
+  return lambda;
 }

@@ -48,7 +48,6 @@ export class Component extends Construct implements TopologyComponent {
       deployment: { plan: withoutConf(foundation.plan, plan.id), component: plan.id },
       memoryMb: plan.settings.memoryMb,
       timeoutMs: plan.settings.timeoutMs,
-      feedsItself: plan.kind === 'spout' || plan.stateful || plan.onCycle,
       locations: { ...locationsOf(foundation, plan), ...sourceLocationOf(foundation, plan) },
       props: { ...props, environment: { ...props.environment, ...foundation.tokens.environment } },
     });

@@ -22,8 +22,6 @@ export interface FunctionSpec {
   readonly deployment: Pick<Deployment, 'plan' | 'component'>;
   readonly memoryMb: number;
   readonly timeoutMs: number;
-  /** Its messages can come back to it, which Lambda would stop after 16 rounds. */
-  readonly feedsItself: boolean;
   readonly locations?: Readonly<Record<string, string>>;
   readonly props?: ComponentProps;
 }
@@ -63,7 +61,9 @@ export function engineFunction(scope: Construct, foundation: Foundation, spec: F
     code: codeOf(spec),
     memorySize: spec.memoryMb,
     timeout: Duration.millis(spec.timeoutMs),
-    recursiveLoop: spec.feedsItself ? RecursiveLoop.ALLOW : undefined,
+    // Wake-ups and a window's pokes lead back upstream, and Lambda would stop any function on that way after
+    // 16 rounds. The cap on hops bounds a real cycle.
+    recursiveLoop: RecursiveLoop.ALLOW,
     environment: environmentOf(scope, foundation, spec),
     reservedConcurrentExecutions: spec.props?.reservedConcurrency,
     ...{ vpc, vpcSubnets, securityGroups, layers },

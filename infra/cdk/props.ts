@@ -33,7 +33,7 @@ export interface TopologyProps {
   readonly defaults?: ComponentProps;
   /** By component id. Each setting beats the one in `defaults`, and environments are merged. */
   readonly components?: Readonly<Record<string, ComponentProps>>;
-  /** The newest Node.js runtime that Stormless knows, by default. */
+  /** Node.js 24 by default. A later release may move on, as AWS retires runtimes. */
   readonly runtime?: Runtime;
   /** arm64 by default. */
   readonly architecture?: Architecture;

@@ -16,7 +16,6 @@ export function addRelay(scope: Construct, foundation: Foundation, built: BuiltF
     deployment: { plan: withoutConf(foundation.plan) },
     memoryMb: RELAY_MEMORY_MB,
     timeoutMs: RELAY_TIMEOUT_MS,
-    feedsItself: true,
   });
   grantRelay(relay.role as IRole, foundation);
   relay.addEventSourceMapping('Timers', {

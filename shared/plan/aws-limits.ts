@@ -22,6 +22,8 @@ export const AWS_LIMITS = {
   },
   lambda: {
     timeoutSecs: 900,
+    /** Of a function that reads Kafka. */
+    kafkaTimeoutSecs: 840,
     payloadBytes: 6 * MIB,
     environmentBytes: 4 * KIB,
     minMemoryMb: 128,

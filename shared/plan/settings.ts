@@ -1,5 +1,6 @@
 // Turns checked configuration into the numbers that the back ends use.
 import type { Config } from '../api/context.js';
+import { AWS_LIMITS } from './aws-limits.js';
 import { isSet, MAX_MESSAGE_TIMEOUT_SECS, setting, type Key } from './config-schema.js';
 import { show, type Findings } from './findings.js';
 import type { Inspected } from './inspect-component.js';
@@ -12,8 +13,6 @@ const DEFAULT_MEMORY_MB = { spout: 512, bolt: 1024 };
 const MAX_RUN_SECS = 870;
 /** What a spout has, after its run, to commit and close. */
 const RUN_MARGIN_SECS = 10;
-/** Lambda refuses a Kafka event source on a function that may run longer. */
-const MAX_KAFKA_TIMEOUT_SECS = 840;
 /** The bounds are those of an event source mapping's maximum concurrency. */
 const EVENT_CONCURRENCY = { min: 2, default: 5, max: 1000 };
 
@@ -125,7 +124,7 @@ function boltConcurrency({ conf, ownConf, stateful, title }: Inspected, findings
 function spoutTimeoutSecs(conf: Config, trigger: Trigger): number {
   const timeoutSecs =
     Math.min(2 * setting(conf, 'topology.message.timeout.secs'), MAX_RUN_SECS) + RUN_MARGIN_SECS;
-  return trigger.type === 'kafka' ? Math.min(timeoutSecs, MAX_KAFKA_TIMEOUT_SECS) : timeoutSecs;
+  return trigger.type === 'kafka' ? Math.min(timeoutSecs, AWS_LIMITS.lambda.kafkaTimeoutSecs) : timeoutSecs;
 }
 
 function triggerOf(

@@ -2,6 +2,7 @@ import { Fn } from 'aws-cdk-lib';
 import type { ISecurityGroup, ISubnet } from 'aws-cdk-lib/aws-ec2';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import { TopologyError } from '../../../shared/api/errors.js';
+import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import { bound } from '../bindings.js';
 import { allow } from '../grants.js';
 import type { Connection, TriggerOf } from './connection.js';
@@ -44,7 +45,7 @@ const JOIN_VPC = [
   'ec2:DescribeSubnets',
   'ec2:DescribeVpcs',
 ];
-const MAX_TIMEOUT_SECS = 840;
+const MAX_TIMEOUT_SECS = AWS_LIMITS.lambda.kafkaTimeoutSecs;
 
 function secretAccess({ role }: Connection, type: string, secret: ISecret | undefined): Access[] {
   secret?.grantRead(role);

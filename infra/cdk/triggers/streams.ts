@@ -1,5 +1,6 @@
 // Lambda's default for a stream is to retry a batch until its records expire, which loses nothing sooner.
 import { TopologyError } from '../../../shared/api/errors.js';
+import { acknowledge } from '../acknowledge.js';
 import { bound } from '../bindings.js';
 import { allow } from '../grants.js';
 import type { Connection, TriggerOf } from './connection.js';
@@ -33,6 +34,8 @@ export function connectTable(connection: Connection, trigger: TriggerOf<'dynamod
     READ_STREAM.map((action) => `dynamodb:${action}`),
     [tableStreamArn],
   );
+  allow(role, ['dynamodb:ListStreams'], ['*']);
+  acknowledge(role, 'IAM5[Resource::*]', 'Lambda asks for ListStreams, which takes no resource.');
   encryptionKey?.grant(role, 'kms:Decrypt');
   connection.map(trigger, { eventSourceArn: tableStreamArn });
 }

@@ -104,11 +104,11 @@ describe('the word count', () => {
     expect(words.functionOf('count').DependsOn).toContain(words.functionOf('the timer relay').id);
   });
 
-  test('lets only the functions that feed themselves loop', () => {
+  test('lets every function loop, as a poke can lead back through a stateless bolt', () => {
     const loops = ['lines', 'split', 'count', 'the timer relay'].map(
       (id) => words.functionOf(id).RecursiveLoop,
     );
-    expect(loops).toEqual(['Allow', undefined, 'Allow', 'Allow']);
+    expect(loops).toEqual(['Allow', 'Allow', 'Allow', 'Allow']);
   });
 
   test("lets a component send only to its subscribers and the engine's queues", () => {
