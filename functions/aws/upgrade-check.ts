@@ -6,7 +6,7 @@ import { NewerFormatError } from '../../shared/wire/bytes.js';
 import { mapLimited } from '../collections.js';
 import type { Table } from '../ports.js';
 import { readHead } from '../state/log-item.js';
-import { shapeKey } from '../state/shape-guard.js';
+import { readShape, shapeKey } from '../state/shape-guard.js';
 
 const LAYOUT_VERSION = 1;
 const READS_AT_ONCE = 32;
@@ -58,7 +58,7 @@ async function strandedBy(state: Table, was: Keeper, is: Keeper | undefined): Pr
 async function misroutedBy(state: Table, is: Keeper, was: Keeper | undefined): Promise<string | undefined> {
   if (was?.stateful) return shapeConflict(is.id, was, is);
   const [item] = await state.get([shapeKey(is.id)]);
-  return item && shapeConflict(is.id, JSON.parse(item.shape as string) as StateShape, is);
+  return item && shapeConflict(is.id, readShape(item), is);
 }
 
 /** Each reason not to go from `before` to `now`. It only reads. */

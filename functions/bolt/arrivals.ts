@@ -1,13 +1,13 @@
 import { inputQueue } from '../../shared/plan/names.js';
 import { FormatError, NewerFormatError } from '../../shared/wire/bytes.js';
-import { decodeControl } from '../../shared/wire/control.js';
+import { readControl } from '../../shared/wire/control.js';
 import type { Envelope } from '../../shared/wire/envelope.js';
 import type { Failure } from '../acker/failures.js';
 import { openEnvelope } from '../emit/post.js';
 import type { Invocation } from '../invocation.js';
 import type { IncomingMessage } from '../ports.js';
 import { buryMessage } from '../replay/dead-letters.js';
-import { receiveControl } from '../replay/received-control.js';
+import { receiveControl } from '../replay/replay-message.js';
 import type { Work } from './job.js';
 
 /** A tick that has come this often may be what kills the process, and another will follow anyway. */
@@ -23,7 +23,7 @@ export async function readArrival(
   queue: string,
   message: IncomingMessage,
 ): Promise<Arrival> {
-  const control = decodeControl(message.body);
+  const control = readControl(message.body);
   if (control?.kind === 'tick' && message.receiveCount > MAX_TICK_RECEIVES) return { message };
   try {
     const { component, task, ports } = invocation;

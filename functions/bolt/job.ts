@@ -3,7 +3,7 @@ import type { Edge, Envelope } from '../../shared/wire/envelope.js';
 import type { Frozen } from '../../shared/wire/values.js';
 import type { Failure } from '../acker/failures.js';
 import type { Route, Targets } from '../emit/route.js';
-import type { ReceivedControl } from '../replay/received-control.js';
+import type { ReceivedControl } from '../replay/replay-message.js';
 import type { InboundTuple } from './inbound-tuple.js';
 
 /** One envelope to run. */

@@ -1,4 +1,5 @@
 // Envelopes as SQS messages: base64, or for a long one, the key of a blob.
+import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
 import { FormatError } from '../../shared/wire/bytes.js';
 import { decodeEnvelope, encodeEnvelope } from '../../shared/wire/envelope.js';
 import type { Edge, Envelope } from '../../shared/wire/envelope.js';
@@ -11,8 +12,6 @@ import type { Outgoing } from './output.js';
 /** One group, so a queue keeps its order and runs one step at a time. */
 export const MESSAGE_GROUP = 'task';
 const BLOB_POINTER = /^@(transit\/[\w-]+)$/;
-const MAX_BATCH_MESSAGES = 10;
-const MAX_BATCH_BYTES = 2 ** 20;
 const MAX_QUEUES_AT_ONCE = 50;
 
 export function isTracked(outgoing: Outgoing): boolean {
@@ -67,11 +66,12 @@ export async function sendInOrder(
   queue: string,
   messages: readonly OutgoingMessage[],
 ): Promise<void> {
+  const { batchMessages, messageBytes } = AWS_LIMITS.sqs;
   let batch: OutgoingMessage[] = [];
   let batchBytes = 0;
   for (const message of messages) {
     const sizeBytes = Buffer.byteLength(message.body);
-    if (batch.length === MAX_BATCH_MESSAGES || batchBytes + sizeBytes > MAX_BATCH_BYTES) {
+    if (batch.length === batchMessages || batchBytes + sizeBytes > messageBytes) {
       await queues.send(queue, batch);
       batch = [];
       batchBytes = 0;

@@ -3,20 +3,19 @@
 import { createHash } from 'node:crypto';
 import { inspect } from 'node:util';
 import type { Row } from '../../shared/api/tuple.js';
+import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
 import { DEAD_LETTER_QUEUE } from '../../shared/plan/names.js';
 import { FormatError, NewerFormatError } from '../../shared/wire/bytes.js';
-import type { Control } from '../../shared/wire/control.js';
-import { toBase64 } from '../../shared/wire/lists.js';
 import { Emission, freshLabel, Parcel } from '../../shared/wire/parcel.js';
 import { freeze, thaw } from '../../shared/wire/values.js';
 import type { Frozen } from '../../shared/wire/values.js';
 import { chunk, mapLimited } from '../collections.js';
 import { openEnvelope, sendInOrder } from '../emit/post.js';
 import type { Invocation } from '../invocation.js';
-import type { Blobs, IncomingMessage, OutgoingMessage, Ports } from '../ports.js';
+import type { Blobs, IncomingMessage, OutgoingMessage } from '../ports.js';
+import { fetchParcel, stowParcel, type ReplayMessage } from './replay-message.js';
 
-export const DEAD_LETTER_VERSION = 1;
-const MAX_INLINE_BYTES = 128 * 1024;
+const DEAD_LETTER_VERSION = 1;
 const MAX_TEXT_LENGTH = 2000;
 const SENDS_AT_ONCE = 8;
 
@@ -39,8 +38,6 @@ export interface DeadLetter {
   readonly redrive: ReplayMessage | undefined;
 }
 
-export type ReplayMessage = Extract<Control, { kind: 'replay' }>;
-
 interface Stored extends Omit<DeadLetter, 'values' | 'redrive'>, Omit<ReplayMessage, 'kind'> {
   readonly deadLetter: number;
   readonly preview: string;
@@ -58,7 +55,7 @@ export async function sendDeadLetters(
   invocation: Invocation,
   casualties: readonly Casualty[],
 ): Promise<void> {
-  await mapLimited(chunk(casualties, 10), SENDS_AT_ONCE, async (some) => {
+  await mapLimited(chunk(casualties, AWS_LIMITS.sqs.batchMessages), SENDS_AT_ONCE, async (some) => {
     const messages = await Promise.all(some.map((casualty) => toMessage(invocation, casualty)));
     await sendInOrder(invocation.ports.queues, DEAD_LETTER_QUEUE, messages);
   });
@@ -88,26 +85,6 @@ async function toMessage(
   const body = JSON.stringify(stored).replace(/[\ufffe\uffff]/g, '\ufffd');
   // A group each, so that a reader can have them all in hand at once.
   return { body, groupId: id, deduplicationId: id };
-}
-
-/** An encoded parcel in the form that a message can carry. */
-export async function stowParcel(
-  ports: Ports,
-  bytes: Uint8Array,
-  key: string,
-): Promise<Omit<ReplayMessage, 'kind'>> {
-  if (bytes.length <= MAX_INLINE_BYTES) return { parcel: toBase64(bytes) };
-  await ports.blobs.put(key, bytes);
-  return { blob: key };
-}
-
-export async function fetchParcel(
-  { parcel, blob }: Omit<ReplayMessage, 'kind'>,
-  blobs: Blobs,
-): Promise<Parcel> {
-  const bytes = blob === undefined ? Buffer.from(String(parcel), 'base64') : await blobs.get(blob);
-  if (!bytes) throw new FormatError(`Its contents, the object ${blob}, are gone from the bucket.`);
-  return Parcel.decode(bytes);
 }
 
 function recordOf(fields: readonly string[], values: readonly Frozen[]): Row {

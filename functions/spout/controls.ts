@@ -1,9 +1,9 @@
 import { FormatError, NewerFormatError } from '../../shared/wire/bytes.js';
-import { decodeControl } from '../../shared/wire/control.js';
+import { readControl } from '../../shared/wire/control.js';
 import type { Invocation } from '../invocation.js';
 import type { IncomingMessage } from '../ports.js';
 import { buryMessage } from '../replay/dead-letters.js';
-import { receiveControl, type ReceivedControl } from '../replay/received-control.js';
+import { receiveControl, type ReceivedControl } from '../replay/replay-message.js';
 
 /** The messages of a spout's wake queue. What cannot be read is dead-lettered, or it would block the queue. */
 export async function readControls(
@@ -12,7 +12,7 @@ export async function readControls(
 ): Promise<ReceivedControl[]> {
   const controls: ReceivedControl[] = [];
   for (const message of messages) {
-    const control = decodeControl(message.body);
+    const control = readControl(message.body);
     try {
       if (!control) throw new FormatError('It is not a wake-up.');
       controls.push(await receiveControl(control, invocation.ports.blobs));

@@ -7,7 +7,7 @@ import type { Control } from '../../shared/wire/control.js';
 import { Parcel } from '../../shared/wire/parcel.js';
 import { MESSAGE_GROUP } from '../emit/post.js';
 import type { Invocation } from '../invocation.js';
-import type { ReceivedControl } from '../replay/received-control.js';
+import type { ReceivedControl } from '../replay/replay-message.js';
 import { backoffMs } from '../retrying.js';
 import type { SourceNotes } from '../state/changes.js';
 import type { TaskLog } from '../state/log.js';

@@ -3,10 +3,18 @@ import { componentKey } from '../../shared/plan/names.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
 import { shapeConflict, stateShapeOf } from '../../shared/plan/state-shape.js';
 import type { StateShape } from '../../shared/plan/state-shape.js';
-import type { Key, Table } from '../ports.js';
+import { requireKnownVersion } from '../../shared/wire/bytes.js';
+import type { Item, Key, Table } from '../ports.js';
+
+const SHAPE_VERSION = 1;
 
 export function shapeKey(componentId: string): Key {
   return { partition: `${componentKey(componentId)}/shape`, sort: 0 };
+}
+
+export function readShape(item: Item): StateShape {
+  requireKnownVersion('The record of how a state is partitioned', item.v, SHAPE_VERSION);
+  return JSON.parse(item.shape as string) as StateShape;
 }
 
 /** Records how the component is partitioned the first time, and refuses to run under any other shape. */
@@ -15,9 +23,10 @@ export async function guardShape(table: Table, component: ComponentPlan): Promis
   const shape = stateShapeOf(component);
   const text = JSON.stringify(shape);
   let [item] = await table.get([key]);
-  if (!item && (await table.create(key, { v: 1, shape: text })) === 'taken') [item] = await table.get([key]);
+  if (!item && (await table.create(key, { v: SHAPE_VERSION, shape: text })) === 'taken')
+    [item] = await table.get([key]);
   if (!item || item.shape === text) return;
-  const conflict = shapeConflict(component.id, JSON.parse(item.shape as string) as StateShape, shape);
+  const conflict = shapeConflict(component.id, readShape(item), shape);
   if (conflict) throw new TopologyError(conflict);
   await table.update(key, { set: { shape: text } });
 }

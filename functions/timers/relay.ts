@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { controlQueue, DEAD_LETTER_QUEUE } from '../../shared/plan/names.js';
 import type { Plan } from '../../shared/plan/plan.js';
-import { decodeControl, encodeControl } from '../../shared/wire/control.js';
+import { encodeControl, readControl } from '../../shared/wire/control.js';
 import { mapLimited } from '../collections.js';
 import { MESSAGE_GROUP } from '../emit/post.js';
 import type { Handler } from '../handler.js';
@@ -32,7 +32,7 @@ export function createRelayHandler(plan: Plan, rawPorts: Ports): Handler {
 }
 
 async function relay(plan: Plan, ports: Ports, body: string): Promise<void> {
-  const control = decodeControl(body);
+  const control = readControl(body);
   if (control?.kind === 'schedule') return sendLater(ports, ticksAfter(plan, control.at, ports.clock.now()));
   if (control?.kind !== 'timer') return sendOnce(ports, DEAD_LETTER_QUEUE, body);
   if (control.dueMs > ports.clock.now()) return sendLater(ports, [control]);

@@ -8,7 +8,7 @@ import type { StateDraft } from '../state/state-draft.js';
 import { isWindowKey } from './draft-store.js';
 
 /** Of these notes and of all that windows keep in a task's state. */
-export const WINDOWS_VERSION = 1;
+const WINDOWS_VERSION = 1;
 
 /** A key whose next window has failed. */
 export interface Trouble {

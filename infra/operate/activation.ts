@@ -1,6 +1,6 @@
 // Scheduled spouts obey the control item. Event sources are Lambda's to stop. Each step may be repeated,
 // so a command that fails halfway is mended by running it again.
-import { ACTIVATION_KEY } from '../../functions/spout/activation.js';
+import { readActivation, updateActivation } from '../../functions/spout/activation.js';
 import { TopologyError } from '../../shared/api/errors.js';
 import { componentKey } from '../../shared/plan/names.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
@@ -15,7 +15,7 @@ const LONGEST_SWITCH_MS = 600_000;
 
 /** Resolves to a warning for each spout that could not be stopped. */
 export async function deactivate(topology: Deployed): Promise<string[]> {
-  await topology.state.update(ACTIVATION_KEY, { set: { active: 0 } });
+  await updateActivation(topology.state, { active: 0 });
   const warnings: string[] = [];
   for (const spout of topology.plan.components.filter(isEventSpout)) {
     const mappings = await switchMappings(topology, spout, false);
@@ -30,7 +30,7 @@ export async function deactivate(topology: Deployed): Promise<string[]> {
 
 export async function activate(topology: Deployed): Promise<void> {
   const { plan, state, queues } = topology;
-  await state.update(ACTIVATION_KEY, { set: { active: 1 } });
+  await updateActivation(state, { active: 1 });
   for (const spout of plan.components.filter(({ kind }) => kind === 'spout')) {
     if (isHttpSpout(spout)) await openUrl(topology, spout);
     if (isEventSpout(spout)) await switchMappings(topology, spout, true);
@@ -68,13 +68,13 @@ function reservationAttribute(spout: ComponentPlan): string {
 async function closeUrl(topology: Deployed, spout: ComponentPlan): Promise<void> {
   const reserved = await reservationOf(topology, spout);
   if (reserved === 0) return;
-  await topology.state.update(ACTIVATION_KEY, { set: { [reservationAttribute(spout)]: reserved ?? 0 } });
+  await updateActivation(topology.state, { [reservationAttribute(spout)]: reserved ?? 0 });
   await reserve(topology, spout, 0);
 }
 
 async function openUrl(topology: Deployed, spout: ComponentPlan): Promise<void> {
   if ((await reservationOf(topology, spout)) !== 0) return;
-  const [item] = await topology.state.get([ACTIVATION_KEY]);
+  const item = await readActivation(topology.state);
   await reserve(topology, spout, Number(item?.[reservationAttribute(spout)]) || undefined);
 }
 

@@ -12,6 +12,15 @@ export class NewerFormatError extends FormatError {
   override readonly name: string = 'NewerFormatError';
 }
 
+/** Refuses data that a later release wrote. `what` begins a sentence. */
+export function requireKnownVersion(what: string, version: unknown, newest: number): void {
+  if (typeof version !== 'number' || version <= newest) return;
+  throw new NewerFormatError(
+    `${what} has format ${version}, so a newer release of Stormless wrote it. It is untouched. ` +
+      'Deploy that release, or a later one.',
+  );
+}
+
 const MAX_VARINT_BYTES = 8;
 const SPARE_BYTES = 256;
 // Up to these lengths, a loop beats a call into native code.

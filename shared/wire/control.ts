@@ -1,7 +1,8 @@
 // Messages that carry no tuples. They are JSON, so that EventBridge Scheduler can write them.
 // Any of them may repeat or come out of order.
+import { requireKnownVersion } from './bytes.js';
 
-export const CONTROL_VERSION = 1;
+const CONTROL_VERSION = 1;
 
 export type Control =
   /** From the Scheduler, to a spout task or, each minute, to the timer queue for ticks. `at` is ISO 8601. */
@@ -46,12 +47,22 @@ export function encodeControl(control: Control): string {
 
 /** Undefined if the body is something else. */
 export function decodeControl(body: string): Control | undefined {
-  if (!body.startsWith('{')) return undefined;
+  const parsed = parseObject(body);
+  return parsed?.stormless === CONTROL_VERSION && KINDS.includes(parsed.kind)
+    ? (parsed as Control)
+    : undefined;
+}
+
+/** For a queue's reader, which must leave a later release's message for that release: it throws for one. */
+export function readControl(body: string): Control | undefined {
+  const control = decodeControl(body);
+  if (!control) requireKnownVersion('A control message', parseObject(body)?.stormless, CONTROL_VERSION);
+  return control;
+}
+
+function parseObject(body: string): { stormless?: unknown; kind?: unknown } | undefined {
   try {
-    const parsed = JSON.parse(body) as { stormless?: unknown; kind?: unknown };
-    return parsed.stormless === CONTROL_VERSION && KINDS.includes(parsed.kind)
-      ? (parsed as Control)
-      : undefined;
+    return body.startsWith('{') ? (JSON.parse(body) as object) : undefined;
   } catch {
     return undefined;
   }

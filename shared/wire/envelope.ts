@@ -9,12 +9,12 @@ import type { Hash96 } from './lineage.js';
 import { readList, readStrings, writeList, writeStrings } from './lists.js';
 import type { Frozen } from './values.js';
 
-export const ENVELOPE_VERSION = 1;
+const ENVELOPE_VERSION = 1;
 export const MAX_TUPLE_BYTES = 32 * 2 ** 20;
 /** Text is sized by its length at `emit`, and may take three bytes a character. */
 export const MAX_ENVELOPE_BYTES = 4 * MAX_TUPLE_BYTES;
 /** What base64 fits in the 64 KB that SQS bills as one request. */
-const BILLED_CHUNK_BYTES = 48 * 1024;
+export const BILLED_CHUNK_BYTES = 48 * 1024;
 /** More than most roots take. */
 const ROOT_BYTES = 128;
 

@@ -2,6 +2,7 @@
 // slot. The slot is the low end of the spout's message id and passes unchanged to every descendant:
 // neighbours then share their 96 bits, which keeps envelopes and deduplication sets small.
 // These hashes are stored format.
+import { avalanche } from '../groupings/hash-key.js';
 import { mapKeyOf } from './keys.js';
 
 export interface Hash96 {
@@ -97,10 +98,7 @@ export function setRandom(out: Lineage, random: { next(): number }): void {
 
 /** 32 bits that are the same on every replay of an emit, for groupings that route by id. */
 export function routingHash(parent: Lineage, ordinal: number): number {
-  let hash = Math.imul(parent.a ^ parent.b ^ parent.c, GOLDEN) + parent.slot + (ordinal << 8);
-  hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
-  hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);
-  return (hash ^ (hash >>> 16)) >>> 0;
+  return avalanche(Math.imul(parent.a ^ parent.b ^ parent.c, GOLDEN) + parent.slot + (ordinal << 8));
 }
 
 const HEX_BYTES = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));

@@ -4,13 +4,14 @@ import { AncestryReader, AncestryWriter } from './ancestry.js';
 import type { Ancestry } from './ancestry.js';
 import { ByteReader, ByteWriter } from './bytes.js';
 import { readColumn, writeColumn } from './columns.js';
-import { MAX_ENVELOPE_BYTES } from './envelope.js';
+import { BILLED_CHUNK_BYTES, MAX_ENVELOPE_BYTES } from './envelope.js';
 import { frame, unframe } from './frame.js';
 import { readList, readStrings, writeList, writeStrings } from './lists.js';
 import { freeze, frozenSize, thaw } from './values.js';
 import type { Frozen } from './values.js';
 
-export const PARCEL_VERSION = 1;
+/** Parcels also lie in log entries, so a change to their layout raises the log's version too. */
+const PARCEL_VERSION = 1;
 
 export interface StreamShape {
   readonly id: string;
@@ -138,7 +139,7 @@ export class Parcel {
   encode(): Uint8Array {
     const writer = new ByteWriter();
     this.write(writer);
-    return frame('parcel', PARCEL_VERSION, writer.view(), 48 * 1024);
+    return frame('parcel', PARCEL_VERSION, writer.view(), BILLED_CHUNK_BYTES);
   }
 }
 

@@ -3,7 +3,7 @@
 import { Parcel } from '../../../shared/wire/parcel.js';
 import { mapLimited } from '../../collections.js';
 import type { Invocation } from '../../invocation.js';
-import { stowParcel } from '../../replay/dead-letters.js';
+import { stowParcel } from '../../replay/replay-message.js';
 import { SourceMarks } from '../../timers/source-marks.js';
 import { sendLater } from '../../timers/timer-queue.js';
 
