@@ -7,6 +7,7 @@ import type { Classpath } from './classpath.js';
 import { compile, type Compiled } from './compile.js';
 import { STORMLESS_IMPORT } from './evaluate.js';
 import { ownModule } from './own-modules.js';
+import { needsSourceMap } from './source-maps.js';
 import { bundleBanner, isPackageFile, keepSourceLocations } from './source-location.js';
 
 export type FunctionKind = 'spout' | 'bolt' | 'relay' | 'guard';
@@ -93,7 +94,7 @@ export function compileFunction(
     outExtension: { '.js': '.mjs' },
     // What is imported lazily gets a file of its own, so a cold start does not even parse it.
     splitting: true,
-    sourcemap: true,
+    sourcemap: 'external',
     minify,
     external: [...external],
     dropLabels: [...unusedParts],
@@ -113,7 +114,17 @@ export function loadableChunks({ outputs }: Metafile): Set<string> {
 
 export async function bundleFunction(entry: string, classpath: Classpath, recipe: Recipe): Promise<Bundle> {
   const { outputFiles, metafile } = await compileFunction(entry, classpath, recipe);
-  const chunks = loadableChunks(metafile);
-  const files = outputFiles.map(({ path, contents }) => [basename(path), contents] as const);
-  return new Map(files.filter(([name]) => !name.includes('.mjs') || chunks.has(name.replace(/\.map$/, ''))));
+  const bundle = new Map(outputFiles.map(({ path, contents }) => [basename(path), contents]));
+  const loadable = loadableChunks(metafile);
+  for (const [chunk, { inputs }] of Object.entries(metafile.outputs)) {
+    if (!chunk.endsWith('.mjs')) continue;
+    if (!loadable.has(chunk)) bundle.delete(chunk);
+    if (loadable.has(chunk) && needsSourceMap(entry, Object.keys(inputs))) {
+      bundle.set(
+        chunk,
+        Buffer.concat([bundle.get(chunk)!, Buffer.from(`//# sourceMappingURL=${chunk}.map\n`)]),
+      );
+    } else bundle.delete(`${chunk}.map`);
+  }
+  return bundle;
 }

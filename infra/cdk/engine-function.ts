@@ -10,6 +10,7 @@ import {
   type Deployment,
 } from '../../functions/aws/deployment.js';
 import type { BuiltFunction } from '../bundle/build-topology.js';
+import { NODE_FLAGS } from '../bundle/source-maps.js';
 import { bareFunction } from './bare-function.js';
 import type { Foundation } from './foundation.js';
 import type { ComponentProps } from './props.js';
@@ -40,7 +41,7 @@ function environmentOf(
   const { NODE_OPTIONS = '', ...own } = spec.props?.environment ?? {};
   const environment = {
     ...own,
-    NODE_OPTIONS: `--enable-source-maps ${NODE_OPTIONS}`.trim(),
+    NODE_OPTIONS: `${NODE_FLAGS} ${NODE_OPTIONS}`.trim(),
     [VARIABLES.topology]: naming.topology,
     [VARIABLES.queueUrlPrefix]: naming.queueUrl(''),
     [VARIABLES.queueArnPrefix]: naming.queueArn(''),

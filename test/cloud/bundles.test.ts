@@ -89,6 +89,7 @@ test('a function makes only its own component, and huge tuples and dead letters 
   expect(await aws.receive(stack.prefix + DEAD_LETTER_QUEUE)).toMatchObject([
     { Body: expect.stringContaining('bad line!') },
   ]);
+  expect(errors().map(({ stack }) => stack)).toContainEqual(expect.stringMatching(/topology\.ts:\d+/));
 });
 
 test('fused bolts and windows work in the functions that carry them', async () => {

@@ -14,6 +14,7 @@ import { unusedParts } from '../../../infra/bundle/engine-parts.js';
 import { loadTopology } from '../../../infra/bundle/load-topology.js';
 import { ownModule } from '../../../infra/bundle/own-modules.js';
 import { bundleBanner } from '../../../infra/bundle/source-location.js';
+import { NODE_FLAGS } from '../../../infra/bundle/source-maps.js';
 import { componentOf } from '../../../shared/plan/lookup.js';
 import type { Plan } from '../../../shared/plan/plan.js';
 import { figure, type Row } from '../report.js';
@@ -67,7 +68,7 @@ function writeAll(folder: string, files: Iterable<readonly [string, Uint8Array |
 }
 
 /** Returns what times `statements` in a fresh process. */
-function loader(folder: string, statements: string): () => Spent {
+function loader(folder: string, flags: string, statements: string): () => Spent {
   const script = `
     const [startMs, before] = [performance.now(), process.cpuUsage()];
     ${statements}
@@ -76,7 +77,11 @@ function loader(folder: string, statements: string): () => Spent {
   writeFileSync(join(folder, 'load.mjs'), script);
   return () =>
     JSON.parse(
-      execFileSync(process.execPath, ['load.mjs'], { cwd: folder, env: ENVIRONMENT, encoding: 'utf8' }),
+      execFileSync(process.execPath, ['load.mjs'], {
+        cwd: folder,
+        env: { ...ENVIRONMENT, NODE_OPTIONS: flags },
+        encoding: 'utf8',
+      }),
     );
 }
 
@@ -92,6 +97,7 @@ async function boltLoader(scratch: string, plan: Plan, boltId: string): Promise<
     readdirSync(folder).find((name) => name.startsWith(stem) && name.endsWith('.mjs'))!;
   return loader(
     folder,
+    NODE_FLAGS,
     `await import('./index.mjs');
     new (await import('./${chunk('dynamodb-table')}')).DynamoDBTable('acker');
     new (await import('./${chunk('sqs-queues')}')).SqsQueues('');`,
@@ -112,7 +118,7 @@ async function bareLoader(scratch: string): Promise<() => Spent> {
   const files = outputFiles.map(
     ({ path, contents }) => [path.slice(dirname(path).length + 1), contents] as const,
   );
-  return loader(writeAll(join(scratch, 'bare'), files), `await import('./index.mjs');`);
+  return loader(writeAll(join(scratch, 'bare'), files), '', `await import('./index.mjs');`);
 }
 
 export async function* bundle({ quick }: Bench): AsyncIterable<Row> {
