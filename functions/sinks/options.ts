@@ -1,10 +1,8 @@
 // A sink's options are checked as it is constructed, so `createTopology` reports them, in JavaScript too.
-import type { TopologyContext } from '../../shared/api/context.js';
 import { TopologyError } from '../../shared/api/errors.js';
 import { isResource } from '../../shared/api/resource.js';
 import { show } from '../../shared/plan/findings.js';
 import { checkOptionNames } from '../../shared/plan/option-names.js';
-import { didYouMean } from '../../shared/plan/suggest.js';
 
 /** The name of a field of `I`. */
 export type FieldName<I> = NoInfer<keyof I & string>;
@@ -48,19 +46,5 @@ export function checkOptions(sink: string, options: unknown, rules: Readonly<Rec
     const value = (options as Record<string, unknown>)[name];
     if (!holds(value))
       throw new TopologyError(`The option "${name}" of ${sink} must be ${wanted}, but is ${show(value)}.`);
-  }
-}
-
-/** A misspelt field stops the task from starting. It would otherwise dead-letter every row. */
-export function checkInputsHave(context: TopologyContext, option: string, names: readonly string[]): void {
-  for (const [source, streams] of Object.entries(context.getThisInputFields())) {
-    for (const [stream, declared] of Object.entries(streams)) {
-      const missing = names.find((name) => !declared.includes(name));
-      if (missing === undefined) continue;
-      throw new TopologyError(
-        `Bolt "${context.getThisComponentId()}" has "${missing}" in its option "${option}", but stream ` +
-          `"${stream}" of "${source}" has only: ${declared.join(', ')}.${didYouMean(missing, declared)}`,
-      );
-    }
   }
 }

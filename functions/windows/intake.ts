@@ -73,11 +73,6 @@ export class Intake {
   #eventTimeOf(tuple: InboundTuple): number | undefined {
     const timestamp = this.#workings.spec.timestamp!;
     const isField = typeof timestamp === 'string';
-    if (isField && !tuple.contains(timestamp))
-      return this.#bury(
-        tuple,
-        `found no timestamp field "${timestamp}" among: ${tuple.source.fields.join(', ')}.`,
-      );
     const value = isField ? tuple.get(timestamp) : timestamp(tuple);
     return (
       timestampOf(value) ??

@@ -20,7 +20,22 @@ export function checkInputs(
     const [source, stream] = JSON.parse(repeat) as [string, string];
     findings.refuse(`${bolt.title} subscribes to ${streamTitle(source, stream)} twice. Keep one grouping.`);
   }
+  for (const fault of ownFaults(bolt, inputs, components)) findings.refuse(`${bolt.title} ${fault}`);
   return inputs;
+}
+
+/** A bolt that is wrong in itself, or has an input that is, would only repeat that. */
+function ownFaults(
+  { spec, traits }: Inspected,
+  inputs: readonly Input[],
+  components: ReadonlyMap<string, Inspected>,
+): string[] {
+  if (!traits.inputFaults || traits.problems?.length) return [];
+  const streams = inputs.flatMap(({ source, stream }) => {
+    const declared = components.get(source)!.streams?.find(({ id }) => id === stream);
+    return declared ? [{ componentId: source, streamId: stream, fields: declared.fields }] : [];
+  });
+  return streams.length === spec.inputs.length ? traits.inputFaults(streams) : [];
 }
 
 export function streamTitle(source: string, stream: string): string {

@@ -1,5 +1,6 @@
-// What a ready-made component tells the plan about itself, as plain data.
+// What a ready-made component tells the plan about itself.
 import type { Config } from '../api/context.js';
+import type { GlobalStreamId } from '../api/tuple.js';
 
 /** A component may have a method under this key: `(conf: Config) => Traits`. */
 export const TRAITS: unique symbol = Symbol.for('stormless.traits');
@@ -15,6 +16,12 @@ export interface Traits {
   readonly join?: JoinKeys;
   /** Reported with the topology's other problems. */
   readonly problems?: readonly string[];
+  /** What is wrong with the streams that it subscribes to. Each fault follows the bolt's title in a sentence. */
+  readonly inputFaults?: (inputs: readonly InputStream[]) => string[];
+}
+
+export interface InputStream extends GlobalStreamId {
+  readonly fields: readonly string[];
 }
 
 export interface JoinKeys {

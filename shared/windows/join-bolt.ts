@@ -1,5 +1,4 @@
 import type { BasicOutputCollector, OutputFieldsDeclarer } from '../api/collectors.js';
-import type { Config, TopologyContext } from '../api/context.js';
 import { TopologyError } from '../api/errors.js';
 import type { FieldList } from '../api/streams.js';
 import { DEFAULT_STREAM } from '../api/tuple.js';
@@ -8,7 +7,7 @@ import { show } from '../plan/findings.js';
 import { fieldNamesOf } from '../plan/inspect-component.js';
 import { didYouMean } from '../plan/suggest.js';
 import { TRAITS } from '../plan/traits.js';
-import type { Traits } from '../plan/traits.js';
+import type { InputStream, Traits } from '../plan/traits.js';
 import { hashJoin, lookUp } from './hash-join.js';
 import type { Match, Path, Side } from './hash-join.js';
 import { WINDOW } from './spec.js';
@@ -87,39 +86,18 @@ export class JoinBolt<O = Row> extends WindowedBolt<Row, O> {
   override [TRAITS](): Traits {
     const traits = super[TRAITS]();
     const join = { by: this.#selector, sides: this.#sides };
-    return { ...traits, join, problems: [...traits.problems!, ...this.#problems()] };
+    return {
+      ...traits,
+      join,
+      problems: [...traits.problems!, ...this.#problems()],
+      inputFaults: (inputs) => [...traits.inputFaults!(inputs), ...this.#inputFaults(inputs)],
+    };
   }
 
   /** @internal */
   override declareOutputFields(declarer: OutputFieldsDeclarer<O>): void {
     const names = this.#columns.map(({ name }) => name);
     (declarer as unknown as OutputFieldsDeclarer).declareStream(this.#outputStream, names);
-  }
-
-  /** @internal A misspelt name would otherwise show only as an empty join, or a column of nulls. */
-  override prepare(_conf: Config, context: TopologyContext): void {
-    const refuse = (problem: string): never => {
-      throw new TopologyError(`Bolt "${context.getThisComponentId()}" ${problem}`);
-    };
-    const fieldsBySource = new Map<string, string[]>();
-    for (const input of context.getThisSources()) {
-      const source = this.#sourceOf(input);
-      if (!this.#sides.some((side) => side.source === source))
-        refuse(`subscribes to "${source}" but does not join it. Add a join, or remove the grouping.`);
-      const fields = context.getComponentOutputFields(input.componentId, input.streamId);
-      fieldsBySource.set(source, [...(fieldsBySource.get(source) ?? []), ...fields]);
-    }
-    const keys = this.#sides.map(({ source, key }) => ({ source, path: key }));
-    for (const { source, path } of [...keys, ...this.#columns]) {
-      const fields = source === undefined ? [...fieldsBySource.values()].flat() : fieldsBySource.get(source);
-      if (!fields) refuse(`joins "${source}" but does not subscribe to it. Add a grouping.`);
-      else if (!fields.includes(path[0]!)) {
-        const whose = source === undefined ? 'its sources have' : `"${source}" has`;
-        refuse(
-          `reads the field "${path[0]}", but ${whose} only: ${fields.join(', ')}.${didYouMean(path[0]!, fields)}`,
-        );
-      }
-    }
   }
 
   execute(window: TupleWindow, collector: BasicOutputCollector<O>): void {
@@ -129,6 +107,29 @@ export class JoinBolt<O = Row> extends WindowedBolt<Row, O> {
       const values = this.#columns.map((column) => this.#valueOf(column, match));
       (collector as unknown as BasicOutputCollector).emit(this.#outputStream, values);
     }
+  }
+
+  /** A misspelt name would otherwise show only as an empty join, or a column of nulls. */
+  #inputFaults(inputs: readonly InputStream[]): string[] {
+    const fieldsBySource = new Map<string, string[]>();
+    for (const input of inputs) {
+      const source = this.#sourceOf(input);
+      if (!this.#sides.some((side) => side.source === source))
+        return [`subscribes to "${source}" but does not join it. Add a join, or remove the grouping.`];
+      fieldsBySource.set(source, [...(fieldsBySource.get(source) ?? []), ...input.fields]);
+    }
+    const keys = this.#sides.map(({ source, key }) => ({ source, path: key }));
+    for (const { source, path } of [...keys, ...this.#columns]) {
+      const field = path[0]!;
+      const fields = source === undefined ? [...fieldsBySource.values()].flat() : fieldsBySource.get(source);
+      if (!fields) return [`joins "${source}" but does not subscribe to it. Add a grouping.`];
+      if (fields.includes(field)) continue;
+      const whose = source === undefined ? 'its sources have' : `"${source}" has`;
+      return [
+        `reads the field "${field}", but ${whose} only: ${fields.join(', ')}.${didYouMean(field, fields)}`,
+      ];
+    }
+    return [];
   }
 
   #sourceOf({ componentId, streamId }: GlobalStreamId): string {

@@ -4,6 +4,7 @@ import type { Config, TopologyContext } from '../api/context.js';
 import type { FieldList, FieldOf, Streams } from '../api/streams.js';
 import type { Row, Tuple } from '../api/tuple.js';
 import { show } from '../plan/findings.js';
+import { missingFields } from '../plan/input-fields.js';
 import { TRAITS } from '../plan/traits.js';
 import type { Traits } from '../plan/traits.js';
 import { extentOf } from './sizes.js';
@@ -47,7 +48,16 @@ export abstract class WindowedBolt<I = Row, O = Row, A = unknown> extends Bolt<I
   [TRAITS](): Traits {
     const problems = [...this.#problems, ...problemsOf(this.#spec)];
     if ('onTimer' in this) problems.push('a windowed bolt has no timers. Move onTimer to a bolt after it.');
-    return { windowed: true, keyFields: this.#spec.keyFields, problems };
+    const { keyFields, timestamp } = this.#spec;
+    return {
+      windowed: true,
+      keyFields,
+      problems,
+      inputFaults: (inputs) => [
+        ...missingFields(inputs, 'keyBy', keyFields),
+        ...missingFields(inputs, 'withTimestampField', typeof timestamp === 'string' ? [timestamp] : []),
+      ],
+    };
   }
 
   prepare?(conf: Config, context: TopologyContext): unknown;

@@ -2,8 +2,9 @@ import type { TopologyContext } from '../../../shared/api/context.js';
 import { TopologyError } from '../../../shared/api/errors.js';
 import type { Resource } from '../../../shared/api/resource.js';
 import type { Row } from '../../../shared/api/tuple.js';
+import { missingFields } from '../../../shared/plan/input-fields.js';
 import { TRAITS, type Traits } from '../../../shared/plan/traits.js';
-import { checkInputsHave, checkOptions, FIELD, fields, listOf, optional, resourceLike } from '../options.js';
+import { checkOptions, FIELD, fields, listOf, optional, resourceLike } from '../options.js';
 import type { FieldName } from '../options.js';
 import { reach } from '../reach.js';
 import { SinkBolt, type Writer } from '../sink-bolt.js';
@@ -51,14 +52,18 @@ export class DynamoDBBolt<I = Row> extends SinkBolt<I> {
 
   /** @internal */
   [TRAITS](): Traits {
-    return { needs: [{ type: 'table', resource: this.#table.name, access: 'write' }] };
+    return {
+      needs: [{ type: 'table', resource: this.#table.name, access: 'write' }],
+      inputFaults: (inputs) => [
+        ...missingFields(inputs, 'its option "key"', this.#key),
+        ...missingFields(inputs, 'its option "version"', listOf(this.#version)),
+      ],
+    };
   }
 
   /** @internal */
   protected async connect(context: TopologyContext): Promise<Writer<TableItem>> {
     const key = this.#key;
-    checkInputsHave(context, 'key', key);
-    checkInputsHave(context, 'version', listOf(this.#version));
     const onAws = async (name: string): Promise<TableTarget> =>
       new (await import('./aws-table.js')).AwsTable(name, key).checkKey(context.signal);
     return new TableWriter(await reach(context, this.#table, key, onAws), key, this.#version);

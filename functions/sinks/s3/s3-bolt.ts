@@ -1,8 +1,9 @@
 import type { TopologyContext } from '../../../shared/api/context.js';
 import type { Resource } from '../../../shared/api/resource.js';
 import type { Row } from '../../../shared/api/tuple.js';
+import { missingFields } from '../../../shared/plan/input-fields.js';
 import { TRAITS, type Traits } from '../../../shared/plan/traits.js';
-import { checkInputsHave, checkOptions, fields, listOf, optional, resourceLike } from '../options.js';
+import { checkOptions, fields, listOf, optional, resourceLike } from '../options.js';
 import type { FieldName } from '../options.js';
 import { reach } from '../reach.js';
 import { SinkBolt, type Writer } from '../sink-bolt.js';
@@ -56,12 +57,14 @@ export class S3Bolt<I = Row> extends SinkBolt<I> {
 
   /** @internal */
   [TRAITS](): Traits {
-    return { needs: [{ type: 'bucket', resource: this.#bucket.name, access: 'write' }] };
+    return {
+      needs: [{ type: 'bucket', resource: this.#bucket.name, access: 'write' }],
+      inputFaults: (inputs) => missingFields(inputs, 'its option "partitionBy"', this.#layout.partitionBy),
+    };
   }
 
   /** @internal */
   protected async connect(context: TopologyContext): Promise<Writer<string>> {
-    checkInputsHave(context, 'partitionBy', this.#layout.partitionBy);
     const onAws = async (name: string): Promise<BucketTarget> =>
       new (await import('./aws-bucket.js')).AwsBucket(name);
     return new BucketWriter(await reach(context, this.#bucket, undefined, onAws), this.#layout);

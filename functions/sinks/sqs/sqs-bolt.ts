@@ -1,8 +1,9 @@
 import type { TopologyContext } from '../../../shared/api/context.js';
 import type { Resource } from '../../../shared/api/resource.js';
 import type { Row } from '../../../shared/api/tuple.js';
+import { missingFields } from '../../../shared/plan/input-fields.js';
 import { TRAITS, type Traits } from '../../../shared/plan/traits.js';
-import { checkInputsHave, checkOptions, FIELD, listOf, optional, resourceLike } from '../options.js';
+import { checkOptions, FIELD, listOf, optional, resourceLike } from '../options.js';
 import type { FieldName } from '../options.js';
 import { reach } from '../reach.js';
 import { SinkBolt, type Writer } from '../sink-bolt.js';
@@ -38,12 +39,14 @@ export class SqsBolt<I = Row> extends SinkBolt<I> {
 
   /** @internal */
   [TRAITS](): Traits {
-    return { needs: [{ type: 'queue', resource: this.#queue.name, access: 'write' }] };
+    return {
+      needs: [{ type: 'queue', resource: this.#queue.name, access: 'write' }],
+      inputFaults: (inputs) => missingFields(inputs, 'its option "groupId"', listOf(this.#groupField)),
+    };
   }
 
   /** @internal */
   protected async connect(context: TopologyContext): Promise<Writer<QueueMessage>> {
-    checkInputsHave(context, 'groupId', listOf(this.#groupField));
     const fifo = this.#groupField !== undefined;
     const onAws = async (url: string): Promise<QueueTarget> =>
       new (await import('./aws-queue.js')).AwsQueue(url);

@@ -1,7 +1,7 @@
 import { resource, TopologyError } from 'stormless';
 import { expect, test } from 'vitest';
 import { ConsoleBolt, DynamoDBBolt, S3Bolt, SqsBolt } from 'stormless/connectors';
-import { runSink, sinkTopology } from './harness.js';
+import { sinkTopology } from './harness.js';
 
 const out = resource('out');
 
@@ -37,8 +37,8 @@ test.each([
   ['version', () => new DynamoDBBolt({ table: out, key: 'id', version: 'usre' })],
   ['groupId', () => new SqsBolt({ queue: out, groupId: 'usre' })],
   ['partitionBy', () => new S3Bolt({ bucket: out, partitionBy: ['id', 'usre'] })],
-])('a misspelt field in "%s" stops the run', async (option, make) => {
-  await expect(runSink(make, [{ id: 1, user: 'a' }])).rejects.toThrow(
+])('a misspelt field in "%s" is refused when the topology is created', (option, make) => {
+  expect(() => sinkTopology(make, [{ id: 1, user: 'a' }])).toThrow(
     `has "usre" in its option "${option}", but stream "default" of "rows" has only: id, user. Did you mean "user"?`,
   );
 });

@@ -53,11 +53,6 @@ test('numbers, dates and ISO text are timestamps, and a tuple with anything else
   expect(run.failed('source')).toEqual([]);
 });
 
-test('a misspelt timestamp field dead-letters the tuple and names the fields', async () => {
-  const run = await complete(() => tumbling().withTimestampField('ta'), stamped(1));
-  expect(run.deadLetters()[0].reason).toContain('no timestamp field "ta" among: at, k, n');
-});
-
 test('a window that throws is retried, and its emits and puts count once', async () => {
   captureOutput();
   let failures = 3;
@@ -213,5 +208,5 @@ test.each([
   [() => new JoinBolt('source', 'k').select('att').withWindow(TEN), 'Did you mean "at"?'],
 ])('a mistake is refused with its remedy: %#', async (bolt, message) => {
   captureOutput();
-  await expect(complete(bolt, stamped(1))).rejects.toThrow(message);
+  await expect(async () => complete(bolt, stamped(1))).rejects.toThrow(message);
 });

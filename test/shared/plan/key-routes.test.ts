@@ -130,3 +130,18 @@ describe('a join with several tasks', () => {
     expect(() => build('text')).toThrow('takes stream "orders" of "shop"');
   });
 });
+
+test.each([
+  [
+    () => new Sum().withTimestampField('ta'),
+    '"ta" in withTimestampField, but stream "default" of "left" has only: k,',
+  ],
+  [() => new Sum().keyBy(['key']), '"key" in keyBy, but stream "default" of "right"'],
+  [
+    () => new JoinBolt('left', 'k').join('right', 'kk', 'left').select('n'),
+    'reads the field "kk", but "right" has',
+  ],
+  [() => new JoinBolt('left', 'k').join('right', 'k', 'left').select('n').keyBy(['key']), '"key" in keyBy'],
+])('a field that an input lacks is refused when the topology is created: %#', (bolt, message) => {
+  expect(() => wire(bolt, ['global', 'global'])).toThrow(message);
+});
