@@ -114,9 +114,12 @@ export class Route {
       if (!grouper) return target;
       throw this.#misuse(`cannot emitDirect to "${boltId}", which does not subscribe with directGrouping`);
     }
-    throw this.#misuse(
-      `has no subscriber with the task id ${String(taskId)}. Take ids from context.getComponentTasks(boltId)`,
-    );
+    const subscriber = this.#subscriptions.find(({ grouper }) => !grouper)?.boltId;
+    const advice =
+      subscriber === undefined
+        ? 'Subscribe a bolt by directGrouping. testBolt has none, so test this with completeTopology'
+        : `Take ids from context.getComponentTasks(${JSON.stringify(subscriber)})`;
+    throw this.#misuse(`has no subscriber with the task id ${String(taskId)}. ${advice}`);
   }
 
   /** Where a stored direct emit goes now, when its receiver may have fewer tasks or be gone. */

@@ -18,7 +18,14 @@ function describe(entry: string, { text, location }: Message): string {
   const file = location ? displayPath(resolve(dirname(entry), location.file)) : displayPath(entry);
   const place = location ? `${file}:${location.line}` : file;
   const unresolved = /^Could not resolve "(.*)"/.exec(text)?.[1];
-  if (unresolved === undefined) return `${place}: ${text.replace(/"running-copy:/, '"')}`;
+  const unknown = /^No matching export in "running-copy:(.*)" for import (".*")/.exec(text);
+  if (unknown) {
+    return (
+      `${place}: "${unknown[1]}" has no export ${unknown[2]}. Ready spouts and sinks are in "stormless/connectors", ` +
+      `and the rest in "stormless". docs/storm.md has the counterparts of Storm's classes.`
+    );
+  }
+  if (unresolved === undefined) return `${place}: ${text}`;
   const fix = /^[./]/.test(unresolved)
     ? 'Check the path.'
     : 'Install the package, or add the folder that holds it to "topology.classpath".';

@@ -13,6 +13,23 @@ export interface Author {
 }
 
 const MAX_DEPTH = 64;
+const RESERVED_KEY = /^(stormless|topology|storm)\./i;
+
+/** The module's configuration under the deployer's. */
+export function topologyConfOf(moduleConf: unknown, deployerConf: unknown, findings: Findings): Config {
+  const defaults = checkConf(moduleConf, { role: 'module', title: 'The topology' }, findings);
+  const given = checkConf(deployerConf, { role: 'deployer', title: 'The configuration' }, findings);
+  // A misspelt key of the user's own would leave the module's value in force, unnoticed.
+  const ownKeysOnlyIn = (conf: Config, other: Config): string[] =>
+    Object.keys(conf).filter((key) => !Object.hasOwn(other, key) && !RESERVED_KEY.test(key));
+  const unchanged = ownKeysOnlyIn(defaults, given);
+  for (const key of ownKeysOnlyIn(given, defaults)) {
+    const suggestion = didYouMean(key, unchanged);
+    if (suggestion)
+      findings.warn(`The configuration sets ${show(key)}, and the topology does not.${suggestion}`);
+  }
+  return { ...defaults, ...given };
+}
 
 /** Returns the entries that passed, with text converted to the type that its key takes. */
 export function checkConf(conf: unknown, author: Author, findings: Findings): Config {

@@ -2,7 +2,7 @@ import type { Config } from '../api/context.js';
 import { TopologyError } from '../api/errors.js';
 import { isTopology, type ComponentSpec, type StormTopology } from '../api/topology.js';
 import { MAX_TASKS, setting } from './config-schema.js';
-import { checkConf } from './config.js';
+import { topologyConfOf } from './config.js';
 import { deduplicationOf } from './exactly-once.js';
 import { Findings, show } from './findings.js';
 import { withFusion } from './fusion.js';
@@ -34,10 +34,7 @@ export function checkTopology(topology: StormTopology): void {
 }
 
 function draw(topology: StormTopology, deployerConf: Config, findings: Findings): Plan {
-  const conf = {
-    ...checkConf(topology.conf, { role: 'module', title: 'The topology' }, findings),
-    ...checkConf(deployerConf, { role: 'deployer', title: 'The configuration' }, findings),
-  };
+  const conf = topologyConfOf(topology.conf, deployerConf, findings);
   const settings = topologySettingsOf(conf, findings);
   const specs = checkIds(topology.components, findings);
   const inspected = new Map(specs.map((spec) => [spec.id, inspectComponent(spec, conf, findings)]));

@@ -55,10 +55,15 @@ export class Feeds {
 
   /** Throws for a component that cannot be fed. */
   of(spoutId: string): Feed {
-    const { id } = componentOf(this.#plan, spoutId);
+    const { id, needs } = componentOf(this.#plan, spoutId);
     const feed = this.#bySpout.get(id);
     if (this.#stopped) throw new TopologyError('This topology has been killed. Submit it again to feed it.');
     if (feed) return feed;
+    if (needs.some(({ type }) => type === 'files')) {
+      throw new TopologyError(
+        `"${id}" cannot be fed, because it reads files. Give it the option "path", or -c input=FILE.`,
+      );
+    }
     const others =
       this.#bySpout.size > 0
         ? `Feed one of: ${[...this.#bySpout.keys()].join(', ')}.`

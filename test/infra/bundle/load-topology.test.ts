@@ -79,7 +79,7 @@ test.each([
   [`import './absent.js';`, /Cannot find the import "\.\/absent\.js"\. Check the path/],
   [
     `import { Bolt } from 'stormless'; Bolt();`,
-    /topology\.ts:1: No matching export in "stormless" for import "Bolt"/,
+    /topology\.ts:1: "stormless" has no export "Bolt"\. Ready spouts and sinks are in/,
   ],
   ['export const topology = 1;', /has no default export/],
   ['', /has no default export/],

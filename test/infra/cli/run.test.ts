@@ -57,7 +57,6 @@ test.each([
   ['an unknown component', { wiring: 'shuffleGrouping("linse")' }, /"linse".*Did you mean "lines"/],
   ['an unknown stream', { wiring: 'shuffleGrouping("lines", "other")' }, /"other"/],
   ['an unknown field', { wiring: 'fieldsGrouping("lines", ["lien"])' }, /"lien".*Did you mean "line"/],
-  ['a wrong number of values', { execute: 'collector.emit([1, 2])' }, /"show".*2 values/],
 ])('%s gives one message and code 1', async (_, change, message) => {
   const { code, stdout, stderr } = await stormless(...project(change), '--drain');
   expect(stderr).toMatch(/^stormless: /);
@@ -66,9 +65,24 @@ test.each([
   expect([code, stdout]).toEqual([1, '']);
 });
 
+test.each([
+  ['collector.emit([1, 2])', /"show".*2 values/],
+  ['input.get("lien")', /Did you mean "line"/],
+])('the misuse %s is told with its line', async (execute, message) => {
+  const { code, stderr } = await stormless(...project({ execute }), '--drain');
+  expect(stderr).toMatch(message);
+  expect(stderr).toMatch(/^stormless: .*\n {4}at Show\.execute .*topology\.ts:6:\d+\)\n$/);
+  expect(code).toBe(1);
+});
+
 test('a missing module is named', async () => {
   const { code, stderr } = await stormless('run', 'nope.ts');
   expect([code, stderr]).toEqual([1, expect.stringMatching(/^stormless: .*nope\.ts.*\n$/)]);
+});
+
+test('feeding a file spout says how to give it a file', async () => {
+  const { code, stderr } = await stormless(...project({}), '--drain', '--feed', 'lines=README.md');
+  expect([code, stderr]).toEqual([1, expect.stringContaining('-c input=FILE')]);
 });
 
 test('Ctrl-C drains a run in real time', async () => {

@@ -24,6 +24,13 @@ test("text from a command line is converted for known keys, and the user's keys 
   expect(plan.settings.workers).toBe(4);
 });
 
+test("a deployer's key that is nearly one of the module's earns a warning, unless that one is set too", () => {
+  const warnings = (given) => planOf(nothing, { input: 'a' }, given).warnings;
+  expect(warnings({ inptu: 'b' })).toEqual([expect.stringMatching(/"inptu".*Did you mean "input"/)]);
+  expect(warnings({ input: 'b', input2: 'c', output: 'd' })).toEqual([]);
+  expect(warnings({ output: 'd' })).toEqual([]);
+});
+
 test('null restores the default', () => {
   expect(planOf(nothing, { 'stormless.max.hops': 5 }, { 'stormless.max.hops': null }).settings.maxHops).toBe(
     1000,
