@@ -1,10 +1,7 @@
 // npx tsx test/formats/record.ts NAME. Run it when a format's version rises, and keep the older fixtures.
 import { writeFileSync } from 'node:fs';
-import { logPartition } from '../../shared/plan/names.js';
-import { encodeChanges } from '../../functions/state/changes.js';
-import { LogReader } from '../../functions/state/log-reader.js';
 import { start } from '../functions/engine/parts.js';
-import { watchStores } from './stored.js';
+import { takeSnapshot, watchStores } from './stored.js';
 import { CONF, storingTopology } from './topology.js';
 
 const { run } = start(storingTopology(true), { conf: CONF });
@@ -15,16 +12,7 @@ const countQueue = [...cloud.queueListeners.keys()].find((queue) => queue.starts
 const failing = async () => (await run.state('in')).get('next') > 21 && hasEnvelope(countQueue);
 while (!(await failing())) await run.advance(5);
 await run.stop();
-
-// A log this short has no snapshot yet, so one is made of it as the engine would.
-const log = new LogReader(logPartition('count', 0));
-await log.refresh(cloud);
-const baseBlob = `state/${log.partition}/snapshot`;
-await cloud.blobs.put(baseBlob, encodeChanges('snapshot', log.ledger.whole()));
-await cloud.state.update(
-  { partition: log.partition, sort: log.sequence },
-  { set: { base: log.sequence, baseBlob } },
-);
+await takeSnapshot(run, 'count');
 
 writeFileSync(new URL(`fixtures/${process.argv[2]}.json`, import.meta.url), `${await dump()}\n`, {
   flag: 'wx',

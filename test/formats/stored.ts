@@ -1,5 +1,7 @@
 // Everything that a run has stored, as JSON, and back into the mocks.
-import { DEAD_LETTER_QUEUE, queuesOfTask, TIMER_QUEUE } from '../../shared/plan/names.js';
+import { encodeChanges, noChanges } from '../../functions/state/changes.js';
+import { LogReader } from '../../functions/state/log-reader.js';
+import { DEAD_LETTER_QUEUE, logPartition, queuesOfTask, TIMER_QUEUE } from '../../shared/plan/names.js';
 
 const toJson = (_key, value) => {
   if (value instanceof Set) return { $set: [...value] };
@@ -14,6 +16,7 @@ const plain = (item) =>
   );
 const fromJson = (_key, value) =>
   value?.$set ? new Set(value.$set) : value?.$bytes ? Buffer.from(value.$bytes, 'base64') : value;
+const asStored = ({ body, receiveCount }) => (receiveCount > 0 ? { body, receiveCount } : body);
 
 /** Call before the run starts. The result gives the JSON of what is stored at that moment. */
 export function watchStores({ cloud, plan }) {
@@ -49,7 +52,7 @@ export function watchStores({ cloud, plan }) {
       blobs: await Promise.all(
         [...keys.blobs].map(async (key) => [key, plain({ bytes: await cloud.blobs.get(key) })]),
       ),
-      queues: queues.map((queue) => [queue, [...cloud.queues.peek(queue)].map(({ body }) => body)]),
+      queues: queues.map((queue) => [queue, [...cloud.queues.peek(queue)].map(asStored)]),
     };
     return JSON.stringify(stored, toJson);
   };
@@ -61,11 +64,25 @@ export async function restore({ cloud }, stored) {
   for (const table of ['acker', 'state'])
     for (const [key, item] of stored[table]) await cloud[table].create(key, item);
   for (const [key, { bytes }] of stored.blobs) await cloud.blobs.put(key, bytes);
-  for (const [queue, bodies] of stored.queues) {
-    for (const [at, body] of bodies.entries()) {
-      await cloud.queues.send(queue, [
-        queue === TIMER_QUEUE ? { body } : { body, groupId: 'task', deduplicationId: `restored-${at}` },
-      ]);
+  for (const [queue, messages] of stored.queues) {
+    for (const message of messages) {
+      const { body = message, receiveCount = 0 } = message;
+      cloud.queues.restore(queue, { body, receiveCount, groupId: 'task', visibleAtMs: 0 });
     }
   }
+}
+
+/** A short log has no snapshot yet, so one is made as the engine would: the next entry names it, and has `more`. */
+export async function takeSnapshot({ cloud }, componentId, more = (_base) => ({})) {
+  const log = new LogReader(logPartition(componentId, 0));
+  await log.refresh(cloud);
+  const { partition, sequence: base, ledger } = log;
+  const { v, writer, open, settled } = log.head;
+  const baseBlob = `state/${partition}/snapshot-${base}-${writer}`;
+  await cloud.blobs.put(baseBlob, encodeChanges('snapshot', ledger.whole()));
+  const data = encodeChanges('log-entry', noChanges(ledger.notes));
+  await cloud.state.create(
+    { partition, sort: base + 1 },
+    { v, writer, open, settled, data, base, baseBlob, ...more(base) },
+  );
 }

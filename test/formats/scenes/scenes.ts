@@ -1,0 +1,163 @@
+// Small topologies, each caught at a moment when it has stored something that few runs do. Changing one
+// would make its fixtures meaningless. `before` is true for the run that is recorded, and `seen` gets what
+// the bolts do. A scene is recorded once `begin` has run and `reached` holds for what is stored.
+import { FailedError, JoinBolt, PermanentError, resource, TopologyBuilder } from 'stormless';
+import { SqsSpout } from 'stormless/connectors';
+import { basic, chain, counter, range, stateful } from '../../functions/engine/parts.js';
+import { takeSnapshot } from '../stored.js';
+
+export const MINUTE_MS = 60_000;
+export const LEASE_MS = 3000;
+export const LONG_TEXT = range(50).map(Math.sin).join();
+
+/** With no message ids nothing is replayed, so their envelope is the only copy. */
+const untracked = (values) =>
+  counter(0, {
+    nextTuple() {
+      if (this.state.get('sent')) return;
+      this.state.put('sent', true);
+      for (const n of values) this.collector.emit({ n });
+    },
+  });
+
+const slow = (seen) =>
+  basic(async function (input) {
+    await this.context.sleep(2000);
+    seen.push(input.get('n'));
+  });
+
+const ackerItems = ({ acker }, sort) => acker.filter(([key]) => key.sort === sort).map(([, item]) => item);
+
+let dying = false;
+
+/** Once `dying` is set, the process dies at its next write. */
+function makeMortal({ cloud }) {
+  for (const [table, method] of [
+    [cloud.state, 'create'],
+    [cloud.acker, 'update'],
+  ]) {
+    const request = table[method].bind(table);
+    table[method] = (...args) => (dying ? ((dying = false), new Promise(() => {})) : request(...args));
+  }
+}
+
+function alarms(afterMs, onTimer) {
+  function execute(input) {
+    this.context.timers.set({ n: input.get('n') }, this.context.now() + afterMs * (input.get('n') + 1));
+  }
+  return basic(execute, { ...stateful, onTimer });
+}
+
+export const SCENES = {
+  deferred: {
+    topology: (before, seen) =>
+      chain(() => new SqsSpout({ queue: resource('queue'), fields: ['n'] }), {
+        check: basic((input) => {
+          const n = input.get('n');
+          if (before) throw n === 3 ? new PermanentError('a dead letter') : new FailedError('deferred');
+          seen.push(n);
+        }),
+      }),
+    async begin(run) {
+      for (const n of [1, 2, 3]) {
+        await run.feeds.feed('in', [{ n }]);
+        await run.advance(10_000);
+      }
+    },
+    reached: ({ queues }) => new Map(queues).get('timers').length === 2,
+    /** A parcel long enough for a blob would make a large fixture, so two short ones are moved there. */
+    amend(stored) {
+      const queues = new Map(stored.queues);
+      for (const [queue, blob] of [
+        ['timers', 'transit/deferred'],
+        ['dead-letters.fifo', 'dead-letters/letter'],
+      ]) {
+        const bodies = queues.get(queue);
+        bodies[0] = bodies[0].replace(/"parcel":"([^"]+)"/, (_, $bytes) => {
+          stored.blobs.push([blob, { bytes: { $bytes } }]);
+          return `"blob":"${blob}"`;
+        });
+      }
+    },
+  },
+
+  inTransit: {
+    conf: { 'stormless.message.max.bytes': 1024 },
+    topology: (_before, seen) => chain(untracked([LONG_TEXT]), { slow: slow(seen) }),
+    reached: ({ queues }) => JSON.stringify(queues).includes('"@transit/'),
+  },
+
+  handedBack: {
+    topology: (_before, seen) => chain(untracked(range(5)), { slow: slow(seen) }),
+    reached: (stored) => ackerItems(stored, 1).some(({ cursor }) => cursor === 3),
+  },
+
+  deadlyEnvelope: {
+    topology: (before, seen) =>
+      chain(untracked([7]), {
+        killer: basic((input) => {
+          dying = before;
+          seen.push(input.get('n'));
+        }, stateful),
+      }),
+    begin: makeMortal,
+    reached: (stored) => ackerItems(stored, 1).length > 0,
+  },
+
+  deadlyTimer: {
+    topology: (before, seen) =>
+      chain(counter(2), {
+        killer: alarms(2 * MINUTE_MS, ({ n }) => {
+          dying = before && n === 0;
+          seen.push(n);
+        }),
+      }),
+    begin: makeMortal,
+    reached: (stored) => ackerItems(stored, 2).some(({ running }) => running?.size === 2),
+  },
+
+  timers: {
+    topology: (_before, seen) =>
+      chain(counter(2), { alarms: alarms(10 * MINUTE_MS, ({ n }) => void seen.push(n)) }),
+    begin: (run) => run.advance(1000),
+  },
+
+  join: {
+    topology(before, seen) {
+      const builder = new TopologyBuilder();
+      builder.setSpout('left', counter(3));
+      builder.setSpout('right', counter(before ? 1 : 2));
+      const join = () =>
+        new JoinBolt('left', 'n')
+          .leftJoin('right', 'n', 'left')
+          .select('left:n, right:n')
+          .withTumblingWindow({ hours: 1 });
+      builder.setBolt('join', join).fieldsGrouping('left', ['n']).fieldsGrouping('right', ['n']);
+      builder
+        .setBolt(
+          'sink',
+          basic((input) => void seen.push(input.getValues())),
+        )
+        .shuffleGrouping('join');
+      return builder.createTopology();
+    },
+    begin: (run) => run.advance(1000),
+  },
+
+  housekeeping: {
+    topology: (before) =>
+      chain(counter(before ? 3 : 5), {
+        sum: basic(function (input) {
+          this.state.put('sum', this.state.get('sum', 0) + input.get('n'));
+        }, stateful),
+      }),
+    async begin(run) {
+      await run.advance(1000);
+      await takeSnapshot(run, 'sum', (retired) => ({
+        retired,
+        retiredAtMs: run.now() - 61 * MINUTE_MS,
+        leaseUntilMs: run.now() + LEASE_MS,
+      }));
+    },
+  },
+};
