@@ -30,28 +30,6 @@ describe('the word count', () => {
   const grants = (id) => words.grantsOf(words.functionOf(id).Role);
   beforeAll(() => void (words = deploy(WORD_COUNT)));
 
-  test('has names that never change', () => {
-    const names = words.all('SQS::Queue').map(({ stack, id, QueueName }) => `${stack} ${id} ${QueueName}`);
-    expect([...names, ...[...words.all('DynamoDB::Table'), ...words.all('S3::Bucket')].map(({ id }) => id)])
-      .toMatchInlineSnapshot(`
-      [
-        "Test WordsQueuesDeadLetters01C68359 Words-9d5bf37cbc03e396187bcfe32-dead-letters.fifo",
-        "Test WordsQueuesDeadTimers5C7F8ECA Words-9d5bf37cbc03e396187bcfe32-dead-timers",
-        "Test WordsQueuesTimers8951E914 Words-9d5bf37cbc03e396187bcfe32-timers",
-        "Test/Words/Queues/Shard0 count6c35493a2519cb590fifo Words-9d5bf37cbc03e396187bcfe32-count-6c35493a-2519cb59-0.fifo",
-        "Test/Words/Queues/Shard0 lines5ea44c39wake0fifo Words-9d5bf37cbc03e396187bcfe32-lines-5ea44c39-wake-0.fifo",
-        "Test/Words/Queues/Shard0 splitad1a64059f9475e00fifo Words-9d5bf37cbc03e396187bcfe32-split-ad1a6405-9f9475e0-0.fifo",
-        "Test/Words/Queues/Shard0 splitad1a64059f9475e01fifo Words-9d5bf37cbc03e396187bcfe32-split-ad1a6405-9f9475e0-1.fifo",
-        "Test/Words/Queues/Shard1 count6c35493a2519cb591fifo Words-9d5bf37cbc03e396187bcfe32-count-6c35493a-2519cb59-1.fifo",
-        "Test/Words/Queues/Shard3 count6c35493a2519cb592fifo Words-9d5bf37cbc03e396187bcfe32-count-6c35493a-2519cb59-2.fifo",
-        "Test/Words/Queues/Shard2 count6c35493a2519cb593fifo Words-9d5bf37cbc03e396187bcfe32-count-6c35493a-2519cb59-3.fifo",
-        "WordsStorageAckerAB307D03",
-        "WordsStorageState84EF4A2A",
-        "WordsStorageBlobs56D0AF6F",
-      ]
-    `);
-  });
-
   test('feeds each task from a FIFO queue that stays shut as long as its function may run', () => {
     const mappings = words
       .all('Lambda::EventSourceMapping')

@@ -96,11 +96,9 @@ test('distinct message ids give distinct tuple ids, and equal ones equal ids', (
 });
 
 test('tuple ids are stored format', () => {
-  expect([7, 'log.txt:1042', { shard: 1 }].map((id) => childId(idOf(id), SALT, 2))).toMatchInlineSnapshot(`
-    [
-      "9854ad174e1b9498ead0b18e07",
-      "a0b7619cd4cb675cf8db58372a",
-      "07816b563f2c4f915db76438ff",
-    ]
-  `);
+  expect([7, 'log.txt:1042', { shard: 1 }].map((id) => childId(idOf(id), SALT, 2))).toEqual([
+    '9854ad174e1b9498ead0b18e07',
+    'a0b7619cd4cb675cf8db58372a',
+    '07816b563f2c4f915db76438ff',
+  ]);
 });

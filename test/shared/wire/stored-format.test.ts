@@ -6,6 +6,7 @@ import { ByteReader } from '../../../shared/wire/bytes.js';
 import { readColumn, writeColumn } from '../../../shared/wire/columns.js';
 import { frame, unframe } from '../../../shared/wire/frame.js';
 import { mapKeyOf } from '../../../shared/wire/keys.js';
+import { routingHash } from '../../../shared/wire/lineage.js';
 import { SeenIds } from '../../../shared/wire/seen-ids.js';
 import { decodeValue, encodeValue, freeze } from '../../../shared/wire/values.js';
 import { hex, Point, written } from './arbitraries.js';
@@ -60,6 +61,11 @@ test('seen ids are stored as they always were', () => {
   for (const set of [seen, SeenIds.read(new ByteReader(stored))]) {
     expect(hex(written((writer) => set.write(writer)))).toBe(hex(stored));
   }
+});
+
+test('a replay is routed as its first try was', () => {
+  expect(routingHash({ a: 1, b: 2, c: 3, slot: 4 }, 5)).toBe(3864466681);
+  expect(routingHash({ a: -1, b: 0x7fffffff, c: 123456789, slot: 255 }, 2_000_000)).toBe(4003451778);
 });
 
 test('each kind of frame keeps its first byte', () => {
