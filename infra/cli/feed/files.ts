@@ -49,9 +49,9 @@ export function readStreamed(
 }
 
 export async function* readRecords(path: string): AsyncGenerator<FeedChunk> {
-  if (path === STDIN) return yield* readStreamed('stdin', process.stdin);
   try {
-    for (const file of await filesAt(path)) yield* chunksOf(file.name, await openContent(file));
+    if (path === STDIN) yield* readStreamed('stdin', process.stdin);
+    else for (const file of await filesAt(path)) yield* chunksOf(file.name, await openContent(file));
   } catch (error) {
     rethrowForUser(error);
   }
