@@ -167,9 +167,10 @@ describe('the word count', () => {
       for (const [, name] of readFileSync(join(folder, file), 'utf8').matchAll(/(?:from|import)"\.\/(.+?)"/g))
         loaded.add(name);
     }
-    const maps = [...loaded].map((file) => readFileSync(join(folder, `${file}.map`), 'utf8')).join();
-    expect(maps).toContain('functions/ports');
-    expect(maps).not.toContain('@aws-sdk/client-');
+    const holdsClient = (file) =>
+      /AmazonSQS|AmazonS3|DynamoDB_20120810/.test(readFileSync(join(folder, file), 'utf8'));
+    expect([...loaded].filter(holdsClient)).toEqual([]);
+    expect(readdirSync(folder).filter((file) => file.endsWith('.mjs') && holdsClient(file))).not.toEqual([]);
   });
 
   test('synthesizes the same again, so nothing unchanged is redeployed', () => {
