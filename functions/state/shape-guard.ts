@@ -25,8 +25,8 @@ export async function guardShape(table: Table, component: ComponentPlan): Promis
   let [item] = await table.get([key]);
   if (!item && (await table.create(key, { v: SHAPE_VERSION, shape: text })) === 'taken')
     [item] = await table.get([key]);
-  if (!item || item.shape === text) return;
+  if (!item) return;
   const conflict = shapeConflict(component.id, readShape(item), shape);
   if (conflict) throw new TopologyError(conflict);
-  await table.update(key, { set: { shape: text } });
+  if (item.shape !== text) await table.update(key, { set: { shape: text } });
 }
