@@ -2,6 +2,7 @@
 // still have landed. No port retries: the engine does, within its deadline.
 import type { LogLevel } from '../shared/api/context.js';
 import type { Tuple } from '../shared/api/tuple.js';
+import type { Lineage } from '../shared/wire/lineage.js';
 
 export interface Ports {
   readonly queues: Queues;
@@ -147,6 +148,8 @@ export interface Monitor {
 }
 
 export interface Tap {
+  /** False if what is anchored to this tuple is of no interest, which spares making its ids. */
+  follows?(anchor: Lineage): boolean;
   /** `parents` are the ids of its anchors. A stateful bolt's emits are seen once committed. */
   emitted(task: TaskRef, tuple: Tuple, parents: readonly string[]): void;
   acked(task: TaskRef, messageId: unknown): void;

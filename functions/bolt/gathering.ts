@@ -48,7 +48,8 @@ export class Gathering implements Effects {
     const parent = more.length === 0 ? anchor : joined(anchor, more);
     this.output.add(targets, values, route.row.sizeBytes, parent, ordinal);
     this.counts.add(route);
-    if (route.observed) route.observe(values, anchor, ordinal, idsOf(anchor, more));
+    if (route.observed && route.follows(anchor, more))
+      route.observe(values, anchor, ordinal, idsOf(anchor, more));
     return targets;
   }
 

@@ -110,7 +110,8 @@ export class Transaction implements Effects {
     more: readonly InboundTuple[],
   ): Targets {
     this.#uncounted[this.#uncountedLength++] = route;
-    if (!route.hasSubscribers && !route.observed) return NO_TARGETS;
+    const observed = route.observed && route.follows(anchor, more);
+    if (!route.hasSubscribers && !observed) return NO_TARGETS;
     const emission = new Emission(route.stream, values, true, undefined, direct?.lanes[0]?.address);
     setCounted(emission, this.#series, this.#emitted++);
     const targets = direct ?? route.choose(values, emission, 0);
@@ -119,7 +120,7 @@ export class Transaction implements Effects {
       this.emissions.push(emission);
       this.#emittedBytes += route.row.sizeBytes;
     }
-    if (route.observed) {
+    if (observed) {
       this.#observations.push({
         route,
         emission,

@@ -43,6 +43,11 @@ interface Subscription {
   readonly targets: readonly Targets[];
 }
 
+/** Copies of one emit need ids of their own, and so do equal message ids of two spout tasks. */
+export function idSaltOf(emitter: ComponentPlan, taskIndex: number, stream: string, copy: number): Hash96 {
+  return hashParts(emitter.id, stream, emitter.kind === 'spout' && !emitter.globalIds ? taskIndex : -1, copy);
+}
+
 /** One output stream of one task. */
 export class Route {
   readonly stream: StreamPlan;
@@ -133,6 +138,12 @@ export class Route {
     return childId(parent, this.#salt, ordinal);
   }
 
+  /** Of a route that is `observed`: whether that goes for a bolt's emit with these anchors. */
+  follows(anchor: Lineage, more: readonly Lineage[]): boolean {
+    if (more.length > 0 || this.#environment.component.settings.debug) return true;
+    return this.#monitor.tap?.follows?.(anchor) ?? true;
+  }
+
   observe(values: readonly Frozen[], parent: Lineage, ordinal: number, anchorIds: readonly string[]): void {
     const tuple = new DetachedTuple(this.#source, this.idOf(parent, ordinal), values);
     this.#monitor.tap?.emitted(this.#task, tuple, anchorIds);
@@ -141,11 +152,8 @@ export class Route {
     }
   }
 
-  /** Copies of one emit need ids of their own, and so do equal message ids of two spout tasks. */
   #saltOf(copy: number): Hash96 {
-    const { kind, globalIds } = this.#environment.component;
-    const task = kind === 'spout' && !globalIds ? this.#task.taskIndex : -1;
-    return hashParts(this.#source.component, this.#source.stream, task, copy);
+    return idSaltOf(this.#environment.component, this.#task.taskIndex, this.#source.stream, copy);
   }
 
   #targetFor(bolt: ComponentPlan, input: InputPlan, index: number, number: number): Targets {

@@ -16,6 +16,7 @@ export function silenceableMonitor(
     metric: (task, name, value) => void (isAlive() && monitor.metric(task, name, value)),
     activity: (task, activity) => void (isAlive() && monitor.activity(task, activity)),
     tap: tap && {
+      follows: tap.follows?.bind(tap),
       emitted: (task, tuple, parents) => void (isAlive() && tap.emitted(task, tuple, parents)),
       acked: (task, messageId) => void (isAlive() && tap.acked(task, messageId)),
       failed: (task, messageId, reason) => void (isAlive() && tap.failed(task, messageId, reason)),

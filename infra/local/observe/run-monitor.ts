@@ -76,6 +76,7 @@ export class RunMonitor implements CloudMonitor {
     );
     if (taps.length === 0) return;
     this.tap = {
+      follows: taps.length === 1 ? taps[0]!.follows?.bind(taps[0]) : undefined,
       emitted: (task, tuple, parents) => {
         this.#countEmits(task, 1);
         for (const tap of taps) tap.emitted(task, tuple, parents);

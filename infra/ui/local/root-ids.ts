@@ -1,14 +1,15 @@
+import { idSaltOf } from '../../../functions/emit/route.js';
 import type { ComponentPlan } from '../../../shared/plan/plan.js';
-import { childId, hashParts, setFromMessageId, type Hash96 } from '../../../shared/wire/lineage.js';
+import { childId, setFromMessageId, type Hash96 } from '../../../shared/wire/lineage.js';
 
 /** An ack names a message id and not a tuple. This makes the tuple's id from it, as the spout's routes do. */
 export class RootIds {
   /** By task, one for each stream. */
   readonly #salts: readonly Hash96[][];
 
-  constructor({ id, tasks, streams, globalIds }: ComponentPlan) {
-    this.#salts = Array.from({ length: tasks }, (_, taskIndex) =>
-      streams.map((stream) => hashParts(id, stream.id, globalIds ? -1 : taskIndex, 0)),
+  constructor(spout: ComponentPlan) {
+    this.#salts = Array.from({ length: spout.tasks }, (_, taskIndex) =>
+      spout.streams.map((stream) => idSaltOf(spout, taskIndex, stream.id, 0)),
     );
   }
 

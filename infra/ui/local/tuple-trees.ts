@@ -1,8 +1,9 @@
-// Follows a sample of the spouts' tuples. For every other tuple it does one lookup and keeps nothing.
+// Follows a sample of the spouts' tuples. For every other tuple it looks at one counter.
 import { performance } from 'node:perf_hooks';
 import type { Tap, TaskRef } from '../../../functions/ports.js';
 import type { Tuple } from '../../../shared/api/tuple.js';
 import type { Plan } from '../../../shared/plan/plan.js';
+import type { Lineage } from '../../../shared/wire/lineage.js';
 import type { RootView, TreeView, TupleView } from '../snapshot.js';
 import { clip, valuesText } from '../text.js';
 import { RootIds } from './root-ids.js';
@@ -38,10 +39,21 @@ function rootViewOf({ root, outcome }: Tree): RootView {
   return { ...root, outcome };
 }
 
+/** Sixteen bits of an id, which a lineage gives with no text being made. */
+function bucketOf({ a, slot }: Pick<Lineage, 'a' | 'slot'>): number {
+  return (a ^ slot) & 0xffff;
+}
+
+function bucketOfId(id: string): number {
+  return bucketOf({ a: parseInt(id.slice(0, 8), 16), slot: parseInt(id.slice(-2), 16) });
+}
+
 export class TupleTrees implements Tap {
   readonly #samples = new Map<string, Sample>();
   /** By the id of any tuple in them. A tuple with several anchors may be in several. */
   readonly #trees = new Map<string, Set<Tree>>();
+  /** How many of those ids fall in each bucket. */
+  readonly #buckets = new Uint32Array(0x10000);
   readonly #now: () => number;
   #taken = 0;
 
@@ -49,6 +61,10 @@ export class TupleTrees implements Tap {
     this.#now = now;
     for (const spout of components.filter(({ kind }) => kind === 'spout'))
       this.#samples.set(spout.id, { rootIds: new RootIds(spout), trees: [], takenAtMs: -Infinity });
+  }
+
+  follows(anchor: Lineage): boolean {
+    return this.#buckets[bucketOf(anchor)] !== 0;
   }
 
   emitted(task: TaskRef, tuple: Tuple, parents: readonly string[]): void {
@@ -98,7 +114,7 @@ export class TupleTrees implements Tap {
     };
     sample.trees.push(tree);
     sample.takenAtMs = this.#now();
-    this.#trees.set(root.id, new Set([tree]));
+    this.#index(root.id, tree);
   }
 
   #grow(tree: Tree, parent: string, task: TaskRef, tuple: Tuple): void {
@@ -109,14 +125,21 @@ export class TupleTrees implements Tap {
       return;
     }
     tree.descendants.set(tuple.id, { ...viewOf(task, tuple), parent });
-    this.#trees.set(tuple.id, (this.#trees.get(tuple.id) ?? new Set<Tree>()).add(tree));
+    this.#index(tuple.id, tree);
+  }
+
+  #index(id: string, tree: Tree): void {
+    if (!this.#trees.has(id)) this.#buckets[bucketOfId(id)]!++;
+    this.#trees.set(id, (this.#trees.get(id) ?? new Set<Tree>()).add(tree));
   }
 
   #forget(tree: Tree): void {
     for (const id of [tree.root.id, ...tree.descendants.keys()]) {
       const trees = this.#trees.get(id);
       trees?.delete(tree);
-      if (trees?.size === 0) this.#trees.delete(id);
+      if (trees?.size !== 0) continue;
+      this.#trees.delete(id);
+      this.#buckets[bucketOfId(id)]!--;
     }
   }
 

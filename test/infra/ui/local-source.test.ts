@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { loadTopology } from '../../../infra/bundle/load-topology.js';
 import { startLocalRun } from '../../../infra/local/local-run.js';
 import { withSources } from '../../../infra/local/sources.js';
@@ -88,6 +88,16 @@ test('trees are sampled, cut short and forgotten', async () => {
   expect(tap.roots()).toHaveLength(TREES_PER_SPOUT);
   expect(tap.roots()[0].values).toBe(`{ line: 'line${TREES_PER_SPOUT}' }`);
   expect(tap.tree(oldest.id)).toBeUndefined();
+});
+
+test('a bolt makes no ids for the tuples outside the sample', async () => {
+  const tap = new TupleTrees(plan, () => 0);
+  const emitted = vi.spyOn(tap, 'emitted');
+  const lines = Array.from({ length: 1000 }, (_, at) => [`line${at}`]);
+  await drained(withSources(topology, { lines }).topology, { tap });
+  const ofBolts = emitted.mock.calls.filter(([{ component }]) => component !== 'lines');
+  expect(ofBolts.length).toBeGreaterThanOrEqual(2 * TREES_PER_SPOUT);
+  expect(ofBolts.length).toBeLessThan(3 * TREES_PER_SPOUT);
 });
 
 test("repeats of an error are counted, and a noisy component does not push out another's", () => {
