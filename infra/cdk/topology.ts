@@ -13,6 +13,7 @@ import { addManifest } from './manifest.js';
 import { addAlarms, addDashboard, deadLetterMetric } from './monitoring.js';
 import { Naming } from './naming.js';
 import { withOverrides } from './overrides.js';
+import { checkPropNames } from './prop-names.js';
 import type { TopologyComponent, TopologyProps } from './props.js';
 import { Queues } from './queues.js';
 import { checkPlanSize, checkStackSize, checkTemplateSize } from './quotas.js';
@@ -39,6 +40,7 @@ export class Topology extends Construct {
 
   constructor(scope: Construct, id: string, props: TopologyProps) {
     super(scope, id);
+    checkPropNames(props);
     const naming = new Naming(this);
     const tokens = new ConfTokens(props.conf ?? {});
     const outdir = resolve(Stage.of(this)?.outdir ?? 'cdk.out', `stormless.${naming.topology}`);
