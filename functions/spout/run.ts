@@ -1,6 +1,7 @@
 // A run is one invocation of a scheduled spout: open, read while there is room, watch the roots, drain,
 // close. It stops reading a message timeout before its end, so every tuple is acked or failed on the
 // instance that emitted it, and timeouts need no sweeper.
+import { keepsItsOwnTime } from '../../shared/plan/lookup.js';
 import { freshLabel, Parcel } from '../../shared/wire/parcel.js';
 import type { Invocation } from '../invocation.js';
 import { sendDeadLetters } from '../replay/dead-letters.js';
@@ -215,7 +216,8 @@ export class Run {
       }
       if (buffer.length > emissions + casualties) continue;
       this.dry = true;
-      this.#finds = buffer.length > lengthBefore ? this.#finds + 1 : 0;
+      const looksAgain = buffer.length > lengthBefore && !keepsItsOwnTime(invocation.component);
+      this.#finds = looksAgain ? this.#finds + 1 : 0;
       this.#dryAtMs = startMs;
       return;
     }

@@ -1,7 +1,7 @@
 // Decides whether a wake-up deserves a run, and after the run, when the task must wake again.
+import { keepsItsOwnTime } from '../../shared/plan/lookup.js';
 import { controlQueue } from '../../shared/plan/names.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
-import { DEFAULT_SCHEDULE } from '../../shared/plan/traits.js';
 import { encodeControl } from '../../shared/wire/control.js';
 import type { Control } from '../../shared/wire/control.js';
 import { Parcel } from '../../shared/wire/parcel.js';
@@ -64,14 +64,6 @@ export async function wakeSpout(
   await run.checkpoints.commit(run.dispatcher.retries, { ...notes, alarm }, unread);
   await arm(invocation, alarm, before, redelivered);
   if (resumeNow) await resume(invocation);
-}
-
-/** A spout with a schedule of its own is read when that says so, and at no other time. */
-function keepsItsOwnTime({ trigger, conf }: ComponentPlan): boolean {
-  return (
-    'stormless.spout.schedule' in conf ||
-    (trigger?.type === 'schedule' && trigger.expression !== DEFAULT_SCHEDULE)
-  );
 }
 
 function asksToRead({ kind }: Control, component: ComponentPlan): boolean {

@@ -1,6 +1,7 @@
 // The state and timers that a component holds. They outlive a step, and write to the current one's draft.
 import { TopologyError } from '../../shared/api/errors.js';
 import type { KeyValueState, Timers } from '../../shared/api/state.js';
+import { show } from '../../shared/plan/findings.js';
 import { checkOptionNames } from '../../shared/plan/option-names.js';
 import { mapKeyOf, valueOfMapKey } from '../../shared/wire/keys.js';
 import { freeze, thaw } from '../../shared/wire/values.js';
@@ -73,7 +74,7 @@ export class UserTimers implements Timers {
   set(key: unknown, atMs: number): void {
     if (!Number.isFinite(atMs)) {
       throw new RangeError(
-        `A timer needs a time in milliseconds, such as context.now() + 60_000, not ${String(atMs)}.`,
+        `A timer needs a time in milliseconds, such as context.now() + 60_000, not ${show(atMs)}.`,
       );
     }
     this.#draft().setTimer(mapKeyOf(key), atMs);

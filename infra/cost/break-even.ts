@@ -32,10 +32,16 @@ export async function findBreakEven(
   if (idleDollars >= price) return { rate: 0, extrapolated: false };
   const isBelow = ({ dollarsPerMonth }: Point): boolean => dollarsPerMonth < price;
   const rising = isBelow(first);
+  let leastRate = 0;
   for (let last = first; last.handledRate > 0 && last.dollarsPerMonth > 0;) {
+    if (rising) leastRate = Math.max(leastRate, last.handledRate);
     const rate = rising ? Math.min(last.rate * STEP, RATES.most) : Math.max(last.rate / STEP, RATES.least);
     const next = rate === last.rate || (rising && !last.keptUp) ? undefined : await measure(rate);
-    if (!next) return { rate: (last.handledRate * price) / last.dollarsPerMonth, extrapolated: true };
+    if (!next) {
+      // An overloaded trial may have handled less than an earlier one, which was still the cheaper.
+      const proportional = (last.handledRate * price) / last.dollarsPerMonth;
+      return { rate: Math.max(proportional, leastRate), extrapolated: true };
+    }
     if (isBelow(next) !== rising && next.handledRate > 0) {
       const [below, above] = rising ? [last, next] : [next, last];
       const middle = (await measure(crossing(below, above, price))) ?? below;

@@ -1,3 +1,4 @@
+import type { Tap } from '../../functions/ports.js';
 import type { Config } from '../../shared/api/context.js';
 import type { StormTopology } from '../../shared/api/topology.js';
 import { planTopology } from '../../shared/plan/plan-topology.js';
@@ -42,10 +43,10 @@ export class MeteredRun {
   readonly startMs: number;
   readonly #telemetry: Telemetry;
 
-  constructor(topology: StormTopology, conf: Config = {}) {
+  constructor(topology: StormTopology, conf: Config = {}, tap?: Tap) {
     this.#telemetry = new Telemetry(planTopology(topology, conf), () => this.run.now());
     const monitor = this.#telemetry.hooks;
-    this.run = startLocalRun(topology, { conf, monitor, chargeCompute: true, write: () => {} });
+    this.run = startLocalRun(topology, { conf, monitor, tap, chargeCompute: true, write: () => {} });
     this.startMs = this.run.now();
   }
 

@@ -1,5 +1,6 @@
 // A scheduled spout reads as fast as it can, and may soon run dry. So what it emits is recorded once,
 // and a stand-in emits that again at the rate.
+import type { Tap } from '../../functions/ports.js';
 import type { SpoutOutputCollector } from '../../shared/api/collectors.js';
 import type { Spout } from '../../shared/api/components.js';
 import type { Config } from '../../shared/api/context.js';
@@ -108,6 +109,8 @@ export class PacedSpout extends StandInSpout {
     super(original);
     this.#original = original;
     this.#pacing = pacing;
+    // A spout with an `ack` is asked for more after each one, which makes more batches.
+    if (original.ack) this.ack = () => {};
   }
 
   [TRAITS](conf: Config): Traits {
@@ -124,8 +127,17 @@ export class PacedSpout extends StandInSpout {
     send(collector, emit, emit.tracked ? index : undefined);
     if (!emit.tracked) this.#pacing.settled++;
   }
+}
 
-  override ack(): void {
-    this.#pacing.settled++;
-  }
+/** Counts the acks of the stand-ins, by their spouts' ids. */
+export function ackCounter(pacings: ReadonlyMap<string, Pacing>): Tap {
+  return {
+    follows: () => false,
+    emitted() {},
+    failed() {},
+    acked({ component }) {
+      const pacing = pacings.get(component);
+      if (pacing) pacing.settled++;
+    },
+  };
 }

@@ -2,15 +2,15 @@
 import type { Config } from '../../shared/api/context.js';
 import { TopologyError } from '../../shared/api/errors.js';
 import type { StormTopology } from '../../shared/api/topology.js';
+import { keepsItsOwnTime } from '../../shared/plan/lookup.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
-import { DEFAULT_SCHEDULE } from '../../shared/plan/traits.js';
 import { VIRTUAL_START_MS, type LocalRun } from '../local/local-run.js';
 import type { Prices } from '../local/prices.js';
 import { Arrivals } from './arrivals.js';
 import { logDollars } from './cloudwatch.js';
 import { chargesOf, MeteredRun, sumOf, totalOf, type Charges } from './metered-run.js';
 import { firingsPerMonth, MONTH_MS } from './month.js';
-import { PacedSpout, replaceSpouts, type Emit, type Pacing } from './own-data.js';
+import { ackCounter, PacedSpout, replaceSpouts, type Emit, type Pacing } from './own-data.js';
 import { silenced } from './silenced.js';
 
 export const RATES = { least: 0.001, most: 20_000 } as const;
@@ -57,10 +57,11 @@ export interface Trial {
 }
 
 /** How long a spout's source may keep a record before it hands it over. */
-function gatheringMs({ trigger }: ComponentPlan, rate: number): number {
+function gatheringMs(spout: ComponentPlan, rate: number): number {
+  const { trigger } = spout;
   if (trigger && 'batchSize' in trigger)
     return 1000 * Math.min(trigger.batchWindowSecs, trigger.batchSize / rate);
-  if (trigger?.type !== 'schedule' || trigger.expression === DEFAULT_SCHEDULE) return 0;
+  if (trigger?.type !== 'schedule' || !keepsItsOwnTime(spout)) return 0;
   return MONTH_MS / firingsPerMonth(trigger.expression);
 }
 
@@ -147,7 +148,7 @@ export async function runTrial(subject: Subject, rate: number, wantedSpanMs: num
     [...emits].map(([id, own]): [string, Pacing] => [id, { emits: own, arrivals, settled: 0 }]),
   );
   const paced = replaceSpouts(topology, emits.keys(), (id, own) => new PacedSpout(own, pacings.get(id)!));
-  const metered = new MeteredRun(paced, conf);
+  const metered = new MeteredRun(paced, conf, pacings.size > 0 ? ackCounter(pacings) : undefined);
   const { run } = metered;
   const feeds = [...records.keys()].map((id) => run.feeds.of(id));
   const backlog = (): number =>

@@ -1,6 +1,7 @@
 import { TopologyError } from '../api/errors.js';
 import type { ComponentPlan, InputPlan, Plan } from './plan.js';
 import { didYouMean } from './suggest.js';
+import { DEFAULT_SCHEDULE } from './traits.js';
 
 export interface Subscription {
   readonly bolt: ComponentPlan;
@@ -23,5 +24,13 @@ export function subscriptionsOf(plan: Plan, sourceId: string, streamId: string):
     bolt.inputs.flatMap((input, inputIndex) =>
       input.source === sourceId && input.stream === streamId ? [{ bolt, input, inputIndex }] : [],
     ),
+  );
+}
+
+/** A spout with a schedule of its own is read when that says so, and at no other time. */
+export function keepsItsOwnTime({ trigger, conf }: ComponentPlan): boolean {
+  return (
+    'stormless.spout.schedule' in conf ||
+    (trigger?.type === 'schedule' && trigger.expression !== DEFAULT_SCHEDULE)
   );
 }

@@ -187,3 +187,25 @@ test('a source that trickles is sent on in about one batch a second', async () =
   expect(acked.length).toBeGreaterThan(11_500);
   expect(run.usage().components.forward.lambda.requests).toBeLessThan(180);
 });
+
+test('a spout with a schedule of its own leaves a steady trickle alone until its next time', async () => {
+  const readAtMs = new Set();
+  const trickle = counter(0, {
+    nextTuple() {
+      const n = this.state.get('next', 0);
+      if (n >= (this.context.now() - startMs + 1000) / 10) return;
+      readAtMs.add(this.context.now() - startMs);
+      this.state.put('next', n + 1);
+      this.collector.emit({ n }, n);
+    },
+  });
+  const conf = { 'stormless.spout.schedule': 'rate(1 minute)' };
+  const { run, acked } = start(chain(trickle, { pass: forward }), { conf });
+  const startMs = run.now();
+
+  await run.advance(150_000);
+  await run.stop();
+
+  expect([...readAtMs].filter((ms) => ms % 60_000 > 5000)).toEqual([]);
+  expect(acked.length).toBeGreaterThanOrEqual(12_000);
+});

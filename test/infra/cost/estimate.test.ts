@@ -7,7 +7,7 @@ import { idleCostOf } from '../../../infra/cost/idle-cost.js';
 import { MeteredRun, sumOf, totalOf } from '../../../infra/cost/metered-run.js';
 import { MONTH_MS } from '../../../infra/cost/month.js';
 import { recordSpouts } from '../../../infra/cost/own-data.js';
-import { PRINTED, runTrial } from '../../../infra/cost/trial.js';
+import { PRINTED, runTrial, spanMsFor } from '../../../infra/cost/trial.js';
 import { PRICES } from '../../../infra/local/prices.js';
 import { planTopology } from '../../../shared/plan/plan-topology.js';
 import { project } from '../bundle/project.js';
@@ -188,5 +188,44 @@ describe('the break-even rate', () => {
 
   test('is extrapolated past what the topology can handle', async () => {
     expect(await find(1, 106, 25)).toEqual({ rate: 50, extrapolated: true });
+  });
+
+  test('is never below a rate that was found cheaper', async () => {
+    const first = { rate: 100, handledRate: 100, keptUp: true, dollarsPerMonth: 10 };
+    const choked = async (rate) => ({ rate, handledRate: 20, keptUp: false, dollarsPerMonth: 80 });
+    expect(await findBreakEven(first, 3, 160, choked)).toEqual({ rate: 100, extrapolated: true });
+  });
+});
+
+describe('a scheduled spout at ten a second', () => {
+  const Quiet = spoutOf([1]);
+  class Told extends Quiet {
+    ack() {}
+  }
+  const trialOf = async (spout, conf = {}) => {
+    const topology = topologyOf(spout);
+    const plan = planTopology(topology, conf);
+    const emits = await recordSpouts(topology, conf, ['source']);
+    const subject = {
+      topology,
+      conf,
+      plan,
+      prices: PRICES,
+      emits,
+      records: new Map(),
+      realLimitMs: Infinity,
+    };
+    return runTrial(subject, 10, spanMsFor(plan, 10, 600));
+  };
+
+  test('is read after each ack only if it has an ack method', async () => {
+    const [quiet, told] = [await trialOf(Quiet), await trialOf(Told)];
+    const sqs = ({ components }) => components.get('source').sqs;
+    expect(sqs(told)).toBeGreaterThan(2 * sqs(quiet));
+  });
+
+  test("is tried for ten of its own schedule's periods, even of one minute", async () => {
+    const trial = await trialOf(Quiet, { 'stormless.spout.schedule': 'rate(1 minute)' });
+    expect(trial).toMatchObject({ keptUp: true, spanMs: 600_000 });
   });
 });
