@@ -169,9 +169,8 @@ function blockOf({ plan }: Invocation, envelope: Envelope, owner: Execution): Bl
   const sender = plan.components.find(({ id }) => id === source.component);
   const declared = sender?.streams.find(({ id }) => id === source.stream);
   const fields = [...new Set([...(declared?.fields ?? []), ...source.fields])];
-  const columns = fields.map(
-    (field) => envelope.columns[source.fields.indexOf(field)] ?? new Array<Frozen>(count),
-  );
+  const sent = envelope.columns();
+  const columns = fields.map((field) => sent[source.fields.indexOf(field)] ?? new Array<Frozen>(count));
   return { source: { ...source, fields }, columns, salt, owner, isData: true };
 }
 

@@ -121,7 +121,9 @@ async function decodeMoved(body: string, blobs: Blobs): Promise<DeadLetter> {
   const reason = 'SQS moved this message here because it was received too many times.';
   const letter = { component: '', taskIndex: 0, stream: '', reason, failedAtMs: 0, redrive: undefined };
   try {
-    const { source, count, columns } = await openEnvelope(body, blobs);
+    const envelope = await openEnvelope(body, blobs);
+    const { source, count } = envelope;
+    const columns = envelope.columns();
     const tuples = Array.from({ length: count }, (_, row) =>
       recordOf(
         source.fields,

@@ -93,12 +93,24 @@ export class ByteWriter {
 
   /** Twice the byte length, then UTF-8. Text that UTF-8 cannot hold has an odd header and is UTF-16. */
   string(text: string): void {
-    if (text.length <= SHORT_WRITE && this.#tryAscii(text)) return;
+    if (text.length <= SHORT_WRITE) {
+      this.u8(text.length * 2);
+      if (this.#tryAscii(text)) return;
+      this.length--;
+    }
     const encoding = text.isWellFormed() ? 'utf8' : 'utf16le';
     const size = Buffer.byteLength(text, encoding);
     this.varint(size * 2 + (encoding === 'utf8' ? 0 : 1));
     this.#reserve(size).write(text, this.length, size, encoding);
     this.length += size;
+  }
+
+  /** UTF-8 with no header. False, with nothing written, for text that UTF-8 cannot hold. */
+  tryUtf8(text: string): boolean {
+    if (text.length <= SHORT_WRITE && this.#tryAscii(text)) return true;
+    if (!text.isWellFormed()) return false;
+    this.length += this.#reserve(Buffer.byteLength(text)).write(text, this.length);
+    return true;
   }
 
   bytes(bytes: Uint8Array): void {
@@ -122,9 +134,8 @@ export class ByteWriter {
   }
 
   #tryAscii(text: string): boolean {
-    const buffer = this.#reserve(text.length + 1);
+    const buffer = this.#reserve(text.length);
     let at = this.length;
-    buffer[at++] = text.length * 2;
     for (let i = 0; i < text.length; i++) {
       const code = text.charCodeAt(i);
       if (code > 0x7f) return false;

@@ -6,7 +6,7 @@ import type { Frozen } from './frozen.js';
 
 // Stored format: add, never renumber.
 const MIXED = 0;
-const STRINGS = 1;
+export const STRINGS = 1;
 const INTEGERS = 2;
 const FLOATS = 3;
 

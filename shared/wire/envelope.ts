@@ -3,7 +3,8 @@ import { AncestryWriter } from './ancestry.js';
 import type { Ancestry, Root } from './ancestry.js';
 import type { TupleSource } from './base-tuple.js';
 import { ByteReader, ByteWriter } from './bytes.js';
-import { readColumn, writeColumn } from './columns.js';
+import { ColumnBuilder } from './column-builder.js';
+import { readColumn } from './columns.js';
 import { frame, unframe } from './frame.js';
 import type { Hash96 } from './lineage.js';
 import { readList, readStrings, writeList, writeStrings } from './lists.js';
@@ -40,13 +41,14 @@ export interface Envelope {
   readonly count: number;
   /** For an `AncestryReader`. */
   readonly ancestry: Uint8Array;
-  readonly columns: readonly (readonly Frozen[])[];
+  /** Decodes them on each call, so that the envelopes that wait their turn stay small. */
+  columns(): Frozen[][];
 }
 
 export class EnvelopePacker {
   readonly #source: TupleSource;
   readonly #salt: Hash96;
-  readonly #columns: Frozen[][];
+  readonly #columns: ColumnBuilder[];
   readonly #ancestry = new AncestryWriter();
   #count = 0;
   #valueBytes = 0;
@@ -54,7 +56,7 @@ export class EnvelopePacker {
   constructor(source: TupleSource, salt: Hash96) {
     this.#source = source;
     this.#salt = salt;
-    this.#columns = source.fields.map(() => []);
+    this.#columns = source.fields.map(() => new ColumnBuilder());
   }
 
   /** An estimate. */
@@ -64,7 +66,7 @@ export class EnvelopePacker {
 
   add(values: readonly Frozen[], valueBytes: number, parent: Ancestry, ordinal: number): void {
     const columns = this.#columns;
-    for (let field = 0; field < columns.length; field++) columns[field]!.push(values[field]);
+    for (let field = 0; field < columns.length; field++) columns[field]!.add(values[field]);
     this.#ancestry.add(parent, ordinal);
     this.#valueBytes += valueBytes;
     this.#count++;
@@ -79,7 +81,7 @@ export class EnvelopePacker {
     for (const word of [this.#salt.a, this.#salt.b, this.#salt.c]) writer.i32(word);
     writer.varint(this.#count);
     writer.bytes(this.#ancestry.bytes.view());
-    for (const column of this.#columns) writeColumn(writer, column);
+    for (const column of this.#columns) column.write(writer);
     return { roots: this.#ancestry.roots, rows: writer.view() };
   }
 }
@@ -128,6 +130,10 @@ export function unpack({ roots, rows }: Packed, edge: Edge, hops: number): Envel
   const salt = { a: reader.i32(), b: reader.i32(), c: reader.i32() };
   const count = reader.varint();
   const ancestry = reader.bytes();
-  const columns = source.fields.map(() => readColumn(reader, count));
+  const encoded = reader.raw(reader.remaining);
+  const columns = (): Frozen[][] => {
+    const values = new ByteReader(encoded);
+    return source.fields.map(() => readColumn(values, count));
+  };
   return { edge, hops, roots, source, salt, count, ancestry, columns };
 }

@@ -7,55 +7,61 @@ import { rowsOf } from '../workloads/inputs.js';
 import type { Workload } from '../workloads/topologies.js';
 import type { Bench } from './section.js';
 
-/** Storm's documentation advises batches for throughput, so it gets them. */
-const STORM_TUNING = ['topology.producer.batch.size=100'];
+/** Its defaults, and the batches that its documentation advises for throughput. Either may be the faster. */
+const STORM_TUNINGS = [[], ['topology.producer.batch.size=100']];
 
 /** Spout tuples a second. */
-function onStorm({ storm, quick }: Bench, workload: string, tuples: number): Row['peer'] {
-  if (!storm) return { name: 'Storm' };
-  process.stderr.write(`  Storm ${workload}\n`);
+function onStorm({ quick }: Bench, workload: string, tuples: number, tuning: string[]): number {
+  process.stderr.write(`  Storm ${[workload, ...tuning].join(' ')}\n`);
   return inScratchFolder((folder) => {
     const text = join(folder, 'text.txt');
     writeFileSync(text, rowsOf('text').join('\n'));
-    const args = [workload, String(tuples), quick ? '2' : '12', ...(workload === 'word-count' ? [text] : [])];
-    const { seconds } = JSON.parse(
-      runDriver('Benchmark', [...args, ...STORM_TUNING])
-        .trim()
-        .split('\n')
-        .at(-1)!,
-    );
-    return { name: 'Storm', value: tuples / seconds };
+    const args = [workload, String(tuples), quick ? '2' : '20', ...(workload === 'word-count' ? [text] : [])];
+    const output = runDriver('Benchmark', [...args, ...tuning]);
+    return tuples / JSON.parse(output.trim().split('\n').at(-1)!).seconds;
+  });
+}
+
+type Entrant = readonly [measure: string, workload: Workload, workers: number];
+
+/** Storm and Stormless take turns, once for each of Storm's tunings, and each keeps its best. */
+function race(bench: Bench, stormWorkload: string, tuples: number, entrants: readonly Entrant[]): Row[] {
+  const rounds = STORM_TUNINGS.map((tuning) => ({
+    storm: bench.storm ? onStorm(bench, stormWorkload, tuples, tuning) : 0,
+    ours: entrants.map(([, workload, workers]) => bench.run('localSpeed', workload, tuples, workers)),
+  }));
+  const peer = { name: 'Storm', value: Math.max(...rounds.map(({ storm }) => storm)) || undefined };
+  return entrants.map(([measure], at) => {
+    const [best] = rounds.map(({ ours }) => ours[at]!).sort((left, right) => left.wallMs - right.wallMs);
+    const note = `${figure((1000 * tuples) / best!.cpuMs)} a CPU second`;
+    return { measure, unit: 'tuples/s', measured: (1000 * tuples) / best!.wallMs, peer, note };
   });
 }
 
 export function* speed(bench: Bench): Iterable<Row> {
   const { run, size } = bench;
   const [lines, tuples] = [size(500_000), size(1_000_000)];
-  const row = (measure: string, workload: Workload, count: number, peer: Row['peer'], workers = 1): Row => {
-    const { wallMs, cpuMs } = run('localSpeed', workload, count, workers);
-    const note = `${figure((1000 * count) / cpuMs)} a CPU second`;
-    return { measure, unit: 'tuples/s', measured: (1000 * count) / wallMs, peer, note };
-  };
-  const storm = onStorm(bench, 'word-count', lines);
   const cores = availableParallelism();
-  const words = row('Local: word count, one thread', 'words', lines, storm);
-  const threaded =
-    cores > 1 ? [row(`Local: word count, ${cores} threads`, 'words', lines, storm, cores)] : [];
+  const words = race(bench, 'word-count', lines, [
+    ['Local: word count, one thread', 'words', 1],
+    ...(cores > 1 ? [[`Local: word count, ${cores} threads`, 'words', cores] as const] : []),
+  ]);
   // Storm has all the cores, so the target is for the better way to use them.
-  const [best, ...rest] = [words, ...threaded].sort((left, right) => right.measured - left.measured);
+  const [best, ...rest] = words.toSorted((left, right) => right.measured - left.measured);
   yield { ...best!, target: { of: 'ratio', is: 'at least', bound: 2 } };
   yield* rest;
   const bare = run('bareSpeed', lines);
   yield {
-    ...words,
+    ...words[0]!,
     measure: 'Local: word count, against the floor',
     peer: { name: 'bare loop', value: (1000 * lines) / bare.wallMs },
     note: `bare loop: ${figure((1000 * lines) / bare.cpuMs)} a CPU second`,
   };
-  const pass = onStorm(bench, 'pass-through', tuples);
-  yield row('Local: 100 characters, three hops', 'passText', tuples, pass);
-  yield row('Local: the same, fused', 'passTextFused', tuples, pass);
-  yield row('Local: windowed sum', 'windowedSum', tuples, onStorm(bench, 'windowed-sum', tuples));
+  yield* race(bench, 'pass-through', tuples, [
+    ['Local: 100 characters, three hops', 'passText', 1],
+    ['Local: the same, fused', 'passTextFused', 1],
+  ]);
+  yield* race(bench, 'windowed-sum', tuples, [['Local: windowed sum', 'windowedSum', 1]]);
 }
 
 export function* step({ run, size }: Bench): Iterable<Row> {

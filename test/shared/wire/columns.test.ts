@@ -1,9 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ByteReader, FormatError } from '../../../shared/wire/bytes.js';
+import { ColumnBuilder } from '../../../shared/wire/column-builder.js';
 import { readColumn, writeColumn } from '../../../shared/wire/columns.js';
 import { freeze } from '../../../shared/wire/values.js';
-import { anyInteger, anyNumber, anyText, anyValue, SEEDED, written } from './arbitraries.js';
+import { anyInteger, anyNumber, anyText, anyValue, hex, SEEDED, written } from './arbitraries.js';
 
 const pack = (values) => written((writer) => writeColumn(writer, values));
 
@@ -39,4 +40,17 @@ test('a wrong count or layout is refused', () => {
   expect(() => readColumn(new ByteReader(pack([1])), 2 ** 40)).toThrow(FormatError);
   expect(() => readColumn(new ByteReader(pack(['a', 'b'])), 1)).toThrow(FormatError);
   expect(() => readColumn(new ByteReader(Uint8Array.of(9, 0)), 1)).toThrow(FormatError);
+});
+
+test('a column built value by value has the bytes of one written whole', () => {
+  const words = fc.array(fc.oneof(fc.string({ maxLength: 8 }), fc.constantFrom('é', '😀', 'x'.repeat(300))));
+  const others = fc.array(fc.oneof(anyText, anyValue.map(freeze), fc.constant('\ud83d')), { maxLength: 3 });
+  fc.assert(
+    fc.property(words, others, words, (...parts) => {
+      const builder = new ColumnBuilder();
+      for (const value of parts.flat()) builder.add(value);
+      expect(hex(written((writer) => builder.write(writer)))).toBe(hex(pack(parts.flat())));
+    }),
+    SEEDED,
+  );
 });
