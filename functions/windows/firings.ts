@@ -82,8 +82,7 @@ export class Firings {
     if (!firing.empty) {
       this.#close(dueMs);
       const window = new FiringWindow(firing, contents.keyOf(name), spec.aggregator !== undefined);
-      // Count windows of one key may share their times.
-      const identity = (): Name => ['window', name, dueMs, firing.all().at(-1)?.id ?? ''];
+      const identity = (): Name => ['window', name, dueMs, firing.id];
       await pass.fire(identity, (stand) => this.#step.task.fireWindow(window, stand));
       window.close();
     }

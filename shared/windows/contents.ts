@@ -2,6 +2,7 @@
 // s, a key's series; t, a tuple; v, a pane's aggregate; q, a tuple that waits to be counted.
 import type { Row, Tuple } from '../api/tuple.js';
 import { CountSeries } from './count-series.js';
+import { CountedPanes } from './counted-panes.js';
 import { AT_FLUSH } from './series.js';
 import type { Entry, Series, Store } from './series.js';
 import { SessionSeries } from './session-series.js';
@@ -84,8 +85,11 @@ export class Contents {
     const shape = spec.shape!;
     if ('gapMs' in shape) return new SessionSeries(spec, this.#store, name, shape.gapMs);
     const { length, slide } = shape;
-    return 'ms' in length && 'ms' in slide
-      ? new TimeSeries(spec, this.#store, name, length.ms, slide.ms)
+    if ('ms' in length && 'ms' in slide) return new TimeSeries(spec, this.#store, name, length.ms, slide.ms);
+    const tumbles = 'count' in length && 'count' in slide && length.count === slide.count;
+    // In event time a tuple reaches its series while windows fire, where a failing `add` has no tuple to fail.
+    return tumbles && spec.aggregator && !this.#queuesFirst
+      ? new CountedPanes(spec, this.#store, name, length.count)
       : new CountSeries(spec, this.#store, name, length, slide);
   }
 }

@@ -50,6 +50,7 @@ export class CountSeries implements Series {
     const tumbles = 'count' in length && 'count' in this.#slide && length.count <= this.#slide.count;
     const spent = tumbles && keyFields.length > 0 ? to : from;
     return {
+      id: `${this.#id}.${to}`,
       startMs: 'ms' in length ? endMs - length.ms : from < to ? this.#timeAt(from) : endMs,
       endMs,
       empty: from >= to,

@@ -6,7 +6,7 @@ import type { Entry, Firing, Series, Store } from './series.js';
 import type { WindowSpec } from './spec.js';
 
 export interface Pane {
-  /** The ends of its first and last window or, in a session, the times of its first and last tuple. */
+  /** The ends of its first and last window or, in a session or a count, the times of its first and last tuple. */
   firstMs: number;
   lastMs: number;
   /** The arrival that opened it. */
@@ -102,6 +102,7 @@ export abstract class PanedSeries implements Series {
     const all = (): Tuple[] => this.#tuples(from, to);
     const values = (): unknown[] => this.panes.slice(from, to).map((pane) => this.#storedValue(pane));
     return {
+      id: String(this.panes[to - 1]?.id),
       startMs,
       endMs,
       empty: from >= to,

@@ -23,6 +23,8 @@ export type Entry = readonly [arrival: number, atMs: number, tuple: Tuple];
 
 /** A series' next window. Nothing changes until `finish`, so one that fails can be fired again. */
 export interface Firing {
+  /** Tells it from its series' other windows with the same due time. */
+  readonly id: string;
   readonly startMs: number;
   readonly endMs: number;
   /** There is only clearing up to do. */

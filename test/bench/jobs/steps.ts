@@ -10,14 +10,14 @@ import { startLocalRun } from '../../../infra/local/local-run.js';
 import { SandboxClock } from '../../../infra/local/time/sandbox-clock.js';
 import { componentOf } from '../../../shared/plan/lookup.js';
 import { componentKey } from '../../../shared/plan/names.js';
-import { medianSpent, timed, warmTimed, type Spent } from '../timing.js';
+import { timed, type Spent } from '../timing.js';
 import { bareBolt, bareWordCount, wordsOf } from '../workloads/bare.js';
 import { Pass, Source } from '../workloads/components.js';
 import { firstRows, rowsOf } from '../workloads/inputs.js';
 import { WORKLOADS } from '../workloads/topologies.js';
 import { requireClean } from './runs.js';
 
-const ROUNDS = 5;
+const ROUNDS = 11;
 const FLUSH_EVERY = 10_000;
 const atOnce: Carrier = (_service, land) => land();
 
@@ -79,7 +79,7 @@ export interface StepTime {
   readonly json: Spent;
 }
 
-/** The pass-through's middle bolt, or both bolts of the word count. */
+/** The median round of the pass-through's middle bolt, or of both bolts of the word count. */
 export async function stepTime(workload: 'passText' | 'words', tuples: number): Promise<StepTime> {
   const { build, input } = WORKLOADS[workload];
   const topology = build();
@@ -90,25 +90,22 @@ export async function stepTime(workload: 'passText' | 'words', tuples: number): 
   // Kept, so that the compiler cannot drop the work.
   const kept: unknown[] = [];
   const keep = (row: unknown): void => void (kept[0] = row);
-  const bare = await warmTimed(ROUNDS, () =>
-    rows.forEach(isWords ? bareWordCount(keep) : bareBolt(Pass, keep)),
-  );
-  const json = await warmTimed(ROUNDS, () =>
-    records.forEach((each) => keep(JSON.parse(JSON.stringify(each)))),
-  );
-  const rounds: Spent[] = [];
-  while (rounds.length < ROUNDS) {
+  const round = async (): Promise<StepTime> => {
     const bolts = (isWords ? ['split', 'count'] : ['second']).map((id) => isolate(topology, id));
-    rounds.push(
-      await timed(async () => {
-        for (const { handle } of bolts) await handle(deliveries);
-      }),
-    );
-    const executed = bolts.reduce((sum, { totals }) => sum + totals.executed, 0);
-    if (executed !== records.length)
-      throw new Error(`The steps ran ${executed} of ${records.length} tuples.`);
-  }
-  return { hops: records.length, engine: medianSpent(rounds), bare, json };
+    const bare = await timed(() => rows.forEach(isWords ? bareWordCount(keep) : bareBolt(Pass, keep)));
+    const engine = await timed(async () => {
+      for (const { handle } of bolts) await handle(deliveries);
+    });
+    const json = await timed(() => records.forEach((each) => keep(JSON.parse(JSON.stringify(each)))));
+    const hops = bolts.reduce((sum, { totals }) => sum + totals.executed, 0);
+    if (hops !== records.length) throw new Error(`The steps ran ${hops} of ${records.length} tuples.`);
+    return { hops, engine, bare, json };
+  };
+  // The three take turns, so that they meet the same noise. The first round warms up.
+  const rounds: StepTime[] = [];
+  while (rounds.length <= ROUNDS) rounds.push(await round());
+  const ratio = ({ engine, bare, json }: StepTime): number => (engine.wallMs - bare.wallMs) / json.wallMs;
+  return rounds.slice(1).sort((left, right) => ratio(left) - ratio(right))[ROUNDS >> 1]!;
 }
 
 /** The longest chain of requests, each begun after the one before had ended, that ends in a send. */

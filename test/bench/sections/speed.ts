@@ -24,9 +24,15 @@ function onStorm({ quick }: Bench, workload: string, tuples: number, tuning: str
 
 type Entrant = readonly [measure: string, workload: Workload, workers: number];
 
-/** Storm and Stormless take turns, once for each of Storm's tunings, and each keeps its best. */
-function race(bench: Bench, stormWorkload: string, tuples: number, entrants: readonly Entrant[]): Row[] {
-  const rounds = STORM_TUNINGS.map((tuning) => ({
+/** Storm and Stormless take turns, once for each of `tunings`, and each keeps its best. */
+function race(
+  bench: Bench,
+  stormWorkload: string,
+  tuples: number,
+  entrants: readonly Entrant[],
+  tunings = STORM_TUNINGS,
+): Row[] {
+  const rounds = tunings.map((tuning) => ({
     storm: bench.storm ? onStorm(bench, stormWorkload, tuples, tuning) : 0,
     ours: entrants.map(([, workload, workers]) => bench.run('localSpeed', workload, tuples, workers)),
   }));
@@ -42,10 +48,10 @@ export function* speed(bench: Bench): Iterable<Row> {
   const { run, size } = bench;
   const [lines, tuples] = [size(500_000), size(1_000_000)];
   const cores = availableParallelism();
-  const words = race(bench, 'word-count', lines, [
-    ['Local: word count, one thread', 'words', 1],
-    ...(cores > 1 ? [[`Local: word count, ${cores} threads`, 'words', cores] as const] : []),
-  ]);
+  const counters: Entrant[] = [['Local: word count, one thread', 'words', 1]];
+  if (cores > 1) counters.push([`Local: word count, ${cores} threads`, 'words', cores]);
+  // This one has a target, and a shared machine's speed drifts, so it gets more turns.
+  const words = race(bench, 'word-count', lines, counters, [...STORM_TUNINGS, ...STORM_TUNINGS]);
   // Storm has all the cores, so the target is for the better way to use them.
   const [best, ...rest] = words.toSorted((left, right) => right.measured - left.measured);
   yield { ...best!, target: { of: 'ratio', is: 'at least', bound: 2 } };

@@ -14,6 +14,7 @@ const BOLTS = {
   sliding: () => keyed(new Lister().withWindow({ ms: 20 }, { ms: 10 })),
   sessions: () => keyed(new Sum().withSessionWindow({ ms: 10 })),
   counted: () => keyed(new Lister().withTumblingWindow({ count: 2 })),
+  summed: () => new Sum().withTumblingWindow({ count: 3 }).keyBy(['k']),
 };
 const ROWS = [
   { at: 1, k: 'a', n: 1 },
@@ -60,6 +61,15 @@ test('windows stored in format 1 fire with their contents', async () => {
     [11, 'a', 1],
     [15, 7, 4],
     [22, 'a', 2],
+  ]);
+});
+
+test('a count that was half aggregated in format 1 is completed', async () => {
+  // The first three rows have the ids of those in the fixture.
+  const { emitted } = await resume(fixture('summed'), BOLTS.summed, [...ROWS, { at: 0, k: 'a', n: 8 }]);
+  expect(emitted!.map(([, k, n]) => [k, n])).toEqual([
+    ['a', 11],
+    [7, 4],
   ]);
 });
 

@@ -21,10 +21,11 @@ const rowsArbitrary = fc.array(
 );
 
 /** Adds the rows and fires everything, reading each series back from the store every time. */
-function windowsOf(bolt, rows, aggregated) {
+function windowsOf(bolt, rows, aggregated, eventTime = true) {
   const values = new Map();
   const dues = new Map();
-  bolt.withTimestampField('n').keyBy(['k']);
+  if (eventTime) bolt.withTimestampField('n');
+  bolt.keyBy(['k']);
   const contents = new Contents(specOf(aggregated ? bolt.aggregate(LISTING) : bolt)!, {
     get: (name) => thaw(values.get(name)),
     put: (name, value) => values.set(name, freeze(value)),
@@ -37,6 +38,7 @@ function windowsOf(bolt, rows, aggregated) {
     if (n % 3 === 0) contents.save();
   });
   const windows: string[] = [];
+  const keptTuples = [...values.keys()].filter((name) => /^[tq]/.test(name)).length;
   for (contents.save(); dues.size > 0; contents.save()) {
     const { name } = new Agenda([...dues].map(([name, dueMs]) => ({ name, dueMs }))).take()!;
     if (contents.isWaitingTuple(name)) {
@@ -52,7 +54,7 @@ function windowsOf(bolt, rows, aggregated) {
     }
     firing.finish();
   }
-  return { windows: windows.sort(), left: values.size };
+  return { windows: windows.sort(), left: values.size, keptTuples };
 }
 
 /** `spans` lists one key's windows, given its rows in order of time. */
@@ -124,6 +126,17 @@ test('count windows in event time are stretches of the tuples in order of time',
       expect(
         windowsOf(new Lister().withWindow({ count: length }, { count: slide }), rows, aggregated).windows,
       ).toEqual(windows);
+    }),
+  );
+});
+
+test('a tumbling count in processing time is aggregated as it comes, and keeps no tuple', () => {
+  const inOrder = rowsArbitrary.map((rows) => rows.toSorted((left, right) => left.at - right.at));
+  check(
+    fc.property(inOrder, size, (rows, count) => {
+      const tumbling = (aggregated) =>
+        windowsOf(new Lister().withTumblingWindow({ count }), rows, aggregated, false);
+      expect(tumbling(true)).toEqual({ windows: tumbling(false).windows, left: 0, keptTuples: 0 });
     }),
   );
 });
