@@ -1,5 +1,5 @@
 // How a task's log lies in the state table: one item for each entry, numbered from 1.
-import { FormatError, NewerFormatError } from '../../shared/wire/bytes.js';
+import { FormatError, requireKnownVersion } from '../../shared/wire/bytes.js';
 import type { Blobs, Item, Table } from '../ports.js';
 import { LOG_VERSION } from './changes.js';
 
@@ -36,12 +36,7 @@ export interface LogRow {
 }
 
 export function toRow({ sort, item }: { sort: number; item: Item }): LogRow {
-  if (item.v !== LOG_VERSION) {
-    throw new NewerFormatError(
-      `This state has format ${item.v as number}, and this release of Stormless reads up to ${LOG_VERSION}. ` +
-        'The state is untouched. Deploy the release that wrote it, or a newer one.',
-    );
-  }
+  requireKnownVersion('This state', item.v, LOG_VERSION);
   return { sequence: sort, item: item as unknown as LogItem };
 }
 

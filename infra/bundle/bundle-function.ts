@@ -114,17 +114,14 @@ export function loadableChunks({ outputs }: Metafile): Set<string> {
 
 export async function bundleFunction(entry: string, classpath: Classpath, recipe: Recipe): Promise<Bundle> {
   const { outputFiles, metafile } = await compileFunction(entry, classpath, recipe);
-  const bundle = new Map(outputFiles.map(({ path, contents }) => [basename(path), contents]));
-  const loadable = loadableChunks(metafile);
-  for (const [chunk, { inputs }] of Object.entries(metafile.outputs)) {
-    if (!chunk.endsWith('.mjs')) continue;
-    if (!loadable.has(chunk)) bundle.delete(chunk);
-    if (loadable.has(chunk) && needsSourceMap(entry, Object.keys(inputs))) {
-      bundle.set(
-        chunk,
-        Buffer.concat([bundle.get(chunk)!, Buffer.from(`//# sourceMappingURL=${chunk}.map\n`)]),
-      );
-    } else bundle.delete(`${chunk}.map`);
+  const built = new Map(outputFiles.map(({ path, contents }) => [basename(path), contents]));
+  const bundle = new Map<string, Uint8Array>();
+  for (const chunk of loadableChunks(metafile)) {
+    const map = `${chunk}.map`;
+    const mapped = needsSourceMap(entry, Object.keys(metafile.outputs[chunk]!.inputs));
+    const link = mapped ? `//# sourceMappingURL=${map}\n` : '';
+    bundle.set(chunk, Buffer.concat([built.get(chunk)!, Buffer.from(link)]));
+    if (mapped) bundle.set(map, built.get(map)!);
   }
   return bundle;
 }

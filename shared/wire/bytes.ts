@@ -16,8 +16,8 @@ export class NewerFormatError extends FormatError {
 export function requireKnownVersion(what: string, version: unknown, newest: number): void {
   if (typeof version !== 'number' || version <= newest) return;
   throw new NewerFormatError(
-    `${what} has format ${version}, so a newer release of Stormless wrote it. It is untouched. ` +
-      'Deploy that release, or a later one.',
+    `${what} has format ${version}, from a newer release of Stormless, and is untouched. ` +
+      'Deploy the release that wrote it, or a later one.',
   );
 }
 

@@ -3,7 +3,7 @@
 // The kind and the checksum keep their places in every version, so any release can tell damage from news.
 import { Buffer } from 'node:buffer';
 import { brotliCompressSync, brotliDecompressSync, constants, crc32 } from 'node:zlib';
-import { ByteReader, ByteWriter, FormatError, NewerFormatError } from './bytes.js';
+import { ByteReader, ByteWriter, FormatError, requireKnownVersion } from './bytes.js';
 
 export type FrameKind = 'envelope' | 'log-entry' | 'snapshot' | 'parcel';
 
@@ -65,9 +65,9 @@ export function unframe(
 
   const reader = new ByteReader(checked.subarray(1));
   const version = reader.u8();
-  if (version > newestVersion) throw newer(kind, `format ${version}`);
+  requireKnownVersion(`This ${kind}`, version, newestVersion);
   const compression = reader.u8();
-  if (compression > BROTLI) throw newer(kind, `compression ${compression}`);
+  requireKnownVersion(`The compression of this ${kind}`, compression, BROTLI);
   const size = reader.varint();
   if (size > maxBytes)
     throw new FormatError(`This ${kind} holds ${size} bytes, past the limit of ${maxBytes}.`);
@@ -107,12 +107,6 @@ function decompress(kind: FrameKind, body: Uint8Array, size: number): Uint8Array
 /** Output that fits one chunk with room to spare is not copied again. */
 function oneChunkFor(size: number): number {
   return size + constants.Z_MIN_CHUNK;
-}
-
-function newer(kind: FrameKind, feature: string): NewerFormatError {
-  return new NewerFormatError(
-    `This ${kind} has ${feature}, so a newer release of Stormless wrote it. Deploy that release, or a later one.`,
-  );
 }
 
 function wrongSize(kind: FrameKind, size: number, cause?: unknown): FormatError {

@@ -113,7 +113,5 @@ test('windows in a newer format are refused with the remedy', async () => {
     });
     return { sort, item: { ...item, data } };
   });
-  expect((await resume(newer, BOLTS.sliding)).refusal).toMatch(
-    /format 2.*Deploy the release that wrote them/,
-  );
+  expect((await resume(newer, BOLTS.sliding)).refusal).toMatch(/format 2.*Deploy the release that wrote it/);
 });
