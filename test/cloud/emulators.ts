@@ -1,6 +1,7 @@
 // SQS and S3 (fauxqs) and DynamoDB (dynalite), in this process and on loopback.
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { Server } from 'node:http';
 import { CreateTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { CreateBucketCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import {
@@ -68,7 +69,9 @@ export async function startEmulators() {
     async stop() {
       vi.unstubAllEnvs();
       tables.closeAllConnections();
-      await Promise.all([fauxqs.close(), new Promise((resolve) => tables.close(resolve))]);
+      // Its own `close` also shuts its store in memory, under which a request still at work would throw.
+      const closed = new Promise((resolve) => Server.prototype.close.call(tables, resolve));
+      await Promise.all([fauxqs.close(), closed]);
     },
   };
 }

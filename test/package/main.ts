@@ -82,7 +82,7 @@ async function checkTarball(tarball: string) {
       .filter((file) => file.endsWith('.mjs.map'))
       .flatMap((file) => readJson(out, file).sources)
       .join('\n');
-    for (const part of [/node_modules\/valibot/, /lib\/shout\.ts/, /dist\/shared\/api\/errors\.js/])
+    for (const part of [/node_modules\/valibot/, /lib\/shout\.ts/, /dist\/shared\/api\/builder\.js/])
       assert.match(sources, part);
     assert.doesNotMatch(sources, /dist\/commonjs|kafka-spout|aws-cdk-lib/);
   });
