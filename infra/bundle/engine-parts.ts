@@ -1,12 +1,13 @@
 // A function carries only the parts of the engine that its component can reach. The source puts each call
 // into such a part under a label, and esbuild drops the statements of the labels that it is given.
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
+import { isEventSpout } from '../plan-queries.js';
 
 type IsNeeded = (component: ComponentPlan, plan: Plan) => boolean;
 
 const PARTS: Readonly<Record<string, IsNeeded>> = {
   STORMLESS_SCHEDULED_SPOUT: ({ trigger }) => trigger?.type === 'schedule',
-  STORMLESS_EVENT_SPOUT: ({ trigger }) => trigger !== undefined && trigger.type !== 'schedule',
+  STORMLESS_EVENT_SPOUT: isEventSpout,
   STORMLESS_STATEFUL_BOLT: ({ stateful }) => stateful,
   STORMLESS_WINDOWS: ({ windowed }) => windowed,
   STORMLESS_FUSED_BOLTS: ({ id }, plan) => plan.components.some(({ host }) => host === id),
