@@ -1,5 +1,5 @@
 // How the acker's tree lies in its table.
-import { requireKnownVersion } from '../../shared/wire/bytes.js';
+import { requireVersion } from '../../shared/wire/bytes.js';
 import type { Edge } from '../../shared/wire/envelope.js';
 import type { Item, Key } from '../ports.js';
 import { ID_LENGTH, xorOf } from './ids.js';
@@ -46,7 +46,7 @@ export function checksumItem(parents: readonly Edge[], branches: readonly Branch
 }
 
 export function readChecksum(item: Item): Checksum {
-  requireKnownVersion('An acker item', item.v, ACKER_ITEM_VERSION);
+  requireVersion('An acker item', item.v, ACKER_ITEM_VERSION);
   const done = (item.done ?? new Set()) as ReadonlySet<string>;
   const pairs = (text: unknown): [string, string][] =>
     text ? (text as string).split(',').map((pair) => [pair.slice(0, ID_LENGTH), pair.slice(ID_LENGTH)]) : [];

@@ -1,5 +1,5 @@
 // How a task's log lies in the state table: one item for each entry, numbered from 1.
-import { FormatError, requireKnownVersion } from '../../shared/wire/bytes.js';
+import { FormatError, requireVersion } from '../../shared/wire/bytes.js';
 import type { Blobs, Item, Table } from '../ports.js';
 import { LOG_VERSION } from './changes.js';
 
@@ -36,7 +36,7 @@ export interface LogRow {
 }
 
 export function toRow({ sort, item }: { sort: number; item: Item }): LogRow {
-  requireKnownVersion('This state', item.v, LOG_VERSION);
+  requireVersion('This state', item.v, LOG_VERSION);
   return { sequence: sort, item: item as unknown as LogItem };
 }
 

@@ -2,7 +2,7 @@ import { TopologyError } from '../../shared/api/errors.js';
 import type { StoredInput } from '../../shared/windows/event-clock.js';
 import { definitionOf } from '../../shared/windows/spec.js';
 import type { WindowSpec } from '../../shared/windows/spec.js';
-import { requireKnownVersion } from '../../shared/wire/bytes.js';
+import { requireVersion } from '../../shared/wire/bytes.js';
 import type { Ledger } from '../state/ledger.js';
 import type { StateDraft } from '../state/state-draft.js';
 import { isWindowKey } from './draft-store.js';
@@ -49,7 +49,7 @@ export function openNotes(
   draft: StateDraft,
 ): WindowNotes | undefined {
   const stored = ledger.notes.windows;
-  requireKnownVersion(`The state of the windows of "${componentId}"`, stored?.v, WINDOWS_VERSION);
+  if (stored) requireVersion(`The state of the windows of "${componentId}"`, stored.v, WINDOWS_VERSION);
   const definition = spec && definitionOf(spec);
   if (definition === stored?.definition) return stored && { ...stored };
   if (ledger.timers.entries.size > 0) {

@@ -12,11 +12,16 @@ export class NewerFormatError extends FormatError {
   override readonly name: string = 'NewerFormatError';
 }
 
-/** Refuses data that a later release wrote. `what` begins a sentence. */
+/** Refuses data that a later release wrote, and lets all else pass. `what` begins a sentence. */
 export function requireKnownVersion(what: string, version: unknown, newest: number): void {
-  if (typeof version !== 'number' || version <= newest) return;
+  if (typeof version === 'number' && version > newest) requireVersion(what, version, newest);
+}
+
+/** For data that always states its version. */
+export function requireVersion(what: string, version: unknown, expected: number): void {
+  if (version === expected) return;
   throw new NewerFormatError(
-    `${what} has format ${version}, from a newer release of Stormless, and is untouched. ` +
+    `${what} has format ${String(version)}, perhaps from a newer release of Stormless, and is untouched. ` +
       'Deploy the release that wrote it, or a later one.',
   );
 }
