@@ -121,8 +121,12 @@ export interface TaskRef {
   readonly taskIndex: number;
 }
 
-/** Where an error came from. The first three mean that the task cannot work at all. */
-export type ErrorPhase = 'open' | 'prepare' | 'state' | 'nextTuple' | 'execute' | 'reported' | 'engine';
+/**
+ * Where an error came from. The first three mean that the task cannot work at all. The last two mean that
+ * input waits for room in its state, which time will free if it is `full` and will not if it is `stuck`.
+ */
+export type ErrorPhase =
+  'open' | 'prepare' | 'state' | 'nextTuple' | 'execute' | 'reported' | 'engine' | 'full' | 'stuck';
 
 /** What one task did since it last reported. */
 export interface Activity {

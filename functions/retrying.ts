@@ -3,6 +3,8 @@ import type { Blobs, OutgoingMessage, Ports, Queues, Random, Table } from './por
 
 const FIRST_DELAY_MS = 20;
 const LONGEST_DELAY_MS = 1000;
+/** Left over after giving up, to record that the invocation met an error and did not die. */
+const RESERVE_MS = 250;
 
 /** Between half and all of a delay that doubles with each attempt. */
 export function backoffMs(attempt: number, firstMs: number, longestMs: number, random: Random): number {
@@ -18,11 +20,13 @@ export function retryingPorts(ports: Ports, deadlineMs: number): Ports {
 
   async function persist<T>(request: () => Promise<T>): Promise<T> {
     for (let attempt = 0; ; attempt++) {
+      const startMs = clock.now();
       try {
         return await request();
       } catch (error) {
         const delayMs = backoffMs(attempt, FIRST_DELAY_MS, LONGEST_DELAY_MS, random);
-        if (error instanceof RefusedError || clock.now() + delayMs >= deadlineMs) throw error;
+        const nextEndMs = clock.now() + delayMs + (clock.now() - startMs);
+        if (error instanceof RefusedError || nextEndMs + RESERVE_MS >= deadlineMs) throw error;
         await clock.sleep(delayMs);
       }
     }

@@ -4,7 +4,7 @@ import type { LogLevel } from '../../shared/api/context.js';
 import type { Activity, ErrorPhase, Monitor, TaskRef } from '../ports.js';
 import { ErrorLimiter } from './error-limiter.js';
 import { dimensionsOf, embeddedMetrics, ENGINE_NAMESPACE, MAX_VALUES_PER_METRIC } from './metrics.js';
-import { METRIC_TEXT, USER_NAMESPACE, type EngineMetric } from './metrics.js';
+import { METRIC_TEXT, STATE_FULL_METRIC, USER_NAMESPACE, type EngineMetric } from './metrics.js';
 
 const MAX_USER_METRICS = 100;
 const RESERVED_NAMES = ['_aws', 'Topology', 'Component'];
@@ -43,7 +43,14 @@ export class CloudWatchMonitor implements Monitor {
 
   error(task: TaskRef, phase: ErrorPhase, error: unknown): void {
     const message = error instanceof Error ? `${error.name}: ${error.message}` : inspect(error);
-    if (!this.#limiter.admits(`${phase} ${message}`, this.#options.now())) return;
+    const { topology, now, write } = this.#options;
+    if (phase === 'full' || phase === 'stuck')
+      write(
+        JSON.stringify(
+          embeddedMetrics(ENGINE_NAMESPACE, { Topology: topology }, { [STATE_FULL_METRIC]: 1 }, now()),
+        ),
+      );
+    if (!this.#limiter.admits(`${phase} ${message}`, now())) return;
     const suppressed = this.#limiter.takeSuppressed() || undefined;
     this.#log(task, 'error', message, {
       phase,

@@ -7,6 +7,8 @@ export const USER_NAMESPACE = 'Stormless/User';
 export const MAX_VALUES_PER_METRIC = 100;
 
 export type EngineMetric = 'Emitted' | 'Acked' | 'Failed' | 'DeadLettered' | 'Latency' | 'Backlog';
+/** 1 while some bolt's input waits for room in its state. It goes by topology, so that one alarm serves. */
+export const STATE_FULL_METRIC = 'StateFull';
 export type Dimensions = Readonly<Record<'Topology' | 'Component', string>>;
 
 /** CloudWatch takes only such names and dimension values. */
@@ -26,7 +28,7 @@ function unitOf(namespace: string, name: string): string {
 
 export function embeddedMetrics(
   namespace: string,
-  dimensions: Dimensions,
+  dimensions: Partial<Dimensions>,
   values: Readonly<Record<string, number | readonly number[]>>,
   nowMs: number,
 ): object {

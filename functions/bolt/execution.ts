@@ -28,6 +28,8 @@ export class Execution {
   readonly failures = new Failures();
   /** The roots whose timeout the bolt has restarted. */
   readonly extended = new Set<string>();
+  /** Untracked tuples that were refused. Nobody would send them again, so they must be dead-lettered. */
+  readonly strays: { readonly tuple: InboundTuple; readonly reason: string }[] = [];
   executed = 0;
   acked = 0;
   failed = 0;
@@ -42,6 +44,8 @@ export class Execution {
   readonly #running = new Set<InboundTuple>();
   /** Their `execute` has ended, and the bolt has neither acked nor failed them. */
   readonly #held = new Set<InboundTuple>();
+  /** What a call last threw. The tuples that the bolt still holds may have been waiting for that call. */
+  #thrown: string | undefined;
 
   constructor(
     readonly invocation: Invocation,
@@ -61,8 +65,12 @@ export class Execution {
     return this.#running.size >= this.#concurrency;
   }
 
-  execute(tuple: InboundTuple): void {
-    if (!this.effects.begin(tuple)) return;
+  /** A repeat is never refused, or it would be sent until its id was forgotten. */
+  execute(tuple: InboundTuple, refusal: Failure | undefined): void {
+    if (this.effects.isRepeat(tuple)) return;
+    refusal ??= this.effects.refusalOf(tuple);
+    if (refusal) return this.#refuse(tuple, refusal);
+    this.effects.begin();
     this.executed++;
     try {
       this.#follow(tuple, this.#task.execute(tuple));
@@ -75,7 +83,7 @@ export class Execution {
   async call(hook: (stand: InboundTuple) => unknown): Promise<boolean> {
     if (!(await this.awaitRoom())) return false;
     const stand = this.standIn();
-    this.effects.begin(stand);
+    this.effects.begin();
     try {
       this.#follow(stand, hook(stand));
     } catch (error) {
@@ -119,11 +127,13 @@ export class Execution {
   }
 
   /** As in Storm, a failure counts even after an ack, while the tree is open. */
-  fail(tuple: InboundTuple, failure: Failure): void {
+  fail(tuple: InboundTuple, why: Failure): void {
     if (tuple.status === 'failed') return;
     if (tuple.status === 'held') this.#release(tuple);
+    const failure = this.effects.refusal ?? why;
     if (tuple.block.isData) {
-      this.failed++;
+      if (failure.kind !== 'busy') this.failed++;
+      else if (!tuple.root) this.strays.push({ tuple, reason: failure.reason });
       if (tuple.status === 'acked') this.acked--;
     }
     tuple.status = 'failed';
@@ -152,14 +162,21 @@ export class Execution {
     this.#waiter.close();
   }
 
+  #refuse(tuple: InboundTuple, refusal: Failure): void {
+    if (tuple.root) this.fail(tuple, refusal);
+    else this.strays.push({ tuple, reason: refusal.reason });
+  }
+
   #cutOff(): void {
     const limit = `${Math.round(this.#pace.budgetMs / 1000)} s`;
     const remedy = 'For slow work, raise topology.message.timeout.secs.';
     const slow = `${this.#name} did not finish with a tuple in its step of ${limit}. ${remedy}`;
     const unacked =
+      this.#thrown ??
       `${this.#name} never acked or failed a tuple in its step of ${limit}. ` +
-      `Ack every input, and keep in state those that must wait longer. ${remedy}`;
-    this.invocation.report('execute', new Error(this.#running.size > 0 ? slow : unacked));
+        `Ack every input, and keep in state those that must wait longer. ${remedy}`;
+    if (this.#running.size > 0) this.invocation.report('execute', new Error(slow));
+    else if (this.#thrown === undefined) this.invocation.report('execute', new Error(unacked));
     // Its code is still at work on tuples that are about to fail.
     if (this.#running.size > 0) this.#task.abandon();
     for (const tuple of this.#running) {
@@ -212,8 +229,11 @@ export class Execution {
   }
 
   #threw(tuple: InboundTuple, error: unknown): void {
-    if (!(error instanceof FailedError)) this.invocation.report('execute', error);
-    this.fail(tuple, this.failureFrom(error));
+    const { refusal } = this.effects;
+    if (!refusal && !(error instanceof FailedError)) this.invocation.report('execute', error);
+    const failure = refusal ?? this.failureFrom(error);
+    this.#thrown = failure.reason;
+    this.fail(tuple, failure);
     this.effects.end(tuple);
   }
 

@@ -3,8 +3,8 @@
 import type { ComponentPlan } from '../../shared/plan/plan.js';
 import { unpack } from '../../shared/wire/envelope.js';
 import type { Failure, FailureNote } from '../acker/failures.js';
-import { CAUSES_OF_DEATH, runUnlessDeadly } from '../acker/suspects.js';
-import type { Name } from '../acker/suspects.js';
+import { CAUSES_OF_DEATH, runUnlessDeadly } from '../acker/deaths.js';
+import type { Name } from '../acker/deaths.js';
 import { groupBy } from '../collections.js';
 import type { Outgoing } from '../emit/output.js';
 import type { Environment } from '../handler.js';

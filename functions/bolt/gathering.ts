@@ -13,6 +13,7 @@ import type { Effects, Job } from './job.js';
 export class Gathering implements Effects {
   readonly output: Output;
   readonly counts = new EmitCounts();
+  readonly refusal = undefined;
   readonly #componentId: string;
 
   constructor({ plan, component }: Invocation) {
@@ -28,11 +29,17 @@ export class Gathering implements Effects {
     return job;
   }
 
-  begin(): boolean {
-    return true;
+  isRepeat(): boolean {
+    return false;
   }
 
+  refusalOf(): undefined {}
+
+  begin(): void {}
+
   end(): void {}
+
+  undo(): void {}
 
   emit(
     route: Route,

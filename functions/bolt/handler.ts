@@ -6,7 +6,7 @@ import { Invocation } from '../invocation.js';
 import { WarmLogs } from '../state/warm-logs.js';
 import { groupIntoPasses, readArrival } from './arrivals.js';
 import type { Arrival } from './arrivals.js';
-import { beginAttempt, endAttempt } from './attempts.js';
+import { runAgain, saveCursor } from './attempts.js';
 import { cleanUpFused } from './fused.js';
 import type { Progress, Work } from './job.js';
 import { Pace } from './pace.js';
@@ -77,14 +77,11 @@ class BoltHandler implements Handler {
     const { invocation } = step;
     const redelivered = arrivals.some(({ message }) => message.receiveCount > 1);
     const { job, message } = arrivals[0]!;
-    const attempt = job && message.receiveCount > 1 ? await beginAttempt(invocation, job) : undefined;
-    const works: readonly Work[] = attempt ? [attempt] : arrivals;
-    const { finished, partial } = await this.#run(step, works, redelivered);
-    const last = attempt?.job ?? works[finished]?.job;
-    if (last && (attempt ?? partial)) {
-      const cursor = partial?.cursor ?? (finished > 0 ? last.envelope.count : last.from);
-      await endAttempt(invocation, last, cursor, partial?.edge ?? last.edge, attempt?.token);
-    }
+    const run = (works: readonly Work[]): Promise<Progress> => this.#run(step, works, redelivered);
+    if (job && message.receiveCount > 1)
+      return (await runAgain(invocation, job, (again) => run([{ job: again }]))).finished;
+    const { finished, partial } = await run(arrivals);
+    if (partial) await saveCursor(invocation, arrivals[finished]!.job!, partial);
     return finished;
   }
 

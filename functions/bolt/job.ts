@@ -33,10 +33,18 @@ export interface Progress {
 export interface Effects {
   /** Returns the job as it is to be run. */
   open(job: Job): Job;
-  /** False for a tuple that has had its effect already. */
-  begin(tuple: InboundTuple): boolean;
+  /** It has had its effect already. */
+  isRepeat(tuple: InboundTuple): boolean;
+  /** Why the tuple must wait unrun, if it must. */
+  refusalOf(tuple: InboundTuple): Failure | undefined;
+  /** A method of the bolt is about to be called. */
+  begin(): void;
   /** The method called for the tuple has returned or thrown. */
   end(tuple: InboundTuple): void;
+  /** Drops what was done since `begin`, where that is possible. */
+  undo(): void;
+  /** Set if the method under way has found the state full. If it fails, it is then not to blame. */
+  readonly refusal: Failure | undefined;
   /** `anchor` is the first, or if there is none, a tuple that stands for the emit's origin. */
   emit(
     route: Route,

@@ -4,8 +4,9 @@ import type { Root } from '../../shared/wire/ancestry.js';
 import type { Envelope } from '../../shared/wire/envelope.js';
 import type { Frozen } from '../../shared/wire/values.js';
 import type { Failure } from '../acker/failures.js';
-import { CAUSES_OF_DEATH, runUnlessDeadly } from '../acker/suspects.js';
-import type { Name } from '../acker/suspects.js';
+import { CAUSES_OF_DEATH, runUnlessDeadly } from '../acker/deaths.js';
+import type { Name } from '../acker/deaths.js';
+import { chunk } from '../collections.js';
 import type { Invocation } from '../invocation.js';
 import { sendDeadLetters, strayCasualty } from '../replay/dead-letters.js';
 import { describeError } from '../user-code.js';
@@ -16,8 +17,9 @@ import type { Effects, Job, Work } from './job.js';
 import type { Pace } from './pace.js';
 import type { BoltTask } from './task.js';
 
-/** More untracked tuples than this share one dead letter. */
+/** More untracked tuples than this share their dead letters. */
 const MAX_SINGLE_LETTERS = 100;
+const TUPLES_PER_SHARED_LETTER = 10_000;
 
 export interface Step {
   readonly invocation: Invocation;
@@ -63,6 +65,7 @@ export class Pass {
       }
       if (this.ready) await then?.();
       await this.execution.finish();
+      await buryStrays(this.#step.invocation, this.execution.strays);
     } finally {
       task.execution = undefined;
       this.execution.close();
@@ -95,13 +98,16 @@ export class Pass {
 
   async #prepare(initialize: (() => Promise<void>) | undefined): Promise<void> {
     const { task, invocation } = this.#step;
+    const { effects } = this.execution;
     try {
       await task.prepare();
+      effects.begin();
       await initialize?.();
       this.ready = true;
     } catch (error) {
-      invocation.report('prepare', error);
-      this.#unprepared = {
+      effects.undo();
+      if (!effects.refusal) invocation.report('prepare', error);
+      this.#unprepared = effects.refusal ?? {
         kind: 'error',
         reason: `Bolt "${task.componentId}" could not start: ${describeError(error)}`,
       };
@@ -133,23 +139,18 @@ export class Pass {
     };
     const block = blockOf(invocation, envelope, execution);
     const reader = new AncestryReader(envelope.ancestry, envelope.roots);
-    const untracked: InboundTuple[] = [];
     for (let row = 0; row < from; row++) reader.next();
 
     let row = from;
     while (row < envelope.count && (refusal || (!effects.full && pace.mayStart()))) {
       reader.next();
       const tuple = new InboundTuple(block, row++, reader);
-      if (refusal && tuple.root) execution.fail(tuple, refusal);
-      // Nobody would send an untracked tuple again.
-      else if (refusal && (refusal.kind !== 'busy' || !this.ready)) untracked.push(tuple);
-      else if (expired && tuple.root && anchorsOf(tuple).every(({ root }) => expired.has(root)))
+      if (expired && tuple.root && anchorsOf(tuple).every(({ root }) => expired.has(root)))
         execution.fail(tuple, timedOut);
-      else execution.execute(tuple);
+      else execution.execute(tuple, refusal);
       if (execution.saturated && !(this.ready = await execution.awaitRoom())) break;
       if (effects.full) await effects.flush();
     }
-    if (untracked.length > 0) await buryUntracked(invocation, untracked, refusal!.reason);
     return row;
   }
 }
@@ -174,14 +175,17 @@ function blockOf({ plan }: Invocation, envelope: Envelope, owner: Execution): Bl
   return { source: { ...source, fields }, columns, salt, owner, isData: true };
 }
 
-function buryUntracked(
-  invocation: Invocation,
-  tuples: readonly InboundTuple[],
-  reason: string,
-): Promise<void> {
+async function buryStrays(invocation: Invocation, strays: Execution['strays']): Promise<void> {
+  if (strays.length === 0) return;
   const casualties =
-    tuples.length <= MAX_SINGLE_LETTERS
-      ? tuples.map((tuple) => strayCasualty(tuple.record, reason, tuple.id))
-      : [strayCasualty({ tuples: tuples.map((tuple) => tuple.record) }, reason, tuples[0]!.id)];
-  return sendDeadLetters(invocation, casualties);
+    strays.length <= MAX_SINGLE_LETTERS
+      ? strays.map(({ tuple, reason }) => strayCasualty(tuple.record, reason, tuple.id))
+      : chunk(strays, TUPLES_PER_SHARED_LETTER).map((some) =>
+          strayCasualty(
+            { tuples: some.map(({ tuple }) => tuple.record) },
+            some[0]!.reason,
+            some[0]!.tuple.id,
+          ),
+        );
+  await sendDeadLetters(invocation, casualties);
 }

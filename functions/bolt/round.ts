@@ -17,6 +17,8 @@ export interface Outlook {
   readonly notes: Pick<Notes, 'timerTrouble' | 'windows'>;
   /** When the task should wake. */
   readonly dueMs: number;
+  /** When the clock will fire a window, which frees room. */
+  readonly reliefAtMs?: number;
   /** What its open windows take from the standing of its outbox. */
   readonly hold?: Hold;
 }

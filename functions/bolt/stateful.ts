@@ -6,7 +6,7 @@ import type { WindowSpec } from '../../shared/windows/spec.js';
 import { freshLabel, Parcel } from '../../shared/wire/parcel.js';
 import type { Failure, FailureNote } from '../acker/failures.js';
 import type { Invocation } from '../invocation.js';
-import { changesNothing } from '../state/changes.js';
+import { changesNothing, noChanges } from '../state/changes.js';
 import type { Changes, Receipt } from '../state/changes.js';
 import { awaitTurn, takeLease } from '../state/lease.js';
 import type { Standing } from '../state/log-item.js';
@@ -19,6 +19,8 @@ import type { Intake } from '../windows/intake.js';
 import { openNotes } from '../windows/notes.js';
 import { leaveWindows, whyWindowsAreBusy, WindowRound } from '../windows/window-round.js';
 import type { Opening } from '../windows/window-round.js';
+import { reportShortage } from './fullness.js';
+import type { Shortage } from './fullness.js';
 import type { Progress, Work } from './job.js';
 import { Pass } from './pass.js';
 import type { Step } from './pass.js';
@@ -29,6 +31,8 @@ import { Transaction } from './transaction.js';
 import { TimerRound } from './user-timers.js';
 
 const LOSSES_BEFORE_LEASE = 2;
+/** Of the state's limit. A timer or a window may write a little before it frees a lot. */
+const FIRING_SHARE = 1.25;
 
 /** A task with two input queues may run twice at once. The step that loses the race runs again. */
 export async function runStateful(
@@ -66,12 +70,14 @@ async function attempt(
   await outbox.review();
 
   const transaction = new Transaction(invocation, ledger, sequence);
-  transaction.busy = whyBusy(invocation, log, outbox) ?? whyWindowsAreBusy(invocation, log);
+  const { draft, deduplication } = transaction;
+  if (works.some(({ job }) => job)) await deduplication?.release();
+  transaction.busy = whyBusy(invocation, outbox) ?? whyWindowsAreBusy(invocation, log);
   const pass = new Pass(step, transaction);
   pass.wary = redelivered;
   // An envelope that comes again runs with no timer or window, so that it is not blamed for their deaths.
   const mayFire = !outbox.full && !(redelivered && works.some(({ job }) => job));
-  const outlook = await runPass(step, pass, { log, draft: transaction.draft, works, careful }, mayFire);
+  const outlook = await runPass(step, pass, { log, draft, works, careful }, mayFire);
   if (!outlook) return attempt(step, log, works, redelivered, true);
 
   // Windows that fire over several steps may leave out of order, so they settle as one batch.
@@ -90,17 +96,25 @@ async function attempt(
   const { opened, closed, notes } = outbox.changes();
   const dueMs = Math.min(outbox.nextCheckMs, outlook.dueMs);
   const alarm = nextAlarm(invocation, before.alarm, controls, { id: sequence, kind: 'wake', dueMs });
+  const stateChanges = draft.take();
+  const moved = draft.resized || deduplication?.hasReleased;
+  const shortage = shortageOf(transaction, outlook);
+  const fullSinceMs = reportShortage(invocation, shortage, moved ? undefined : before.fullSinceMs);
   const changes: Changes = {
-    ...transaction.draft.take(),
-    seen: transaction.seen,
+    ...noChanges({}),
+    ...stateChanges,
+    ...deduplication?.changes(),
     receipts: receiptsOf(pass, transaction, failures, invocation.now()),
     opened,
     closed,
-    notes: { ...notes, alarm, ...outlook.notes },
+    notes: { ...notes, alarm, fullSinceMs, ...outlook.notes },
   };
   const idle =
     changesNothing(changes, before) && transaction.emissions.length === 0 && !log.head?.leaseUntilMs;
-  const standing = held(outbox.standing(sequence), outlook.hold);
+  const standing = {
+    ...held(outbox.standing(sequence), outlook.hold),
+    forgotEarlyAtMs: deduplication?.forgotEarlyAtMs,
+  };
   if (!idle && !(await log.append(invocation, changes, standing))) return undefined;
   if (pass.ready) task.stateSequence = log.sequence;
   pass.count();
@@ -146,6 +160,7 @@ async function runPass(
   try {
     await pass.run(works, initialize, async () => {
       intake?.save();
+      draft.limitBytes *= FIRING_SHARE;
       if (mayFire && !intake?.spoilt) await round!.fire(pass);
     });
   } finally {
@@ -171,18 +186,18 @@ function held(standing: Standing, hold: Hold | undefined): Standing {
   };
 }
 
-function whyBusy(invocation: Invocation, { ledger }: TaskLog, outbox: Outbox): Failure | undefined {
-  const { id, settings, dedupHorizonMs = 0 } = invocation.component;
-  if (outbox.full)
-    return { kind: 'busy', reason: `Bolt "${id}" is busy: its output is not taken as fast as it is made.` };
-  if (ledger.seen.sizeBytes <= settings.maxStateBytes) return undefined;
-  ledger.seen.forgetBefore(invocation.now() - dedupHorizonMs);
-  if (ledger.seen.sizeBytes <= settings.maxStateBytes) return undefined;
-  const reason =
-    `Bolt "${id}" is busy: the tuple ids within its horizon fill stormless.state.max.bytes. ` +
-    'Raise that, or shorten horizonSecs.';
-  invocation.report('engine', new Error(reason));
-  return { kind: 'busy', reason };
+function whyBusy({ component }: Invocation, outbox: Outbox): Failure | undefined {
+  const reason = `Bolt "${component.id}" is busy: its output is not taken as fast as it is made.`;
+  return outbox.full ? { kind: 'busy', reason } : undefined;
+}
+
+function shortageOf({ draft, deduplication }: Transaction, outlook: Outlook): Shortage | undefined {
+  if (draft.shortage !== undefined)
+    return {
+      reason: draft.shortage,
+      reliefAtMs: Math.min(draft.nextExpiryMs, outlook.reliefAtMs ?? Infinity),
+    };
+  return deduplication?.shortage && { ...deduplication.shortage, reliefAtMs: deduplication.reliefAtMs };
 }
 
 function receiptsOf(

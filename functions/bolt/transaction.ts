@@ -2,7 +2,6 @@
 import { hashParts, setCounted } from '../../shared/wire/lineage.js';
 import type { Hash96 } from '../../shared/wire/lineage.js';
 import { Emission } from '../../shared/wire/parcel.js';
-import { SeenIds } from '../../shared/wire/seen-ids.js';
 import type { Frozen } from '../../shared/wire/values.js';
 import type { Failure, FailureNote } from '../acker/failures.js';
 import { EmitCounts } from '../emit/emit-counts.js';
@@ -11,6 +10,7 @@ import type { Route, Targets } from '../emit/route.js';
 import type { Invocation } from '../invocation.js';
 import type { Ledger } from '../state/ledger.js';
 import { StateDraft } from '../state/state-draft.js';
+import { Deduplication } from './deduplication.js';
 import { idsOf } from './gathering.js';
 import type { InboundTuple } from './inbound-tuple.js';
 import type { Effects, Job } from './job.js';
@@ -26,7 +26,8 @@ interface Observation {
 
 export class Transaction implements Effects {
   readonly draft: StateDraft;
-  readonly seen = new SeenIds();
+  /** Undefined for a bolt that remembers no ids. */
+  readonly deduplication: Deduplication | undefined;
   /** Those with a receiver. */
   readonly emissions: Emission[] = [];
   /** What earlier commits said of envelopes that have come again. */
@@ -38,13 +39,12 @@ export class Transaction implements Effects {
   readonly #invocation: Invocation;
   readonly #ledger: Ledger;
   readonly #series: Hash96;
-  readonly #deduplicates: boolean;
-  readonly #nowMs: number;
   readonly #counts = new EmitCounts();
   readonly #observations: Observation[] = [];
   /** The routes of the emits of the tuple under way, which count only if it succeeds. */
   readonly #uncounted: Route[] = [];
   #uncountedLength = 0;
+  #onBackEdge = false;
   #emitted = 0;
   #emittedBytes = 0;
   #emissionsMark = 0;
@@ -55,8 +55,10 @@ export class Transaction implements Effects {
     this.#invocation = invocation;
     this.#ledger = ledger;
     this.#series = hashParts(invocation.origin, sequence);
-    this.#deduplicates = invocation.component.dedupHorizonMs !== undefined;
-    this.#nowMs = this.bornAtMs = invocation.now();
+    const { dedupHorizonMs } = invocation.component;
+    if (dedupHorizonMs !== undefined)
+      this.deduplication = new Deduplication(invocation, ledger, dedupHorizonMs);
+    this.bornAtMs = invocation.now();
     this.draft = new StateDraft(invocation, ledger);
   }
 
@@ -67,35 +69,42 @@ export class Transaction implements Effects {
   open(asked: Job): Job {
     const { envelope } = asked;
     const receipt = this.#ledger.receipts.get(envelope.edge.id);
-    // Refusing a cycle's own tuples would leave its outbox full for ever.
-    const refusal = asked.refusal ?? (asked.input?.backEdge ? undefined : this.busy);
-    const job = { ...asked, from: receipt?.cursor ?? 0, edge: envelope.edge, refusal };
+    this.#onBackEdge = asked.input?.backEdge ?? false;
+    const job = { ...asked, from: receipt?.cursor ?? 0, edge: envelope.edge };
     if (receipt) this.earlierFailures.set(job, receipt.failures);
     this.hops = Math.max(this.hops, envelope.hops);
     for (const root of envelope.roots) this.bornAtMs = Math.min(this.bornAtMs, root.bornAtMs);
     return job;
   }
 
-  begin(tuple: InboundTuple): boolean {
-    const { a, b, c, slot } = tuple;
-    if (this.#deduplicates && (this.#ledger.seen.has(a, b, c, slot) || this.seen.has(a, b, c, slot))) {
-      // A tuple may be replayed for as long as some other bolt is busy, so each replay restarts its horizon.
-      this.seen.add(a, b, c, slot, this.#nowMs);
-      return false;
-    }
+  get refusal(): Failure | undefined {
+    return this.draft.refusal;
+  }
+
+  isRepeat(tuple: InboundTuple): boolean {
+    return this.deduplication?.isRepeat(tuple) ?? false;
+  }
+
+  refusalOf({ root }: InboundTuple): Failure | undefined {
+    // Nobody would send an untracked tuple again, and refusing a cycle's own would leave its outbox full for ever.
+    if (!root || this.#onBackEdge) return undefined;
+    return this.busy ?? this.deduplication?.refusalOf(root);
+  }
+
+  begin(): void {
     this.#countEmits();
     this.draft.mark();
     this.#emissionsMark = this.emissions.length;
     this.#observationsMark = this.#observations.length;
-    return true;
   }
 
   end(tuple: InboundTuple): void {
-    if (tuple.status !== 'failed') {
-      if (this.#deduplicates && tuple.block.isData)
-        this.seen.add(tuple.a, tuple.b, tuple.c, tuple.slot, this.#nowMs);
-      return;
-    }
+    if (tuple.status === 'failed') this.undo();
+    else if (tuple.block.isData) this.deduplication?.remember(tuple);
+    this.draft.refusal = undefined;
+  }
+
+  undo(): void {
     this.draft.undo();
     this.emissions.length = this.#emissionsMark;
     this.#observations.length = this.#observationsMark;

@@ -90,7 +90,8 @@ export class TimerRound implements Round {
     const lost = failed.filter(
       ([{ atMs }, { kind }]) =>
         kind === 'permanent' ||
-        invocation.now() - Math.max(sinceMs, atMs) >= invocation.plan.settings.retryAgeMs,
+        (kind !== 'busy' &&
+          invocation.now() - Math.max(sinceMs, atMs) >= invocation.plan.settings.retryAgeMs),
     );
     for (const [{ key }] of lost) this.#draft.timers.write(key, ABSENT);
     await sendDeadLetters(

@@ -6,7 +6,7 @@ import { backoffMs } from '../retrying.js';
 import type { Flight, Verdict } from './flight.js';
 
 export const MAX_BATCH_TUPLES = 16_384;
-const MAX_WINDOW = 4 * MAX_BATCH_TUPLES;
+const BATCHES_PER_WINDOW = 4;
 const SMALL_BATCH = 32;
 const MAX_GROWTH = 4;
 /** The share of the message timeout that trees should take, which leaves room for a crash. */
@@ -40,9 +40,17 @@ export class PendingWindow {
   #strikes: number;
   #nextProbeMs: number;
 
-  constructor(invocation: Invocation, stored: WindowState | undefined, firstSize: number) {
+  constructor(
+    invocation: Invocation,
+    stored: WindowState | undefined,
+    firstSize: number,
+    maxBatch: number = MAX_BATCH_TUPLES,
+  ) {
     this.#invocation = invocation;
-    this.#maxSize = Math.min(invocation.component.settings.maxPending || Infinity, MAX_WINDOW);
+    this.#maxSize = Math.min(
+      invocation.component.settings.maxPending || Infinity,
+      BATCHES_PER_WINDOW * maxBatch,
+    );
     this.#size = Math.min(stored?.size ?? firstSize, this.#maxSize);
     this.#strikes = stored?.strikes ?? 0;
     this.#nextProbeMs = stored?.nextProbeMs ?? 0;
@@ -59,7 +67,7 @@ export class PendingWindow {
 
   /** The size of a full batch: a few fit in the window, so that the stages work side by side. */
   get batchSize(): number {
-    return Math.max(Math.ceil(this.#size / 4), Math.min(this.#size, SMALL_BATCH));
+    return Math.max(Math.ceil(this.#size / BATCHES_PER_WINDOW), Math.min(this.#size, SMALL_BATCH));
   }
 
   /** How many tuples may leave now. */
@@ -76,8 +84,10 @@ export class PendingWindow {
   landed(flight: Flight & Load, { failures, latencyMs }: Verdict): void {
     let errors = 0;
     let overloaded = false;
+    let refused = false;
     for (const { kind } of failures.values()) {
-      if (kind === 'busy' || (kind === 'group' && flight.fresh)) overloaded = true;
+      if (kind === 'busy') refused = true;
+      if (kind === 'group' && flight.fresh) overloaded = true;
       if (kind === 'error' || kind === 'group') errors++;
     }
     const down = errors >= flight.count * OUTAGE_SHARE;
@@ -89,6 +99,7 @@ export class PendingWindow {
     const targetMs = this.#invocation.plan.settings.messageTimeoutMs * TARGET_SHARE;
     // Each bound follows from the load that the flight met, so the flights of one episode move it once.
     if (overloaded || latencyMs > 2 * targetMs) this.#resize(Math.min(this.#size, flight.load / 2));
+    else if (refused) this.#resize(Math.min(this.#size, Math.max(flight.load / 2, SMALL_BATCH)));
     else if (!down && this.#strikes < OUTAGE_STRIKES) {
       this.#resize(Math.max(this.#size, flight.load * Math.min(MAX_GROWTH, targetMs / latencyMs)));
     }

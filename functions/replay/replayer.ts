@@ -9,7 +9,7 @@ import type { Casualty } from './dead-letters.js';
 
 const FIRST_RETRY_MS = 200;
 const LONGEST_RETRY_MS = 60_000;
-const LONGEST_BUSY_RETRY_MS = 5000;
+const LONGEST_BUSY_RETRY_MS = 30_000;
 
 export interface FailedEmission {
   readonly emission: Emission;
@@ -46,16 +46,20 @@ export function sentence(
 
   const retry = (emissions: Emission[], changes: Partial<ParcelLabel>, longestMs: number): Parcel[] => {
     if (emissions.length === 0) return [];
-    const dueMs = nowMs + backoffMs(label.attempts, FIRST_RETRY_MS, longestMs, invocation.ports.random);
-    return [
-      Parcel.of(invocation.newId(), { ...label, attempts: label.attempts + 1, dueMs, ...changes }, emissions),
-    ];
+    const { attempts = label.attempts + 1 } = changes;
+    const dueMs = nowMs + backoffMs(attempts - 1, FIRST_RETRY_MS, longestMs, invocation.ports.random);
+    return [Parcel.of(invocation.newId(), { ...label, attempts, dueMs, ...changes }, emissions)];
   };
   const halves = chunk(suspects, Math.ceil(suspects.length / 2) || 1);
   const retries = [
     ...retry(guilty, { firstFailedAtMs }, LONGEST_RETRY_MS),
     ...halves.flatMap((half) => retry(half, { firstFailedAtMs, isolated: true }, LONGEST_RETRY_MS)),
-    ...retry(untried, {}, LONGEST_BUSY_RETRY_MS),
+    // Waiting for a busy bolt does not count towards the retry age. While it takes some, the waits stay short.
+    ...retry(
+      untried,
+      { firstFailedAtMs: 0, ...(failed.length < flightSize && { attempts: 1 }) },
+      LONGEST_BUSY_RETRY_MS,
+    ),
   ];
   return { retries, casualties };
 }

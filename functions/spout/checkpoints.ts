@@ -1,6 +1,7 @@
 // A spout's state is cut off with each batch, and a cut commits only when no batch up to it is on its
 // way. The batch's failed tuples go into the same entry as parcels. So a run that is killed is read
 // again and never skipped, and a tuple that keeps failing does not pin the offset.
+import { keepsMarks } from '../../shared/plan/lookup.js';
 import type { MapKey } from '../../shared/wire/keys.js';
 import type { Parcel } from '../../shared/wire/parcel.js';
 import type { Invocation } from '../invocation.js';
@@ -10,6 +11,9 @@ import { ABSENT, deltaOf } from '../state/keyspace.js';
 import type { Delta, Slot } from '../state/keyspace.js';
 import type { TaskLog } from '../state/log.js';
 import type { StateChanges } from '../state/state-draft.js';
+
+/** How stale the mark of a spout may grow when it serves only to forget ids. */
+const COARSE_MARK_MS = 600_000;
 
 export interface Cut {
   readonly parcel: Parcel | undefined;
@@ -26,12 +30,16 @@ export class Checkpoints {
   caughtUpAtMs: number;
   readonly #invocation: Invocation;
   readonly #log: TaskLog;
+  /** Each move of the mark costs an idle spout a write. */
+  readonly #markPeriodMs: number;
   readonly #open: Cut[] = [];
   #settled: StateChanges[] = [];
 
   constructor(invocation: Invocation, log: TaskLog) {
     this.#invocation = invocation;
     this.#log = log;
+    const { plan, component } = invocation;
+    this.#markPeriodMs = component.marked ? 0 : keepsMarks(plan, component) ? COARSE_MARK_MS : Infinity;
     this.position = log.ledger.notes.source?.position ?? 0;
     this.caughtUpAtMs = log.ledger.notes.source?.caughtUpAtMs ?? 0;
   }
@@ -45,8 +53,8 @@ export class Checkpoints {
       this.#open.shift();
       this.position = cut.position;
       if (cut.state) this.#settled.push(cut.state);
-      // Only a timed bolt asks, and without one an idle spout then writes nothing.
-      if (this.#invocation.component.marked) this.caughtUpAtMs = Math.floor(cut.dryAtMs ?? this.caughtUpAtMs);
+      if (cut.dryAtMs !== undefined && cut.dryAtMs >= this.caughtUpAtMs + this.#markPeriodMs)
+        this.caughtUpAtMs = Math.floor(cut.dryAtMs);
     }
   }
 

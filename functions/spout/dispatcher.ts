@@ -7,6 +7,7 @@ import { board, judge } from '../replay/flight.js';
 import type { Flight, Verdict } from '../replay/flight.js';
 import { PendingWindow } from '../replay/pending-window.js';
 import type { Load, WindowState } from '../replay/pending-window.js';
+import { behindInLine, lineIsFull } from '../replay/refused.js';
 import { sentence } from '../replay/replayer.js';
 import type { FailedEmission } from '../replay/replayer.js';
 import type { SpoutTask } from './task.js';
@@ -48,7 +49,7 @@ export class Dispatcher {
     this.#invocation = invocation;
     this.#task = task;
     this.#endMs = endMs;
-    this.window = new PendingWindow(invocation, window, FIRST_WINDOW);
+    this.window = new PendingWindow(invocation, window, FIRST_WINDOW, task.buffer.limit.tuples);
   }
 
   get idle(): boolean {
@@ -57,15 +58,16 @@ export class Dispatcher {
 
   /** Every parcel that has failed before and is not settled, waiting or on its way. */
   get retries(): Parcel[] {
-    return [...this.waiting, ...this.#flights.filter(({ fresh }) => !fresh).map(({ parcel }) => parcel)];
+    return [...this.#flights.filter(({ fresh }) => !fresh).map(({ parcel }) => parcel), ...this.waiting];
   }
 
   get nextRetryMs(): number {
-    return this.waiting.reduce((least, { label }) => Math.min(least, label.dueMs), Infinity);
+    return this.#nextInLine.reduce((least, { label }) => Math.min(least, label.dueMs), Infinity);
   }
 
   get clogged(): boolean {
-    return this.waiting.reduce((sum, { count }) => sum + count, 0) >= MAX_WAITING;
+    const waiting = this.waiting.reduce((sum, { count }) => sum + count, 0);
+    return waiting >= MAX_WAITING || lineIsFull(this.#invocation, this.retries);
   }
 
   /** A young flight is looked at often and an old one seldom, which bounds both delay and reads. */
@@ -106,7 +108,7 @@ export class Dispatcher {
 
   async launchDueRetries(): Promise<void> {
     const nowMs = this.#invocation.now();
-    const due = this.waiting.filter(({ label }) => label.dueMs <= nowMs);
+    const due = this.#nextInLine.filter(({ label }) => label.dueMs <= nowMs);
     for (const parcel of due.sort((left, right) => left.label.dueMs - right.label.dueMs)) {
       if (!this.idle && parcel.count > this.window.room(this.#sum('tracked'))) return;
       this.waiting = this.waiting.filter((other) => other !== parcel);
@@ -126,6 +128,11 @@ export class Dispatcher {
       this.window.landed(flight, verdict);
       await this.#ack(flight.emissions, flight.reported, verdict.latencyMs);
     }
+  }
+
+  get #nextInLine(): Parcel[] {
+    const behind = behindInLine(this.retries);
+    return this.waiting.filter((parcel) => !behind.has(parcel));
   }
 
   #sum(measure: 'tracked' | 'sizeBytes'): number {

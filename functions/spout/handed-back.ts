@@ -54,10 +54,13 @@ export class HandedBack implements Listener {
 
   /**
    * At the run's end. What the spout could have emitted again by `dryAtMs` and did not is dead-lettered.
-   * It had no chance with the rest, which become retries of the engine's.
+   * It had no chance with the rest, which become retries of the engine's, as do those that a busy bolt refused.
    */
   async close(dryAtMs: number): Promise<Parcel[]> {
-    const byDropped = groupBy(this.#entries.values(), ({ failedAtMs }) => failedAtMs + GRACE_MS < dryAtMs);
+    const byDropped = groupBy(
+      this.#entries.values(),
+      ({ failedAtMs, failure }) => failure.kind !== 'busy' && failedAtMs + GRACE_MS < dryAtMs,
+    );
     this.#entries.clear();
     const casualties = (byDropped.get(true) ?? []).map(({ emission, failure }) => ({
       emission,

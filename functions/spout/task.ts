@@ -9,7 +9,7 @@ import type { StateDraft } from '../state/state-draft.js';
 import { UserState, UserTimers } from '../state/user-state.js';
 import type { DraftHolder } from '../state/user-state.js';
 import { contextFor, isThenable, settle } from '../user-code.js';
-import { SpoutBuffer } from './buffer.js';
+import { batchLimitOf, SpoutBuffer } from './buffer.js';
 import { SpoutCollector } from './collector.js';
 
 /** A spout, as the engine calls it. */
@@ -29,7 +29,7 @@ export class SpoutTask implements DraftHolder {
   readonly componentId: string;
   readonly spout: UserSpout;
   readonly routes: Routes;
-  readonly buffer = new SpoutBuffer();
+  readonly buffer: SpoutBuffer;
   draft: StateDraft | undefined;
   /** How many tracked tuples the batch being filled should have. */
   batchSize = 0;
@@ -38,7 +38,8 @@ export class SpoutTask implements DraftHolder {
   #invocation: Invocation;
 
   constructor(environment: Environment, invocation: Invocation) {
-    const { component, topology, ports } = environment;
+    const { plan, component, topology, ports } = environment;
+    this.buffer = new SpoutBuffer(batchLimitOf(plan, component));
     this.componentId = component.id;
     this.#invocation = invocation;
     this.#context = contextFor(

@@ -11,6 +11,8 @@ import type { Flight } from '../replay/flight.js';
 import type { Load, WindowState } from '../replay/pending-window.js';
 import type { Alarm } from '../timers/alarm.js';
 import type { WindowNotes } from '../windows/notes.js';
+import { readGeneration, writeGeneration } from './generations.js';
+import type { Generation } from './generations.js';
 import { emptyDelta } from './keyspace.js';
 import type { Delta } from './keyspace.js';
 
@@ -41,6 +43,8 @@ export interface Notes {
   readonly departed?: readonly (readonly [parcelId: string, count: number])[];
   /** Since when `onTimer` has been throwing, and how often. */
   readonly timerTrouble?: { readonly sinceMs: number; readonly attempts: number };
+  /** Since when input has been refused for lack of room, and none has been freed. */
+  readonly fullSinceMs?: number;
   readonly windows?: WindowNotes;
   readonly source?: SourceNotes;
 }
@@ -62,6 +66,7 @@ export interface Changes {
   readonly expiries: Delta;
   readonly timers: Delta;
   readonly seen: SeenIds;
+  readonly generations: readonly Generation[];
   readonly receipts: readonly Receipt[];
   readonly opened: readonly Parcel[];
   readonly closed: readonly string[];
@@ -70,13 +75,14 @@ export interface Changes {
 
 export function noChanges(notes: Notes): Changes {
   const deltas = { values: emptyDelta(), expiries: emptyDelta(), timers: emptyDelta() };
-  return { ...deltas, seen: new SeenIds(), receipts: [], opened: [], closed: [], notes };
+  return { ...deltas, seen: new SeenIds(), generations: [], receipts: [], opened: [], closed: [], notes };
 }
 
 export function changesNothing(changes: Changes, notesBefore: Notes): boolean {
-  const { values, expiries, timers, seen, receipts, opened, closed, notes } = changes;
+  const { values, expiries, timers, seen, generations, receipts, opened, closed, notes } = changes;
   const lists = [
     ...[values, expiries, timers].flatMap(({ keys, deleted }) => [keys, deleted]),
+    generations,
     receipts,
     opened,
     closed,
@@ -110,6 +116,9 @@ export function encodeChanges(kind: 'log-entry' | 'snapshot', changes: Changes):
   writeList(writer, changes.opened, (parcel) => parcel.write(writer));
   writeStrings(writer, changes.closed);
   writer.string(JSON.stringify(changes.notes));
+  // This last part is optional, and a reader that does not know it stops before it.
+  if (changes.generations.length > 0)
+    writeList(writer, changes.generations, (generation) => writeGeneration(writer, generation));
   return frame(kind, LOG_VERSION, writer.view(), BILLED_CHUNK_BYTES);
 }
 
@@ -138,5 +147,6 @@ export function decodeChanges(kind: 'log-entry' | 'snapshot', bytes: Uint8Array)
     opened: readList(reader, () => Parcel.read(reader)),
     closed: readStrings(reader),
     notes: JSON.parse(reader.string()) as Notes,
+    generations: reader.remaining > 0 ? readList(reader, () => readGeneration(reader)) : [],
   };
 }

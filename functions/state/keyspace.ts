@@ -33,7 +33,7 @@ export function deltaOf(writes: Iterable<{ key: MapKey; value: Slot }>): Delta {
 /** Counted towards the state's limit, as a key costs memory however short it is. */
 const ENTRY_OVERHEAD_BYTES = 32;
 
-function entryBytes(key: MapKey, value: Slot): number {
+export function entryBytes(key: MapKey, value: Slot): number {
   return value === ABSENT ? 0 : ENTRY_OVERHEAD_BYTES + frozenSize(key) + frozenSize(value);
 }
 

@@ -2,7 +2,11 @@ import type { Parcel } from '../../shared/wire/parcel.js';
 import { SeenIds } from '../../shared/wire/seen-ids.js';
 import type { Changes, Notes, Receipt } from './changes.js';
 import { Deadlines } from './deadlines.js';
+import { mergeGeneration } from './generations.js';
+import type { Generation } from './generations.js';
 import { Keyspace } from './keyspace.js';
+
+const RECEIPT_BYTES = 32;
 
 /** Everything that one task has committed: the sum of its log. */
 export class Ledger {
@@ -10,13 +14,20 @@ export class Ledger {
   readonly expiries = new Deadlines();
   readonly timers = new Deadlines();
   readonly seen = new SeenIds();
+  /** Of `seen`, oldest first. */
+  readonly generations: Generation[] = [];
   readonly receipts = new Map<string, Receipt>();
   /** Oldest first. */
   readonly parcels = new Map<string, Parcel>();
   notes: Notes = {};
+  /** When the origins of `generations` were last asked about them. Not stored. */
+  originsAskedAtMs = 0;
 
   get sizeBytes(): number {
-    return this.values.sizeBytes + this.expiries.sizeBytes + this.timers.sizeBytes + this.seen.sizeBytes;
+    let sizeBytes = this.receipts.size * RECEIPT_BYTES;
+    for (const part of [this.values, this.expiries, this.timers, this.seen]) sizeBytes += part.sizeBytes;
+    for (const { rows } of this.parcels.values()) sizeBytes += rows.length;
+    return sizeBytes;
   }
 
   apply(changes: Changes): void {
@@ -24,6 +35,7 @@ export class Ledger {
     this.expiries.apply(changes.expiries);
     this.timers.apply(changes.timers);
     this.seen.absorb(changes.seen);
+    for (const part of changes.generations) mergeGeneration(this.generations, part);
     for (const receipt of changes.receipts) this.receipts.set(receipt.edgeId, receipt);
     for (const id of changes.closed) this.parcels.delete(id);
     for (const parcel of changes.opened) this.parcels.set(parcel.id, parcel);
@@ -34,12 +46,22 @@ export class Ledger {
     for (const [edgeId, { atMs }] of this.receipts) if (atMs < ms) this.receipts.delete(edgeId);
   }
 
+  /** Forgets the generations that were released before this time. The newest stays listed, for its stamp. */
+  forgetIdsReleasedBefore(ms: number): void {
+    const { generations } = this;
+    const last = generations.findLastIndex(({ releasedAtMs }) => releasedAtMs > 0 && releasedAtMs < ms);
+    if (last < 0) return;
+    this.seen.forgetBefore((generations[last]!.stampSecs + 1) * 1000);
+    generations.splice(0, Math.min(last + 1, generations.length - 1));
+  }
+
   whole(): Changes {
     return {
       values: this.values.whole(),
       expiries: this.expiries.whole(),
       timers: this.timers.whole(),
       seen: this.seen,
+      generations: this.generations,
       receipts: [...this.receipts.values()],
       opened: [...this.parcels.values()],
       closed: [],

@@ -11,6 +11,8 @@ export interface Standing {
   readonly settled: string;
   /** All of its input up to this time has been acked or dead-lettered downstream. Absent: all it has had. */
   readonly caughtUpAtMs?: number;
+  /** When it last let go of ids that it had seen within its horizon, as in a backlog. A redrive must know. */
+  readonly forgotEarlyAtMs?: number;
 }
 
 export interface LogItem extends Standing {

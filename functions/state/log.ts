@@ -37,7 +37,7 @@ export class TaskLog extends LogReader {
       this.#keepHouse(invocation, writer),
       blob && blobs.put(blob, bytes),
     ]);
-    const { open, settled, caughtUpAtMs } = standing;
+    const { open, settled, caughtUpAtMs, forgotEarlyAtMs = this.head?.forgotEarlyAtMs } = standing;
     const contents = blob ? { blob } : { data: bytes };
     const item: LogItem = {
       v: LOG_VERSION,
@@ -45,6 +45,7 @@ export class TaskLog extends LogReader {
       open,
       settled,
       caughtUpAtMs,
+      forgotEarlyAtMs,
       leaseUntilMs,
       ...contents,
       ...housekeeping,
@@ -88,7 +89,7 @@ export class TaskLog extends LogReader {
   #snapshot(invocation: Invocation): Uint8Array {
     const nowMs = invocation.now();
     this.ledger.forgetReceiptsBefore(nowMs - RECEIPT_LIFE * invocation.plan.settings.messageTimeoutMs);
-    this.ledger.seen.forgetBefore(nowMs - (invocation.component.dedupHorizonMs ?? 0));
+    if (invocation.component.dedupHorizonMs === undefined) this.ledger.seen.forgetBefore(Infinity);
     const bytes = encodeChanges('snapshot', this.ledger.whole());
     this.snapshotBytes = bytes.length;
     return bytes;

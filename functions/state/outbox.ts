@@ -9,6 +9,7 @@ import { sendDeadLetters } from '../replay/dead-letters.js';
 import { board, judge } from '../replay/flight.js';
 import type { Boarded, Verdict } from '../replay/flight.js';
 import { MAX_BATCH_TUPLES, PendingWindow } from '../replay/pending-window.js';
+import { behindInLine, lineIsFull } from '../replay/refused.js';
 import { sentence } from '../replay/replayer.js';
 import type { Changes, Notes, OutboxFlight } from './changes.js';
 import type { Ledger } from './ledger.js';
@@ -57,8 +58,10 @@ export class Outbox {
       const patientMs = nowMs + Math.max(FIRST_CHECK_MS, (nowMs - sentAtMs) / 4);
       atMs = Math.min(atMs, deadlineMs > nowMs ? Math.min(deadlineMs, patientMs) : patientMs);
     }
+    const clogged = lineIsFull(this.#invocation, this.#parcels.values());
+    const behind = behindInLine(this.#parcels.values());
     for (const parcel of this.#parcels.values()) {
-      if (this.#unsent(parcel) === 0) continue;
+      if (this.#unsent(parcel) === 0 || behind.has(parcel) || (clogged && isFresh(parcel))) continue;
       const dueMs = isFresh(parcel) ? this.#window.closedUntilMs : parcel.label.dueMs;
       // What is due already is waiting for a flight to land.
       if (dueMs > nowMs || this.#flights.length === 0) atMs = Math.min(atMs, dueMs);
@@ -97,10 +100,11 @@ export class Outbox {
     }
     const boarding: Promise<Boarded>[] = [];
     // Fresh tuples keep their order, so one that has to wait holds back those behind it.
-    let freshBlocked = false;
+    let freshBlocked = lineIsFull(invocation, this.#parcels.values());
+    const behind = behindInLine(this.#parcels.values());
     for (const parcel of this.#parcels.values()) {
       const fresh = isFresh(parcel);
-      if (fresh ? freshBlocked : parcel.label.dueMs > nowMs) continue;
+      if (fresh ? freshBlocked : parcel.label.dueMs > nowMs || behind.has(parcel)) continue;
       let emissions: readonly Emission[] | undefined;
       while (this.#unsent(parcel) > 0 && (loads.flights < MAX_FLIGHTS || !acking)) {
         const count = acking ? this.#nextCount(parcel, loads.all, loads.fresh) : this.#unsent(parcel);

@@ -62,13 +62,19 @@ export async function pokeSpoutsBehind(
   marks: readonly Mark[],
   atMs: number,
 ): Promise<void> {
-  const { plan, ports } = invocation;
   const behind = new Set(marks.filter((mark) => mark.caughtUpAtMs < atMs).map((mark) => mark.component));
+  const spouts = invocation.plan.components.filter(({ id, kind }) => kind === 'spout' && behind.has(id));
+  await poke(
+    invocation,
+    spouts.map(({ id }) => id),
+  );
+}
+
+export function poke(invocation: Invocation, spoutIds: readonly string[]): Promise<void> {
   const nowMs = invocation.now();
   const message = { kind: 'poke', atMs: nowMs - (nowMs % POKE_PERIOD_MS) } as const;
-  const spouts = plan.components.filter(({ id, kind }) => kind === 'spout' && behind.has(id));
-  await sendLater(
-    ports,
-    spouts.map(({ id }) => ({ dueMs: nowMs, component: id, message })),
+  return sendLater(
+    invocation.ports,
+    spoutIds.map((component) => ({ dueMs: nowMs, component, message })),
   );
 }

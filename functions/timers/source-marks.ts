@@ -2,6 +2,7 @@
 // item of its own: one for the source, one for each shard, and a hold for each piece of unsettled work.
 // These items are stored format.
 import { createHash } from 'node:crypto';
+import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
 import { componentKey } from '../../shared/plan/names.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
 import { NewerFormatError } from '../../shared/wire/bytes.js';
@@ -11,10 +12,16 @@ import type { Mark } from './marks.js';
 const VERSION = 1;
 /** Shards close and never say so, so the mark of one that has long been silent is dropped. */
 const SHARD_LIFETIME_SECS = 7 * 86_400;
+/** In function timeouts: work that has not come back this long after it was due is taken for lost. */
+const HOLD_TIMEOUTS = 6;
+
+export function holdLifeMs({ settings }: ComponentPlan): number {
+  return HOLD_TIMEOUTS * settings.timeoutMs;
+}
 
 export interface Hold {
   readonly origin: string;
-  /** The shard is settled no further than this. */
+  /** Its origin is settled no further than this. */
   readonly after: bigint;
   /** When its oldest record reached the source. */
   readonly bornAtMs: number;
@@ -44,18 +51,23 @@ export class SourceMarks {
     this.#stem = componentKey(componentId);
   }
 
-  async read(): Promise<{ caughtUpAtMs: number; shards: Map<string, bigint> }> {
+  /** `pokedAtMs` is when the spout last answered a poke. */
+  async read(): Promise<{ caughtUpAtMs: number; pokedAtMs: number; shards: Map<string, bigint> }> {
     const shards = new Map<string, bigint>();
-    let caughtUpAtMs = 0;
+    let source: Item = {};
     for (const item of await readAll(this.#ports.state, `${this.#stem}/marks`)) {
-      if (item.shard === undefined) caughtUpAtMs = Number(item.caughtUpAtMs);
+      if (item.shard === undefined) source = item;
       else shards.set(item.shard as string, BigInt(item.position as string));
     }
-    return { caughtUpAtMs, shards };
+    return {
+      caughtUpAtMs: Number(source.caughtUpAtMs ?? 0),
+      pokedAtMs: Number(source.pokedAtMs ?? 0),
+      shards,
+    };
   }
 
-  async setCaughtUp(caughtUpAtMs: number): Promise<void> {
-    await this.#set({ partition: `${this.#stem}/marks`, sort: 0 }, { caughtUpAtMs });
+  async setCaughtUp(caughtUpAtMs: number, pokedAtMs: number): Promise<void> {
+    await this.#set({ partition: `${this.#stem}/marks`, sort: 0 }, { caughtUpAtMs, pokedAtMs });
   }
 
   /** Only after whatever was deferred from before `position` has its hold. */
@@ -65,7 +77,8 @@ export class SourceMarks {
   }
 
   async hold(kind: HoldKind, id: string, hold: Hold): Promise<void> {
-    const ttl = Math.ceil(hold.untilMs / 1000);
+    // Deferred tuples outlast their hold if the spout is down, for as long as a queue keeps them.
+    const ttl = Math.ceil(hold.untilMs / 1000) + (kind === 'deferred' ? AWS_LIMITS.sqs.retentionSecs : 0);
     await this.#set(this.#key(kind, id), { ...hold, after: String(hold.after), ttl });
   }
 
@@ -73,11 +86,11 @@ export class SourceMarks {
     return this.#ports.state.delete(this.#key(kind, id));
   }
 
-  async holds(kind: HoldKind): Promise<Hold[]> {
-    const nowMs = this.#ports.clock.now();
+  /** Those that have not lapsed by `atMs`. */
+  async holds(kind: HoldKind, atMs: number = this.#ports.clock.now()): Promise<Hold[]> {
     const items = await readAll(this.#ports.state, `${this.#stem}/${kind}`);
     return items
-      .filter(({ untilMs }) => Number(untilMs) > nowMs)
+      .filter(({ untilMs }) => Number(untilMs) > atMs)
       .map(({ origin, after, bornAtMs, untilMs }) => ({
         origin: origin as string,
         after: BigInt(after as string),

@@ -4,7 +4,7 @@ import { TopologyError } from '../../shared/api/errors.js';
 import type { Due } from '../../shared/windows/agenda.js';
 import type { Store } from '../../shared/windows/series.js';
 import { freeze, thaw } from '../../shared/wire/values.js';
-import { ABSENT } from '../state/keyspace.js';
+import { ABSENT, entryBytes } from '../state/keyspace.js';
 import type { Ledger } from '../state/ledger.js';
 import type { StateDraft } from '../state/state-draft.js';
 import { UserState } from '../state/user-state.js';
@@ -34,11 +34,21 @@ export class DraftStore implements Store {
   }
 
   put(name: string, value: unknown): void {
-    this.#draft.put(PREFIX + name, freeze(value), undefined);
+    this.#draft.putUnchecked(PREFIX + name, freeze(value));
   }
 
   delete(name: string): void {
     this.#draft.delete(PREFIX + name);
+  }
+
+  sizeOf(name: string): number {
+    return entryBytes(PREFIX + name, this.#draft.read(PREFIX + name));
+  }
+
+  /** The committed ones. */
+  *names(): Generator<string> {
+    for (const key of this.#ledger.values.entries.keys())
+      if (isWindowKey(key)) yield (key as string).slice(PREFIX.length);
   }
 
   setDue(name: string, dueMs: number | undefined): void {
@@ -46,13 +56,23 @@ export class DraftStore implements Store {
     if (timers.peek(name) !== (dueMs ?? ABSENT)) timers.write(name, dueMs ?? ABSENT);
   }
 
-  dueBy(limitMs: number): Due[] {
+  /**
+   * About the `most` earliest that are due by `limitMs`, and the time that they go up to. With
+   * `wholeMoments`, none that is due at that time is left out.
+   */
+  dueBy(limitMs: number, most: number, wholeMoments: boolean): { dues: Due[]; untilMs: number } {
     const { timers } = this.#draft;
+    const dues: Due[] = [];
+    let untilMs = limitMs;
+    for (const { key, atMs } of this.#ledger.timers.dueBy(limitMs)) {
+      if (atMs > untilMs || (dues.length >= most && !wholeMoments)) break;
+      if (!timers.touches(key) && dues.push({ name: key as string, dueMs: atMs }) === most) untilMs = atMs;
+    }
     const { keys, values } = timers.peekDelta();
-    return [
-      ...[...this.#ledger.timers.dueBy(limitMs)].filter(({ key }) => !timers.touches(key)),
-      ...keys.map((key, at) => ({ key, atMs: values[at] as number })).filter(({ atMs }) => atMs <= limitMs),
-    ].map(({ key, atMs }) => ({ name: key as string, dueMs: atMs }));
+    keys.forEach((key, at) => {
+      if ((values[at] as number) <= untilMs) dues.push({ name: key as string, dueMs: values[at] as number });
+    });
+    return { dues, untilMs };
   }
 }
 

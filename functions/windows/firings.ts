@@ -6,7 +6,7 @@ import { AT_FLUSH, READY } from '../../shared/windows/series.js';
 import type { Firing } from '../../shared/windows/series.js';
 import { FiringWindow } from '../../shared/windows/tuple-window.js';
 import type { Failure } from '../acker/failures.js';
-import type { Name } from '../acker/suspects.js';
+import type { Name } from '../acker/deaths.js';
 import type { Pass, Step } from '../bolt/pass.js';
 import { RETRY_RANGE_MS } from '../bolt/round.js';
 import { strayCasualty } from '../replay/dead-letters.js';
@@ -98,10 +98,11 @@ export class Firings {
 
   #settle(name: string, firing: Firing, failure: Failure | undefined): void {
     const { invocation } = this.#step;
-    const { contents, casualties, notes } = this.#workings;
+    const { contents, casualties, notes, draft } = this.#workings;
     if (failure) {
       const nowMs = invocation.now();
-      const { sinceMs = nowMs, attempts = 0 } = this.#troubles.get(name) ?? {};
+      const { sinceMs: firstMs = nowMs, attempts = 0 } = this.#troubles.get(name) ?? {};
+      const sinceMs = failure.kind === 'busy' ? nowMs : firstMs;
       if (failure.kind !== 'permanent' && nowMs - sinceMs < invocation.plan.settings.retryAgeMs) {
         const retryAtMs = nowMs + backoffMs(attempts, ...RETRY_RANGE_MS, invocation.ports.random);
         this.#troubles.set(name, { name, sinceMs, attempts: attempts + 1, retryAtMs });
@@ -115,7 +116,10 @@ export class Firings {
       };
       casualties.push(strayCasualty(values, failure.reason, `${notes.arrivals}/${casualties.length}`));
     }
+    const series = contents.series(name);
+    draft.exemptBytes -= series.expiredBytes();
     firing.finish();
+    draft.exemptBytes += series.expiredBytes();
     this.#troubles.delete(name);
     contents.parked.delete(name);
   }

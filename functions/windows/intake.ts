@@ -9,14 +9,20 @@ import type { InboundTuple } from '../bolt/inbound-tuple.js';
 import type { Invocation } from '../invocation.js';
 import { strayCasualty } from '../replay/dead-letters.js';
 import type { Casualty } from '../replay/dead-letters.js';
+import type { StateDraft } from '../state/state-draft.js';
+import { SHARES } from './alignment.js';
 import type { WindowNotes } from './notes.js';
 import type { Watermark } from './watermark.js';
+
+/** More than a tuple adds to the state when it opens a pane, which shows only once that is saved. */
+const UNSAVED_BYTES = 256;
 
 /** What the parts of one pass over a task's windows share. */
 export interface Workings {
   readonly spec: WindowSpec;
   readonly notes: WindowNotes;
   readonly contents: Contents;
+  readonly draft: StateDraft;
   /** To be dead-lettered before the commit. */
   readonly casualties: Casualty[];
   /** Undefined in processing time. */
@@ -30,8 +36,13 @@ export class Intake {
   readonly #bolt: string;
   /** A clock that has gone back must not reopen a window. */
   readonly #arrivedAtMs: number;
+  readonly #maxBytes: number;
+  readonly #earliestDueMs: number;
+  #unsavedBytes = 0;
 
-  constructor(invocation: Invocation, workings: Workings, careful: boolean) {
+  constructor(invocation: Invocation, workings: Workings, careful: boolean, earliestDueMs: number) {
+    this.#maxBytes = invocation.component.settings.maxStateBytes;
+    this.#earliestDueMs = earliestDueMs;
     this.#workings = workings;
     this.#careful = careful;
     this.#bolt = `Bolt "${invocation.component.id}"`;
@@ -57,8 +68,31 @@ export class Intake {
     }
   }
 
+  /** Throws if the tuple must wait. */
+  #requireRoom(tuple: InboundTuple, atMs: number): void {
+    const { contents, draft, watermark } = this.#workings;
+    const share = contents.freesRoom(tuple, atMs)
+      ? SHARES.needed
+      : (watermark?.shareFor(tuple, atMs, this.#earliestDueMs) ?? 1);
+    const limitBytes = share * this.#maxBytes;
+    if (draft.sizeBytes <= limitBytes && draft.sizeBytes + this.#unsavedBytes > limitBytes) {
+      this.save();
+      // What earlier tuples did must not be undone if this one fails.
+      draft.mark();
+      this.#unsavedBytes = 0;
+    }
+    if (draft.sizeBytes <= limitBytes) return;
+    watermark?.refuse(tuple, atMs);
+    if (share >= 1 || watermark!.isStalled) throw draft.refuseAsFull();
+    throw draft.refuse(
+      `${this.#bolt} is busy: this input is ahead in event time, and waits for a window to fire.`,
+    );
+  }
+
   #add(tuple: InboundTuple, atMs: number): void {
-    const { contents, notes } = this.#workings;
+    const { contents, notes, draft } = this.#workings;
+    if (draft.sizeBytes + this.#unsavedBytes > SHARES.ahead * this.#maxBytes) this.#requireRoom(tuple, atMs);
+    this.#unsavedBytes += UNSAVED_BYTES;
     const name = contents.nameFor(tuple);
     try {
       contents.add(name, notes.arrivals++, atMs, tuple);

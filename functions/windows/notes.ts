@@ -30,8 +30,10 @@ export interface WindowNotes {
   firstHeardAtMs?: number;
   /** When the marks were last read. */
   lookedAtMs?: number;
-  /** Since when an origin has kept a window from firing. */
-  held?: { readonly sinceMs: number; readonly warned?: true };
+  /** Of the tuples that are kept only for `getExpired`. They do not count towards the state's limit. */
+  expiredBytes?: number;
+  /** Since when a window has been kept from firing, and by which origin as of the last look. */
+  held?: { readonly sinceMs: number; readonly origin?: string; readonly warned?: true };
   /** Since when, and after which log entry, due windows have been left for a later step. */
   behind?: { readonly sinceMs: number; readonly after: number };
   troubles?: readonly Trouble[];
@@ -60,5 +62,8 @@ export function openNotes(
     );
   }
   if (stored) for (const key of ledger.values.entries.keys()) if (isWindowKey(key)) draft.delete(key);
-  return definition === undefined ? undefined : { v: WINDOWS_VERSION, definition, arrivals: 0 };
+  draft.exemptBytes = 0;
+  return definition === undefined
+    ? undefined
+    : { v: WINDOWS_VERSION, definition, arrivals: 0, expiredBytes: 0 };
 }

@@ -1,5 +1,6 @@
 // Turns marks into what each input's origins can vouch for.
-import type { ComponentPlan, InputPlan, Plan } from '../../shared/plan/plan.js';
+import { nearestOrigins } from '../../shared/plan/lookup.js';
+import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { UNORDERED } from '../../shared/windows/event-clock.js';
 import type { Reach } from '../../shared/windows/event-clock.js';
 import { longestHoldMs } from '../../shared/windows/spec.js';
@@ -32,16 +33,6 @@ export function reachesOf(survey: Survey, name: string): Reach[] {
     if (origin.kind === 'spout') return spoutReaches(survey, own);
     const above = originsOf(plan, origin).flatMap(({ id }) => marks.get(id) ?? []);
     return boltReaches(survey, origin, own, above);
-  });
-}
-
-/** Those whose names the inputs' tuples carry. */
-function nearestOrigins(plan: Plan, inputs: readonly InputPlan[], visited: Set<string>): ComponentPlan[] {
-  return inputs.flatMap(({ source }) => {
-    if (visited.has(source)) return [];
-    visited.add(source);
-    const component = plan.components.find(({ id }) => id === source)!;
-    return component.marked ? [component] : nearestOrigins(plan, component.inputs, visited);
   });
 }
 

@@ -1,10 +1,11 @@
 // Decides how far a task's event time has come, and reads the marks only when that could fire a window.
-import { EventClock, UNTRACKED } from '../../shared/windows/event-clock.js';
+import { EventClock, UNORDERED, UNTRACKED } from '../../shared/windows/event-clock.js';
 import type { WindowSpec } from '../../shared/windows/spec.js';
 import type { InboundTuple } from '../bolt/inbound-tuple.js';
 import type { Step } from '../bolt/pass.js';
 import { nextLookMs } from '../bolt/round.js';
 import { pokeSpoutsBehind, readMarks } from '../timers/marks.js';
+import { SHARES } from './alignment.js';
 import type { WindowNotes } from './notes.js';
 import { inputName, reachesOf } from './reaches.js';
 
@@ -26,13 +27,36 @@ export class Watermark {
     this.#clock = new EventClock(spec, notes.inputs ?? []);
   }
 
+  /** A window has been due by its timestamps for a message timeout, and has not fired. */
+  get isStalled(): boolean {
+    const { invocation } = this.#step;
+    return (
+      invocation.now() - (this.#notes.held?.sinceMs ?? Infinity) > invocation.plan.settings.messageTimeoutMs
+    );
+  }
+
   hear(tuple: InboundTuple, atMs: number): void {
-    const run = this.#run;
-    if (run?.block !== tuple.block || run.root !== tuple.root) {
+    if (!this.#continuesRun(tuple)) {
       this.#endRun();
       this.#run = tuple;
     }
     if (atMs > this.#runGreatestMs) this.#runGreatestMs = atMs;
+  }
+
+  shareFor(tuple: InboundTuple, atMs: number, earliestDueMs: number): number {
+    const { source, root } = tuple;
+    const name = inputName(source.component, source.stream);
+    if (!this.#continuesRun(tuple)) this.#endRun();
+    if (!root || !this.#clock.isAhead(name, root, atMs, earliestDueMs)) return SHARES.needed;
+    if (!this.isStalled) return this.#clock.trails(name) ? SHARES.trailing : SHARES.ahead;
+    return this.#notes.held!.origin === root.origin ? SHARES.awaited : SHARES.trailing;
+  }
+
+  /** A source with no order cannot say that a refused tuple is still to come, so the clock must remember. */
+  refuse({ source, root }: InboundTuple, atMs: number): void {
+    if (root?.origin !== UNORDERED) return;
+    const nowMs = Math.floor(this.#step.invocation.now());
+    this.#clock.refuse(inputName(source.component, source.stream), atMs, nowMs);
   }
 
   /**
@@ -53,14 +77,18 @@ export class Watermark {
     const marks = await readMarks(invocation);
     const justBegun = nowMs < notes.firstHeardAtMs! + plan.settings.messageTimeoutMs;
     const survey = { plan, bolt, marks, nowMs, justBegun, windowsOf: (id: string) => task.windowsOf(id) };
-    const { watermarkMs, flowMs, excuse } = this.#clock.read((input) => reachesOf(survey, input), nowMs);
+    const { watermarkMs, flowMs, excuse, origin } = this.#clock.read(
+      (input) => reachesOf(survey, input),
+      nowMs,
+    );
     notes.lookedAtMs = nowMs;
     if (watermarkMs - 1 > closedMs) notes.closedMs = watermarkMs - 1;
     if (flowMs > earliestDueMs) notes.held = undefined;
     else if (notes.held) {
+      notes.held = { ...notes.held, origin };
       this.#warnIfLong(notes.held, excuse);
       await pokeSpoutsBehind(invocation, marks, nowMs);
-    } else notes.held = { sinceMs: nowMs };
+    } else notes.held = { sinceMs: nowMs, origin };
     return Math.max(closedMs, flowMs - 1);
   }
 
@@ -79,6 +107,10 @@ export class Watermark {
     );
   }
 
+  #continuesRun({ block, root }: InboundTuple): boolean {
+    return this.#run?.block === block && this.#run.root === root;
+  }
+
   #endRun(): void {
     if (!this.#run) return;
     const { invocation } = this.#step;
@@ -93,11 +125,11 @@ export class Watermark {
     this.#runGreatestMs = -Infinity;
   }
 
-  #warnIfLong({ sinceMs, warned }: NonNullable<WindowNotes['held']>, excuse: string): void {
+  #warnIfLong({ sinceMs, origin, warned }: NonNullable<WindowNotes['held']>, excuse: string): void {
     const { invocation } = this.#step;
     const heldMs = invocation.now() - sinceMs;
     if (warned || heldMs < WARN_AFTER_MS) return;
-    this.#notes.held = { sinceMs, warned: true };
+    this.#notes.held = { sinceMs, origin, warned: true };
     const message = `A window has been held back for ${Math.round(heldMs / 60_000)} minutes. ${excuse}`;
     invocation.ports.monitor.log(invocation.task, 'warn', message);
   }

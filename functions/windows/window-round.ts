@@ -17,6 +17,9 @@ import type { Workings } from './intake.js';
 import type { WindowNotes } from './notes.js';
 import { Watermark } from './watermark.js';
 
+/** More than a step can fire. The rest are not even listed, or each step of a backlog would sort them all. */
+const MAX_DUES = 50_000;
+
 /** What a windowed pass starts from. */
 export interface Opening {
   readonly spec: WindowSpec;
@@ -43,16 +46,19 @@ export class WindowRound implements Round {
     this.#invocation = step.invocation;
     this.#opening = opening;
     this.#store = new DraftStore(log.ledger, draft);
+    const contents = new Contents(spec, this.#store);
+    draft.exemptBytes = notes.expiredBytes ?? contents.expiredBytesOf(this.#store.names());
     const watermark = spec.timestamp === undefined ? undefined : new Watermark(step, spec, notes);
-    this.#workings = { spec, notes, watermark, contents: new Contents(spec, this.#store), casualties: [] };
-    this.intake = new Intake(step.invocation, this.#workings, careful);
+    this.#workings = { spec, notes, draft, watermark, contents, casualties: [] };
+    this.intake = new Intake(step.invocation, this.#workings, careful, this.#earliestMs);
     this.#firings = new Firings(step, this.#workings);
   }
 
   async fire(pass: Pass): Promise<void> {
     this.#noteFlush(pass);
     this.#limitMs = await this.#findLimit();
-    await this.#firings.run(pass, this.#store.dueBy(this.#limitMs), this.#limitMs);
+    const { dues, untilMs } = this.#store.dueBy(this.#limitMs, MAX_DUES, this.#workings.contents.queuesFirst);
+    await this.#firings.run(pass, dues, untilMs);
   }
 
   async conclude(pass: Pass): Promise<Outlook> {
@@ -61,13 +67,14 @@ export class WindowRound implements Round {
     this.#noteFlush(pass);
     firings.conclude(pass);
     contents.save();
+    notes.expiredBytes = this.#opening.draft.exemptBytes;
     await sendDeadLetters(this.#invocation, casualties);
 
     const nowMs = this.#invocation.now();
     if (this.#store.earliestDueMs === Infinity) notes.flushing = undefined;
     const earliestMs = this.#earliestMs;
     const leftSome = notes.flushing
-      ? this.#store.dueBy(AT_FLUSH).length > contents.parked.size
+      ? this.#store.dueBy(AT_FLUSH, contents.parked.size + 1, false).dues.length > contents.parked.size
       : earliestMs < Infinity &&
         earliestMs <= Math.max(this.#limitMs ?? -Infinity, notes.closedMs ?? -Infinity);
     const behind = notes.behind ?? { sinceMs: nowMs, after: this.#opening.log.sequence };
@@ -80,7 +87,9 @@ export class WindowRound implements Round {
     const caughtUpAtMs = Math.min(dueMs, notes.held?.sinceMs ?? Infinity, notes.behind?.sinceMs ?? Infinity);
     // The results of one moment may take several steps, and vouch for no time until all have left.
     const hold = { open: notes.flushing === true, settled: notes.behind?.after, caughtUpAtMs };
-    return { notes: { windows: notes }, dueMs, hold };
+    // Event time stands still while input waits. Failing windows are dead-lettered in the end.
+    const reliefAtMs = leftSome || notes.troubles ? nowMs : watermark ? Infinity : earliestMs;
+    return { notes: { windows: notes }, dueMs, hold, reliefAtMs };
   }
 
   /** Of what time will make due. */

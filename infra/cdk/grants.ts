@@ -3,6 +3,7 @@ import { Stack } from 'aws-cdk-lib';
 import { PolicyStatement, type IRole } from 'aws-cdk-lib/aws-iam';
 import { ACTIVATION_KEY } from '../../functions/spout/activation.js';
 import { originsOf } from '../../functions/timers/marks.js';
+import { nearestOrigins } from '../../shared/plan/lookup.js';
 import {
   componentKey,
   controlQueue,
@@ -92,7 +93,8 @@ function grantTables(role: IRole, { plan, storage }: Foundation, component: Comp
     state,
     inPartitions([partitionsOf(component)]),
   );
-  const origins = component.timed ? originsOf(plan, component) : [];
+  const remembered = component.dedupHorizonMs === undefined ? [] : nearestOrigins(plan, component.inputs);
+  const origins = component.timed ? originsOf(plan, component) : remembered;
   const readable = component.kind === 'spout' ? [ACTIVATION_KEY.partition] : origins.map(partitionsOf);
   if (readable.length > 0) allow(role, READ_ITEMS, state, inPartitions(readable));
 }

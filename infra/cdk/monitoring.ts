@@ -9,13 +9,15 @@ import {
 } from 'aws-cdk-lib/aws-cloudwatch';
 import { TreatMissingData, type IMetric, type MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
 import type { Construct } from 'constructs';
+import { ENGINE_NAMESPACE, STATE_FULL_METRIC } from '../../functions/aws/metrics.js';
 import { controlQueue } from '../../shared/plan/names.js';
-import { hasBacklogAlarm } from '../plan-queries.js';
+import { hasBacklogAlarm, hasStateFullAlarm } from '../plan-queries.js';
 import type { Component } from './component.js';
 import type { Foundation } from './foundation.js';
 
 const MINUTE = Duration.minutes(1);
 const BACKLOG_MINUTES = 5;
+const STATE_FULL_MINUTES = 5;
 const ABOVE_THRESHOLD = {
   comparisonOperator: ComparisonOperator.GREATER_THAN_THRESHOLD,
   treatMissingData: TreatMissingData.NOT_BREACHING,
@@ -61,13 +63,35 @@ function backlogAlarm({ naming, plan }: Foundation, bolt: Component): Alarm {
   });
 }
 
+function stateFullAlarm(scope: Construct, { naming }: Foundation): Alarm {
+  return new Alarm(scope, 'StateFullAlarm', {
+    ...ABOVE_THRESHOLD,
+    alarmDescription: `Input of ${naming.topology} waits for room in a bolt's state. The bolt's log says what to do.`,
+    metric: new Metric({
+      namespace: ENGINE_NAMESPACE,
+      metricName: STATE_FULL_METRIC,
+      dimensionsMap: { Topology: naming.topology },
+      statistic: 'Maximum',
+      period: MINUTE,
+    }),
+    threshold: 0,
+    // A waiting tuple is not tried in every minute.
+    evaluationPeriods: STATE_FULL_MINUTES,
+    datapointsToAlarm: 1,
+  });
+}
+
 export function addAlarms(
   scope: Construct,
   foundation: Foundation,
   components: readonly Component[],
 ): Alarm[] {
   const bolts = components.filter(({ plan }) => hasBacklogAlarm(plan));
-  return [deadLetterAlarm(scope, foundation), ...bolts.map((bolt) => backlogAlarm(foundation, bolt))];
+  return [
+    deadLetterAlarm(scope, foundation),
+    ...bolts.map((bolt) => backlogAlarm(foundation, bolt)),
+    ...(hasStateFullAlarm(foundation.plan) ? [stateFullAlarm(scope, foundation)] : []),
+  ];
 }
 
 export function addDashboard(

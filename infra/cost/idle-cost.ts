@@ -5,7 +5,7 @@ import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { RELAY_MEMORY_MB } from '../../shared/plan/relay.js';
 import { counted } from '../cli/text.js';
 import { PRICES, type Prices } from '../local/prices.js';
-import { hasBacklogAlarm, queuesOf } from '../plan-queries.js';
+import { hasBacklogAlarm, hasStateFullAlarm, queuesOf } from '../plan-queries.js';
 import { INVOCATION_LOG_BYTES, logDollars, METRICS_PER_ALARM } from './cloudwatch.js';
 import { firingsPerMonth, MONTH_MS } from './month.js';
 
@@ -69,9 +69,11 @@ function ticks(component: ComponentPlan, prices: Prices): IdleItem[] {
   ];
 }
 
-function alarms({ components }: Plan, prices: Prices): IdleItem {
-  const count = 1 + components.filter(hasBacklogAlarm).length;
-  return { what: counted(count, 'alarm'), dollarsPerMonth: count * METRICS_PER_ALARM * prices.alarmMonth };
+function alarms(plan: Plan, prices: Prices): IdleItem {
+  const withMath = 1 + plan.components.filter(hasBacklogAlarm).length;
+  const plain = Number(hasStateFullAlarm(plan));
+  const dollarsPerMonth = (withMath * METRICS_PER_ALARM + plain) * prices.alarmMonth;
+  return { what: counted(withMath + plain, 'alarm'), dollarsPerMonth };
 }
 
 export function idleCostOf(plan: Plan, prices: Prices = PRICES): IdleCost {

@@ -4,7 +4,7 @@ import type { StormTopology } from '../../shared/api/topology.js';
 import { planTopology } from '../../shared/plan/plan-topology.js';
 import { startLocalRun, type LocalRun } from '../local/local-run.js';
 import { PRICES, type Prices } from '../local/prices.js';
-import { hasBacklogAlarm, RELAY_ID } from '../plan-queries.js';
+import { hasBacklogAlarm, hasStateFullAlarm, RELAY_ID } from '../plan-queries.js';
 import { INVOCATION_LOG_BYTES, logDollars, METRICS_PER_ALARM, Telemetry } from './cloudwatch.js';
 import { MONTH_MS } from './month.js';
 
@@ -55,7 +55,7 @@ export class MeteredRun {
     const { plan, cloud } = this.run;
     const bills = new Map(Object.entries(cloud.meter.usage(prices).components));
     const months = spanMs / MONTH_MS;
-    const chargesFor = (id: string, hasAlarm: boolean): [string, Charges] => {
+    const chargesFor = (id: string, alarmMetrics: number): [string, Charges] => {
       const bill = bills.get(id);
       const written = this.#telemetry.written.get(id);
       const logBytes = (written?.logBytes ?? 0) + (bill?.lambda.requests ?? 0) * INVOCATION_LOG_BYTES;
@@ -67,13 +67,13 @@ export class MeteredRun {
         scheduler: bill?.scheduler.dollars ?? 0,
         logs: logDollars(logBytes, prices),
         metrics: (written?.metrics.size ?? 0) * prices.metricMonth * months,
-        alarms: hasAlarm ? METRICS_PER_ALARM * prices.alarmMonth * months : 0,
+        alarms: alarmMetrics * prices.alarmMonth * months,
       };
       return [id, charges];
     };
     return new Map([
-      ...plan.components.map((each) => chargesFor(each.id, hasBacklogAlarm(each))),
-      chargesFor(SHARED, true),
+      ...plan.components.map((each) => chargesFor(each.id, hasBacklogAlarm(each) ? METRICS_PER_ALARM : 0)),
+      chargesFor(SHARED, METRICS_PER_ALARM + Number(hasStateFullAlarm(plan))),
     ]);
   }
 }

@@ -15,6 +15,7 @@ import type { Plan } from '../../shared/plan/plan.js';
 import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 import { msToWait, type Duration } from '../../shared/windows/sizes.js';
 import type { Control } from '../../shared/wire/control.js';
+import { isEventSpout } from '../plan-queries.js';
 import { Cloud } from './cloud.js';
 import { Deployment, type HandlerFactory, type Schedules } from './deployment.js';
 import { Dice } from './dice.js';
@@ -25,6 +26,7 @@ import type { Feeds } from './feeds/feeds.js';
 import { servicePorts, type ServicePorts } from './lambda/service-ports.js';
 import { Recording } from './observe/recording.js';
 import { RunMonitor, type MonitorHooks, type TaskError, type TaskTotals } from './observe/run-monitor.js';
+import { StallWatch } from './observe/stall-watch.js';
 import type { MockResources } from './resources/index.js';
 import type { Usage } from './services/meter.js';
 import { stateIn, type TaskStates } from './task-states.js';
@@ -85,6 +87,7 @@ export class LocalRun {
   readonly cloud: Cloud;
   readonly recording: Recording | undefined;
   readonly #monitor: RunMonitor;
+  readonly #stalls: StallWatch;
   readonly #deployment: Deployment;
   readonly #realWork: RealWork | undefined;
   readonly #threads: ThreadPool | undefined;
@@ -103,10 +106,14 @@ export class LocalRun {
     const plan = (this.plan = planTopology(topology, options.conf));
     this.#maxDrainTuples = options.maxDrainTuples ?? Infinity;
     this.recording = options.record ? new Recording() : undefined;
+    this.#stalls = new StallWatch(plan.settings.messageTimeoutMs);
     const monitor = (this.#monitor = new RunMonitor(plan, {
       taps: [this.recording, options.tap].filter((tap) => tap !== undefined),
       hooks: options.monitor ?? {},
-      onError: options.onError,
+      onError: (report) => {
+        if (report.phase === 'stuck') this.#stalls.note(report.error, this.now(), this.#progress());
+        options.onError?.(report);
+      },
       write: options.write ?? ((line) => void process.stderr.write(`${line}\n`)),
     }));
     for (const warning of plan.warnings) monitor.warn(warning);
@@ -178,8 +185,11 @@ export class LocalRun {
 
   drain(): Promise<void> {
     let mostTuples = this.#monitor.spoutTuples + this.#maxDrainTuples;
+    this.#stalls.take();
     const check = (): void => {
       this.#monitor.throwFatal();
+      const stall = this.#stalls.take();
+      if (stall) throw stall;
       // What was fed has an end, however much it is.
       if (this.feeds.behind) mostTuples = this.#monitor.spoutTuples + this.#maxDrainTuples;
       if (this.#monitor.spoutTuples <= mostTuples) return;
@@ -250,6 +260,15 @@ export class LocalRun {
       letters.push(letter);
     }
     return letters;
+  }
+
+  /** An event source acks the same records at each delivery, so its backlog stands in for its acks. */
+  #progress(): string {
+    const counts = this.totals().map(({ component, acked, failed }) => {
+      const plan = componentOf(this.plan, component);
+      return plan.kind === 'bolt' ? failed : isEventSpout(plan) ? this.feeds.backlogOf(component) : acked;
+    });
+    return counts.join();
   }
 
   async #driving(work: () => Promise<void>): Promise<void> {

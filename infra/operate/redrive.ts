@@ -1,15 +1,22 @@
 // A letter is deleted only after its emitter's queue has taken the tuple, so a crash can repeat it and
 // never lose it.
-import { groupBy } from '../../functions/collections.js';
+import { groupBy, mapLimited } from '../../functions/collections.js';
 import { MESSAGE_GROUP, sendInOrder } from '../../functions/emit/post.js';
 import { isActive } from '../../functions/spout/activation.js';
-import { subscriptionsOf } from '../../shared/plan/lookup.js';
-import { controlQueue } from '../../shared/plan/names.js';
+import { readHead } from '../../functions/state/log-item.js';
+import { downstreamOf, subscriptionsOf } from '../../shared/plan/lookup.js';
+import { controlQueue, logPartition } from '../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
+import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 import { encodeControl } from '../../shared/wire/control.js';
 import { isHttpSpout } from '../plan-queries.js';
 import { visitLetters, type Letter, type Selection } from './dead-letters.js';
 import type { Deployed } from './find-topology.js';
+
+const READS_AT_ONCE = 32;
+
+/** By bolt: when it last forgot ids that were within its horizon. */
+type EarlyForgetting = ReadonlyMap<string, number>;
 
 export interface Redriven {
   readonly redriven: number;
@@ -20,6 +27,7 @@ export async function redrive(topology: Deployed, selection: Selection, force: b
   const { plan, queues, state } = topology;
   const startMs = Date.now();
   const stopped = plan.components.some(isHttpSpout) && !(await isActive(state));
+  const forgot = force ? undefined : await readEarlyForgetting(topology);
   const left = new Map<string, number>();
   const untimely = (letter: Letter): string | undefined => {
     // A tuple that fails again comes back as a new letter, which would go round for ever.
@@ -30,7 +38,7 @@ export async function redrive(topology: Deployed, selection: Selection, force: b
   };
   const selects = (letter: Letter): boolean => {
     if (!selection.selects(letter)) return false;
-    const reason = obstacleTo(plan, letter, Date.now(), force) ?? untimely(letter);
+    const reason = obstacleTo(plan, letter, Date.now(), force, forgot) ?? untimely(letter);
     if (reason) left.set(reason, (left.get(reason) ?? 0) + 1);
     return !reason;
   };
@@ -50,12 +58,29 @@ export async function redrive(topology: Deployed, selection: Selection, force: b
   return { redriven: deleted, left: Array.from(left, ([reason, letters]) => ({ letters, reason })) };
 }
 
+async function readEarlyForgetting({ plan, state }: Deployed): Promise<EarlyForgetting> {
+  const times = new Map<string, number>();
+  for (const bolt of plan.components.filter(({ dedupHorizonMs }) => dedupHorizonMs !== undefined)) {
+    const heads = await mapLimited(taskIndexesOf(bolt), READS_AT_ONCE, (index) =>
+      readHead(state, logPartition(bolt.id, index)),
+    );
+    times.set(bolt.id, Math.max(...heads.map((head) => head?.item.forgotEarlyAtMs ?? 0)));
+  }
+  return times;
+}
+
 function emitterOf({ components }: Plan, { component }: Letter): ComponentPlan | undefined {
   return components.find(({ id }) => id === component);
 }
 
 /** Why the letter must stay, if it must. */
-export function obstacleTo(plan: Plan, letter: Letter, nowMs: number, force = false): string | undefined {
+export function obstacleTo(
+  plan: Plan,
+  letter: Letter,
+  nowMs: number,
+  force = false,
+  forgot?: EarlyForgetting,
+): string | undefined {
   const { component, taskIndex, stream } = letter;
   if (!letter.redrive)
     return 'It is not a tuple that an emitter can send again. Mend the input and feed it anew.';
@@ -66,7 +91,7 @@ export function obstacleTo(plan: Plan, letter: Letter, nowMs: number, force = fa
     return `Its emitter, "${component}", is no longer stateful, and so cannot send a tuple again.`;
   const readers = subscriptionsOf(plan, component, stream).map(({ bolt }) => bolt);
   if (readers.length === 0) return `Nothing subscribes to stream "${stream}" of "${component}" any more.`;
-  return force ? undefined : riskOfRecount(plan, letter, readers, nowMs);
+  return force ? undefined : riskOfRecount(plan, letter, readers, nowMs, forgot);
 }
 
 function riskOfRecount(
@@ -74,15 +99,13 @@ function riskOfRecount(
   letter: Letter,
   readers: ComponentPlan[],
   nowMs: number,
+  forgot: EarlyForgetting | undefined,
 ): string | undefined {
-  const downstream = new Set(readers);
-  for (const { id } of downstream) {
-    for (const bolt of plan.components)
-      if (bolt.inputs.some(({ source }) => source === id)) downstream.add(bolt);
-  }
   // A bolt may have counted the tuple at its first try, which was up to the retry age before its letter.
   const ageMs = nowMs - letter.failedAtMs + plan.settings.retryAgeMs;
-  for (const { id, dedupHorizonMs } of downstream) {
+  for (const { id, dedupHorizonMs } of readers.flatMap((bolt) => [bolt, ...downstreamOf(plan, bolt)])) {
+    if ((forgot?.get(id) ?? 0) >= nowMs - ageMs)
+      return `Bolt "${id}" has since forgotten tuples to make room in a backlog, so it could count twice. Add --force to send it.`;
     if (dedupHorizonMs === undefined || (ageMs <= dedupHorizonMs && letter.redrives === 0)) continue;
     const age =
       ageMs > dedupHorizonMs ? 'It may be older than' : 'It was redriven before, so it may be older than';

@@ -34,3 +34,32 @@ export function keepsItsOwnTime({ trigger, conf }: ComponentPlan): boolean {
     (trigger?.type === 'schedule' && trigger.expression !== DEFAULT_SCHEDULE)
   );
 }
+
+/** Whether a spout or a stateful bolt says how far it has got: to a timed bolt, or to one that remembers ids. */
+export function keepsMarks({ components }: Plan, { id, marked }: ComponentPlan): boolean {
+  const remembersIt = ({ source, replayStable }: InputPlan): boolean => replayStable && source === id;
+  return marked || components.some(({ inputs }) => inputs.some(remembersIt));
+}
+
+/** The spouts and stateful bolts whose roots reach these inputs, through any stateless bolts. */
+export function nearestOrigins(
+  plan: Plan,
+  inputs: readonly InputPlan[],
+  visited: Set<string> = new Set(),
+): ComponentPlan[] {
+  return inputs.flatMap(({ source }) => {
+    if (visited.has(source)) return [];
+    visited.add(source);
+    const component = componentOf(plan, source);
+    const isOrigin = component.kind === 'spout' || component.stateful;
+    return isOrigin ? [component] : nearestOrigins(plan, component.inputs, visited);
+  });
+}
+
+export function downstreamOf({ components }: Plan, { id }: Pick<ComponentPlan, 'id'>): ComponentPlan[] {
+  const readersOf = (from: string): ComponentPlan[] =>
+    components.filter(({ inputs }) => inputs.some(({ source }) => source === from));
+  const found = new Set(readersOf(id));
+  for (const bolt of found) for (const reader of readersOf(bolt.id)) found.add(reader);
+  return [...found];
+}

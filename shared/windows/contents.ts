@@ -16,17 +16,17 @@ const ARRIVAL_DIGITS = 11;
 export class Contents {
   /** Series that wait for a retry, and meanwhile are not due. */
   readonly parked = new Set<string>();
+  /** In event time a tuple is counted only when all before it have come. */
+  readonly queuesFirst: boolean;
   readonly #spec: WindowSpec;
   readonly #store: Store;
-  /** In event time a tuple is counted only when all before it have come. */
-  readonly #queuesFirst: boolean;
   readonly #loaded = new Map<string, Series>();
 
   constructor(spec: WindowSpec, store: Store) {
     const shape = spec.shape!;
     this.#spec = spec;
     this.#store = store;
-    this.#queuesFirst =
+    this.queuesFirst =
       spec.timestamp !== undefined &&
       'length' in shape &&
       ('count' in shape.length || 'count' in shape.slide);
@@ -41,10 +41,24 @@ export class Contents {
   }
 
   add(name: string, arrival: number, atMs: number, tuple: Tuple): void {
-    if (!this.#queuesFirst) return this.series(name).add(arrival, atMs, tuple);
+    if (!this.queuesFirst) return this.series(name).add(arrival, atMs, tuple);
     const waiting = `q${arrival.toString(36).padStart(ARRIVAL_DIGITS, '0')}`;
     this.#store.put(waiting, [name, arrival, atMs, tuple]);
     this.#store.setDue(waiting, atMs);
+  }
+
+  /** A window that slides by tuples lets go of old ones only when a new one comes. */
+  freesRoom(tuple: Tuple, atMs: number): boolean {
+    const shape = this.#spec.shape!;
+    if (!('length' in shape && 'ms' in shape.length && 'count' in shape.slide)) return false;
+    return (this.series(this.nameFor(tuple)) as CountSeries).isPushedOnBy(atMs);
+  }
+
+  /** Of all the series among these stored names. */
+  expiredBytesOf(names: Iterable<string>): number {
+    let sizeBytes = 0;
+    for (const name of names) if (name.startsWith('s')) sizeBytes += this.#load(name).expiredBytes();
+    return sizeBytes;
   }
 
   isWaitingTuple(name: string): boolean {
@@ -88,7 +102,7 @@ export class Contents {
     if ('ms' in length && 'ms' in slide) return new TimeSeries(spec, this.#store, name, length.ms, slide.ms);
     const tumbles = 'count' in length && 'count' in slide && length.count === slide.count;
     // In event time a tuple reaches its series while windows fire, where a failing `add` has no tuple to fail.
-    return tumbles && spec.aggregator && !this.#queuesFirst
+    return tumbles && spec.aggregator && !this.queuesFirst
       ? new CountedPanes(spec, this.#store, name, length.count)
       : new CountSeries(spec, this.#store, name, length, slide);
   }

@@ -68,6 +68,22 @@ export class CountSeries implements Series {
     };
   }
 
+  expiredBytes(): number {
+    const [length, slide] = [this.#length, this.#slide];
+    if (!('count' in length && 'count' in slide)) return 0;
+    const to = this.#reached + Math.min(0, slide.count - length.count);
+    let sizeBytes = 0;
+    for (let place = this.#head; place < to; place++) sizeBytes += this.#store.sizeOf(this.#entryName(place));
+    return sizeBytes;
+  }
+
+  /** With a length in time, whether a tuple of this time pushes the oldest out. */
+  isPushedOnBy(atMs: number): boolean {
+    return (
+      'ms' in this.#length && this.#head < this.#tail && this.#timeAt(this.#head) < atMs - this.#length.ms
+    );
+  }
+
   save(): void {
     if (this.#head === this.#tail) return this.#store.delete(this.#name);
     this.#store.put(

@@ -14,18 +14,18 @@ export class CountedPanes extends PanedSeries {
   }
 
   dueMs(): number | undefined {
-    const oldest = this.panes[0];
+    const oldest = this.paneAt(0);
     return oldest && (oldest.count === this.#count ? READY : AT_FLUSH);
   }
 
   next(): Firing {
-    const { firstMs, lastMs } = this.panes[0]!;
+    const { firstMs, lastMs } = this.paneAt(0)!;
     return this.firing(firstMs, lastMs, { from: 0, freshFrom: 0, to: 1, spent: 1 });
   }
 
   protected paneFor(arrival: number, atMs: number): Pane {
-    const newest = this.panes.at(-1);
-    if (!newest || newest.count === this.#count) return this.open(this.panes.length, arrival, atMs, atMs);
+    const newest = this.paneAt(this.paneCount - 1);
+    if (!newest || newest.count === this.#count) return this.open(this.paneCount, arrival, atMs, atMs);
     newest.lastMs = atMs;
     return newest;
   }

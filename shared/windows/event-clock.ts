@@ -1,6 +1,7 @@
 // Event time, from the timestamps that a task has seen and how far their origins have got. An origin vouches
 // for a timestamp in two ways: the batch that held it is settled, with all before it; or the origin was caught
 // up with its source after the timestamp came, from wherever. An input's time is the least among its origins.
+import type { Root } from '../wire/ancestry.js';
 import type { WindowSpec } from './spec.js';
 import { Staircase } from './staircase.js';
 import type { StoredStaircase } from './staircase.js';
@@ -14,6 +15,8 @@ const MAX_STEPS = 8;
 /** With many origins, each keeps fewer steps. */
 const MAX_STEPS_OF_INPUT = 96;
 const MIN_STEPS = 3;
+/** A source with no order is taken to offer a refused tuple again within this time. */
+const REOFFER_MS = 180_000;
 
 /** How far one origin of an input has got. */
 export interface Reach {
@@ -31,20 +34,27 @@ export interface Reading {
   readonly watermarkMs: number;
   /** The same, carried on by the clock while all input is idle. */
   readonly flowMs: number;
+  /** The origin that is furthest behind, if one is, and what it waits for. */
+  readonly origin: string | undefined;
   readonly excuse: string;
 }
+
+/** The least timestamp among the tuples with no order that were refused in one period. */
+type Refusal = readonly [fromMs: number, leastMs: number];
 
 export interface StoredInput {
   readonly name: string;
   readonly heardAtMs: number;
   readonly arrivals: StoredStaircase;
   readonly origins: readonly (readonly [origin: string, batches: StoredStaircase])[];
+  readonly refusals?: readonly Refusal[];
 }
 
 interface Input {
   heardAtMs: number;
   readonly arrivals: Staircase;
   readonly origins: Map<string, Staircase>;
+  refusals: readonly Refusal[];
 }
 
 export class EventClock {
@@ -53,9 +63,10 @@ export class EventClock {
 
   constructor(spec: WindowSpec, stored: readonly StoredInput[]) {
     this.#spec = spec;
-    for (const { name, heardAtMs, arrivals, origins } of stored) {
+    for (const { name, heardAtMs, arrivals, origins, refusals = [] } of stored) {
       this.#inputs.set(name, {
         heardAtMs,
+        refusals,
         arrivals: new Staircase(arrivals),
         origins: new Map(origins.map(([origin, batches]) => [origin, new Staircase(batches)])),
       });
@@ -65,16 +76,49 @@ export class EventClock {
   /** From now on this input counts, even if it never speaks. */
   expect(name: string, nowMs: number): void {
     if (!this.#inputs.has(name))
-      this.#inputs.set(name, { heardAtMs: nowMs, arrivals: new Staircase(), origins: new Map() });
+      this.#inputs.set(name, {
+        heardAtMs: nowMs,
+        arrivals: new Staircase(),
+        origins: new Map(),
+        refusals: [],
+      });
   }
 
   hear(name: string, origin: string, position: bigint, greatestMs: number, nowMs: number): void {
     this.expect(name, nowMs);
     const input = this.#inputs.get(name)!;
     input.heardAtMs = Math.max(input.heardAtMs, nowMs);
+    input.refusals = input.refusals.filter(([fromMs]) => nowMs < fromMs + 2 * REOFFER_MS);
     input.arrivals.add(placeOf(input.heardAtMs), greatestMs);
     if (!input.origins.has(origin)) input.origins.set(origin, new Staircase());
     input.origins.get(origin)!.add(hasOrder(origin) ? position : 0n, greatestMs);
+  }
+
+  /** The watermark stays behind this timestamp until its tuple has had time to come again. */
+  refuse(name: string, atMs: number, nowMs: number): void {
+    this.expect(name, nowMs);
+    const input = this.#inputs.get(name)!;
+    const [fromMs, leastMs] = input.refusals.at(-1) ?? [-Infinity, atMs];
+    if (nowMs >= fromMs + REOFFER_MS) input.refusals = [...input.refusals.slice(-1), [nowMs, atMs]];
+    else if (atMs < leastMs) input.refusals = input.refusals.with(-1, [fromMs, atMs]);
+  }
+
+  /** Whether what came before this tuple from its origin is enough to pass `dueMs`. */
+  isAhead(
+    name: string,
+    { origin, position }: Pick<Root, 'origin' | 'position'>,
+    atMs: number,
+    dueMs: number,
+  ): boolean {
+    const batches = this.#inputs.get(name)?.origins.get(origin);
+    if (!batches) return false;
+    const reachedMs = hasOrder(origin) ? batches.upTo(position - 1n) : Math.min(batches.topMs, atMs);
+    return reachedMs > dueMs + this.#spec.lagMs;
+  }
+
+  /** Another input has sent a later timestamp than this one has. */
+  trails(name: string): boolean {
+    return this.#inputs.get(name)!.arrivals.topMs < this.#greatestBy(Infinity);
   }
 
   /** The earliest that a reading could pass `dueMs` with no more input: until then, none is worth taking. */
@@ -90,26 +134,33 @@ export class EventClock {
     const { idleMs, lagMs } = this.#spec;
     const lastHeardAtMs = Math.max(...[...this.#inputs.values()].map(({ heardAtMs }) => heardAtMs));
     const times = [...this.#inputs].map(([name, input]) => {
-      const { timeMs, excuse, caughtUpAtMs } = timeOf(input, reachesOf(name), nowMs);
+      const { timeMs, origin, excuse, caughtUpAtMs } = timeOf(input, reachesOf(name), nowMs);
+      input.refusals = input.refusals.filter(([fromMs]) => caughtUpAtMs < fromMs + REOFFER_MS);
+      const refusedMs = Math.min(...input.refusals.map(([, leastMs]) => leastMs));
       const isIdle = caughtUpAtMs - input.heardAtMs >= idleMs;
-      const watermarkMs = Math.max(timeMs, isIdle ? this.#greatestBy(caughtUpAtMs) : -Infinity) - lagMs;
-      const flowMs = watermarkMs + Math.max(0, Math.floor(caughtUpAtMs - lastHeardAtMs - idleMs));
-      return { watermarkMs, flowMs, caughtUpAtMs, excuse: `On ${name}, ${excuse}.` };
+      const passedMs = Math.max(timeMs, isIdle ? this.#greatestBy(caughtUpAtMs) : -Infinity) - lagMs;
+      const idledMs = Math.max(0, Math.floor(caughtUpAtMs - lastHeardAtMs - idleMs));
+      const watermarkMs = Math.min(passedMs, refusedMs);
+      const flowMs = Math.min(passedMs + idledMs, refusedMs);
+      return { watermarkMs, flowMs, caughtUpAtMs, origin, excuse: `On ${name}, ${excuse}.` };
     });
     const leastCaughtUp = placeOf(Math.min(...times.map(({ caughtUpAtMs }) => caughtUpAtMs)));
     for (const { arrivals } of this.#inputs.values()) arrivals.forgetBefore(leastCaughtUp);
-    const { flowMs, excuse } = times.reduce((least, time) => (time.flowMs < least.flowMs ? time : least));
-    return { watermarkMs: Math.min(...times.map(({ watermarkMs }) => watermarkMs)), flowMs, excuse };
+    const { flowMs, origin, excuse } = times.reduce((least, time) =>
+      time.flowMs < least.flowMs ? time : least,
+    );
+    return { watermarkMs: Math.min(...times.map(({ watermarkMs }) => watermarkMs)), flowMs, origin, excuse };
   }
 
   store(): StoredInput[] {
-    return [...this.#inputs].map(([name, { heardAtMs, arrivals, origins }]) => {
+    return [...this.#inputs].map(([name, { heardAtMs, arrivals, origins, refusals }]) => {
       const maxSteps = Math.min(Math.max(MIN_STEPS, MAX_STEPS_OF_INPUT / origins.size), MAX_STEPS);
       return {
         name,
         heardAtMs,
         arrivals: arrivals.store(MAX_STEPS),
         origins: [...origins].map(([origin, batches]) => [origin, batches.store(maxSteps)]),
+        ...(refusals.length > 0 && { refusals }),
       };
     });
   }
@@ -124,7 +175,7 @@ function timeOf(
   { arrivals, origins }: Input,
   known: readonly Reach[],
   nowMs: number,
-): { timeMs: number; caughtUpAtMs: number; excuse: string } {
+): { timeMs: number; caughtUpAtMs: number; origin?: string; excuse: string } {
   const slowest = known.reduce((least, reach) => (reach.caughtUpAtMs < least.caughtUpAtMs ? reach : least), {
     caughtUpAtMs: nowMs,
     excuse: 'it waits for more tuples or the idle time',
@@ -137,12 +188,15 @@ function timeOf(
     ...known.filter(({ origin }) => origins.has(origin) || !origins.has(UNTRACKED)),
     ...unknown.map((origin) => ({ ...slowest, origin, settled: hasOrder(origin) ? undefined : 0n })),
   ];
-  let least = { timeMs: arrivals.topMs, excuse: slowest.excuse };
+  let least: { timeMs: number; origin?: string; excuse: string } = {
+    timeMs: arrivals.topMs,
+    excuse: slowest.excuse,
+  };
   for (const { origin, settled, caughtUpAtMs, excuse } of reaches) {
     const batches = origins.get(origin);
     const ownMs = batches && settled !== undefined ? batches.upTo(settled) : -Infinity;
     const timeMs = Math.max(ownMs, arrivals.upTo(placeOf(caughtUpAtMs)));
-    if (timeMs < least.timeMs) least = { timeMs, excuse };
+    if (timeMs < least.timeMs) least = { timeMs, origin, excuse };
     if (settled !== undefined) batches?.forgetBefore(settled);
     // A shard that has closed, for one.
     if (!names.has(origin) && hasOrder(origin) && timeMs >= batches!.topMs) origins.delete(origin);

@@ -19,12 +19,13 @@ export interface Pane {
 const NUMBERS_PER_PANE = 4;
 
 export abstract class PanedSeries implements Series {
-  /** In order of time. */
-  protected readonly panes: Pane[] = [];
   protected firedEndMs: number;
   protected readonly spec: WindowSpec;
   readonly #store: Store;
   readonly #name: string;
+  /** In order of time. Those before `#head` have gone: removing each as it goes would be quadratic. */
+  readonly #panes: Pane[] = [];
+  #head = 0;
 
   constructor(spec: WindowSpec, store: Store, name: string) {
     this.spec = spec;
@@ -33,7 +34,7 @@ export abstract class PanedSeries implements Series {
     const numbers = unpackNumbers(store.get(name));
     this.firedEndMs = numbers[0] ?? -Infinity;
     for (let at = 1; at < numbers.length; at += NUMBERS_PER_PANE) {
-      this.panes.push({
+      this.#panes.push({
         firstMs: numbers[at]!,
         lastMs: numbers[at + 1]!,
         id: numbers[at + 2]!,
@@ -65,9 +66,9 @@ export abstract class PanedSeries implements Series {
   }
 
   save(): void {
-    if (this.panes.length === 0) return this.#store.delete(this.#name);
+    if (this.paneCount === 0) return this.#store.delete(this.#name);
     const numbers = [this.firedEndMs];
-    for (const pane of this.panes) {
+    for (const pane of this.#slice(0, this.paneCount)) {
       numbers.push(pane.firstMs, pane.lastMs, pane.id, pane.count);
       if (pane.unsaved !== undefined) this.#store.put(valueName(pane), pane.unsaved);
       pane.unsaved = undefined;
@@ -75,12 +76,32 @@ export abstract class PanedSeries implements Series {
     this.#store.put(this.#name, packNumbers(numbers));
   }
 
+  expiredBytes(): number {
+    return 0;
+  }
+
+  protected get paneCount(): number {
+    return this.#panes.length - this.#head;
+  }
+
+  protected paneAt(at: number): Pane | undefined {
+    return at < 0 ? undefined : this.#panes[this.#head + at];
+  }
+
+  /** Of the tuples in the first `count` panes. */
+  protected bytesOfFirst(count: number): number {
+    let sizeBytes = 0;
+    for (const pane of this.spec.aggregator ? [] : this.#slice(0, count))
+      for (let at = 0; at < pane.count; at++) sizeBytes += this.#store.sizeOf(entryName(pane, at));
+    return sizeBytes;
+  }
+
   /** How many panes pass a test that, along the panes, never turns true again. */
   protected countWhile(test: (pane: Pane) => boolean): number {
     let low = 0;
-    for (let high = this.panes.length; low < high;) {
+    for (let high = this.paneCount; low < high;) {
       const middle = (low + high) >>> 1;
-      if (test(this.panes[middle]!)) low = middle + 1;
+      if (test(this.paneAt(middle)!)) low = middle + 1;
       else high = middle;
     }
     return low;
@@ -88,7 +109,7 @@ export abstract class PanedSeries implements Series {
 
   protected open(at: number, id: number, firstMs: number, lastMs: number): Pane {
     const pane = { firstMs, lastMs, id, count: 0, unsaved: undefined };
-    this.panes.splice(at, 0, pane);
+    this.#panes.splice(this.#head + at, 0, pane);
     return pane;
   }
 
@@ -100,9 +121,9 @@ export abstract class PanedSeries implements Series {
   ): Firing {
     const { aggregator } = this.spec;
     const all = (): Tuple[] => this.#tuples(from, to);
-    const values = (): unknown[] => this.panes.slice(from, to).map((pane) => this.#storedValue(pane));
+    const values = (): unknown[] => this.#slice(from, to).map((pane) => this.#storedValue(pane));
     return {
-      id: String(this.panes[to - 1]?.id),
+      id: String(this.paneAt(to - 1)?.id),
       startMs,
       endMs,
       empty: from >= to,
@@ -113,9 +134,14 @@ export abstract class PanedSeries implements Series {
       remains: () => (aggregator ? { values: values() } : { tuples: all().map(({ record }) => record) }),
       finish: () => {
         this.firedEndMs = endMs;
-        for (const pane of this.panes.splice(0, spent)) this.#discard(pane);
+        for (const pane of this.#slice(0, spent)) this.#discard(pane);
+        this.#head += spent;
       },
     };
+  }
+
+  #slice(from: number, to: number): Pane[] {
+    return this.#panes.slice(this.#head + from, this.#head + to);
   }
 
   #storedValue(pane: Pane): unknown {
@@ -126,7 +152,7 @@ export abstract class PanedSeries implements Series {
     // An aggregate's panes count their tuples and keep none.
     if (this.spec.aggregator) return [];
     const entries: Entry[] = [];
-    for (const pane of this.panes.slice(from, to))
+    for (const pane of this.#slice(from, to))
       for (let at = 0; at < pane.count; at++) entries.push(this.#store.get(entryName(pane, at)) as Entry);
     return tuplesOf(entries);
   }

@@ -14,6 +14,8 @@ export interface Store {
   get(name: string): unknown;
   put(name: string, value: unknown): void;
   delete(name: string): void;
+  /** What it takes of the state's limit. */
+  sizeOf(name: string): number;
   /** Files a name under the last millisecond that must be closed before it is seen to. */
   setDue(name: string, dueMs: number | undefined): void;
 }
@@ -43,6 +45,8 @@ export interface Series {
   /** Undefined if it has no window to come. */
   dueMs(): number | undefined;
   next(): Firing;
+  /** Of the tuples that no window to come holds, which are kept for `getExpired`. */
+  expiredBytes(): number;
   save(): void;
 }
 

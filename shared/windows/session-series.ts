@@ -13,33 +13,36 @@ export class SessionSeries extends PanedSeries {
   }
 
   dueMs(): number | undefined {
-    const last = this.panes[this.#chainLength() - 1];
+    const last = this.paneAt(this.#chainLength() - 1);
     return last && last.lastMs + this.#gapMs - 1;
   }
 
   next(): Firing {
     const to = this.#chainLength();
-    const endMs = this.panes[to - 1]!.lastMs + this.#gapMs;
-    return this.firing(this.panes[0]!.firstMs, endMs, { from: 0, freshFrom: 0, to, spent: to });
+    const endMs = this.paneAt(to - 1)!.lastMs + this.#gapMs;
+    return this.firing(this.paneAt(0)!.firstMs, endMs, { from: 0, freshFrom: 0, to, spent: to });
   }
 
   protected paneFor(arrival: number, atMs: number): Pane {
     const at = this.countWhile(({ firstMs }) => firstMs <= atMs);
-    const before = this.panes[at - 1];
+    const before = this.paneAt(at - 1);
     if (before && atMs - before.lastMs < this.#gapMs) {
       before.lastMs = Math.max(before.lastMs, atMs);
       return before;
     }
-    const after = this.panes[at];
+    const after = this.paneAt(at);
     if (!after || after.firstMs - atMs >= this.#gapMs) return this.open(at, arrival, atMs, atMs);
     after.firstMs = atMs;
     return after;
   }
 
   #chainLength(): number {
-    const { panes } = this;
-    return (
-      panes.findIndex(({ lastMs }, at) => (panes[at + 1]?.firstMs ?? Infinity) - lastMs >= this.#gapMs) + 1
-    );
+    let length = Math.min(1, this.paneCount);
+    while (
+      length < this.paneCount &&
+      this.paneAt(length)!.firstMs - this.paneAt(length - 1)!.lastMs < this.#gapMs
+    )
+      length++;
+    return length;
   }
 }

@@ -32,14 +32,18 @@ export class TimeSeries extends PanedSeries {
     });
   }
 
+  override expiredBytes(): number {
+    return this.bytesOfFirst(this.countWhile(({ lastMs }) => lastMs <= this.firedEndMs));
+  }
+
   protected paneFor(arrival: number, atMs: number): Pane | undefined {
     const firstMs = firstEndMs(this.spec, this.#slideMs, atMs);
     const lastMs = firstEndMs(this.spec, this.#slideMs, atMs + this.#lengthMs) - this.#slideMs;
     if (lastMs < firstMs) return undefined;
-    const newest = this.panes[this.panes.length - 1];
+    const newest = this.paneAt(this.paneCount - 1);
     if (newest?.firstMs === firstMs && newest.lastMs === lastMs) return newest;
     const at = this.countWhile((pane) => pane.firstMs < firstMs || pane.lastMs < lastMs);
-    const found = this.panes[at];
+    const found = this.paneAt(at);
     return found?.firstMs === firstMs && found.lastMs === lastMs
       ? found
       : this.open(at, arrival, firstMs, lastMs);
@@ -47,9 +51,9 @@ export class TimeSeries extends PanedSeries {
 
   #nextEndMs(): number | undefined {
     const followingMs = this.firedEndMs + this.#slideMs;
-    const live = this.panes[this.countWhile(({ lastMs }) => lastMs <= this.firedEndMs)];
+    const live = this.paneAt(this.countWhile(({ lastMs }) => lastMs <= this.firedEndMs));
     if (live) return Math.max(live.firstMs, followingMs);
     // A key may never come again, so its expired tuples are kept for one slide only.
-    return this.panes.length > 0 && this.spec.keyFields.length > 0 ? followingMs : undefined;
+    return this.paneCount > 0 && this.spec.keyFields.length > 0 ? followingMs : undefined;
   }
 }

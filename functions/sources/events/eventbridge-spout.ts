@@ -5,7 +5,7 @@ import type { EventTrigger } from '../../../shared/plan/traits.js';
 import { DecodingSpout, type DecodingOptions, type Undecoded } from './decoding-spout.js';
 import type { Lag, LagQuestion } from './lag.js';
 import type { EventOutcome, RecordCollector, SourceRecord } from './source-spout.js';
-import { itemFailures, parseObject, recordsOf } from './lambda-events.js';
+import { itemFailures, parseObject, recordsOf, timesOf } from './lambda-events.js';
 import {
   BATCH_OPTIONS,
   batchingOf,
@@ -55,7 +55,7 @@ function toRecord({ messageId, body, attributes }: SQSRecord): SourceRecord<Even
   return {
     id,
     data: { body: detail instanceof Object ? detail : body, metadata },
-    arrivedAtMs: Number(attributes.SentTimestamp),
+    ...timesOf({ attributes }),
   };
 }
 

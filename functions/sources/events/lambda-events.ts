@@ -1,6 +1,6 @@
 // What the events and responses of Lambda's mappings have in common.
-import type { SQSBatchResponse } from 'aws-lambda';
-import type { EventOutcome } from './source-spout.js';
+import type { SQSBatchResponse, SQSRecord } from 'aws-lambda';
+import type { EventOutcome, SourceRecord } from './source-spout.js';
 
 /** Throws for an event of any other shape, so that it is never answered as if it had been empty. */
 export function recordsOf<R>(event: unknown, eventSource: string): readonly R[] {
@@ -30,4 +30,13 @@ export function parseObject<T>(text: string): Partial<T> | undefined {
   } catch {
     return undefined;
   }
+}
+
+export function timesOf({
+  attributes,
+}: Pick<SQSRecord, 'attributes'>): Pick<SourceRecord, 'arrivedAtMs' | 'firstDeliveredAtMs'> {
+  return {
+    arrivedAtMs: Number(attributes.SentTimestamp),
+    firstDeliveredAtMs: Number(attributes.ApproximateFirstReceiveTimestamp),
+  };
 }

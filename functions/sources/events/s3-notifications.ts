@@ -1,6 +1,6 @@
 import type { S3Event, S3EventRecord, SQSRecord } from 'aws-lambda';
 import type { SourceRecord } from './source-spout.js';
-import { parseObject, recordsOf } from './lambda-events.js';
+import { parseObject, recordsOf, timesOf } from './lambda-events.js';
 
 /** What S3 says of a new object. */
 export type S3Notification = {
@@ -47,7 +47,7 @@ export function noticesIn(event: unknown): SourceRecord<Notice>[] {
   return recordsOf<SQSRecord>(event, 'aws:sqs').flatMap((message) =>
     recordsIn(message).map((record) => ({
       ...record,
-      arrivedAtMs: Number(message.attributes.SentTimestamp),
+      ...timesOf(message),
     })),
   );
 }

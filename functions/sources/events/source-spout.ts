@@ -14,6 +14,8 @@ export interface SourceRecord<R = unknown> {
   readonly data: R;
   /** When it reached the source, so that timers wait for a backlog. By default, when it reached the spout. */
   readonly arrivedAtMs?: number;
+  /** @internal For a source with no order: when it first handed the record out. */
+  readonly firstDeliveredAtMs?: number;
   /** @internal No later record of the event may finish unless this one does. Having a `shard` implies it. */
   readonly ordered?: boolean;
   /** @internal For a source that numbers its records: the shard or partition. */

@@ -5,7 +5,7 @@ import type { EventTrigger } from '../../../shared/plan/traits.js';
 import { DecodingSpout, type DecodingOptions, type Undecoded } from './decoding-spout.js';
 import type { Lag, LagQuestion } from './lag.js';
 import type { EventOutcome, SourceRecord } from './source-spout.js';
-import { itemFailures, parseObject, recordsOf } from './lambda-events.js';
+import { itemFailures, parseObject, recordsOf, timesOf } from './lambda-events.js';
 import {
   BATCH_OPTIONS,
   batchingOf,
@@ -75,7 +75,7 @@ function toRecord(message: SQSRecord): SourceRecord<Undecoded<SqsMetadata>> {
     // SNS may deliver one publication as two messages.
     id: sns?.MessageId ?? messageId,
     data: { body: sns?.Message ?? body, metadata },
-    arrivedAtMs: metadata.sentAtMs,
+    ...timesOf(message),
     ordered: eventSourceARN.endsWith('.fifo'),
   };
 }

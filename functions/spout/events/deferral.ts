@@ -1,30 +1,25 @@
 // A failed tuple that outlasts its invocation waits in the timer queue, and comes back to its spout's
 // wake queue. The message is then its only copy.
+import { keepsMarks } from '../../../shared/plan/lookup.js';
 import { Parcel } from '../../../shared/wire/parcel.js';
 import { mapLimited } from '../../collections.js';
 import type { Invocation } from '../../invocation.js';
 import { stowParcel } from '../../replay/replay-message.js';
-import { SourceMarks } from '../../timers/source-marks.js';
+import { holdLifeMs, SourceMarks } from '../../timers/source-marks.js';
 import { sendLater } from '../../timers/timer-queue.js';
 
 const WRITES_AT_ONCE = 16;
-/** In function timeouts: work that has not come back this long after it was due is taken for lost. */
-const HOLD_TIMEOUTS = 6;
-
-export function holdUntilMs({ component }: Invocation, dueMs: number): number {
-  return Math.ceil(dueMs + HOLD_TIMEOUTS * component.settings.timeoutMs);
-}
 
 export async function defer(invocation: Invocation, parcels: readonly Parcel[]): Promise<void> {
-  const { ports, component, task } = invocation;
+  const { plan, ports, component, task } = invocation;
   const marks = new SourceMarks(ports, component.id);
   const timers = await mapLimited(parcels, WRITES_AT_ONCE, async ({ label, emissions }) => {
     // The relay drops a message that it has seen, so even an untouched parcel needs a new id.
     const parcel = Parcel.of(invocation.newId(), label, emissions);
     const { origin, after, bornAtMs } = label;
     const dueMs = Math.max(label.dueMs, invocation.now());
-    const hold = { origin, after, bornAtMs, untilMs: holdUntilMs(invocation, dueMs) };
-    if (component.marked) await marks.hold('deferred', parcel.id, hold);
+    const hold = { origin, after, bornAtMs, untilMs: Math.ceil(dueMs + holdLifeMs(component)) };
+    if (keepsMarks(plan, component)) await marks.hold('deferred', parcel.id, hold);
     const stowed = await stowParcel(ports, parcel.encode(), `transit/${parcel.id}`);
     return { ...task, dueMs, message: { kind: 'replay', ...stowed } as const };
   });
@@ -40,9 +35,9 @@ export function reclaim(invocation: Invocation, parcel: Parcel): Parcel {
 
 /** Only when what is left of these parcels has been deferred again. */
 export async function releaseHolds(
-  { ports, component }: Invocation,
+  { plan, ports, component }: Invocation,
   parcels: readonly Parcel[],
 ): Promise<void> {
   const marks = new SourceMarks(ports, component.id);
-  if (component.marked) await Promise.all(parcels.map(({ id }) => marks.release('deferred', id)));
+  if (keepsMarks(plan, component)) await Promise.all(parcels.map(({ id }) => marks.release('deferred', id)));
 }

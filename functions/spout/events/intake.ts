@@ -4,6 +4,7 @@ import { freshLabel, Parcel } from '../../../shared/wire/parcel.js';
 import type { Emission } from '../../../shared/wire/parcel.js';
 import type { Invocation } from '../../invocation.js';
 import { sendDeadLetters, strayCasualty } from '../../replay/dead-letters.js';
+import { wasRefused } from '../../replay/refused.js';
 import type {
   EventOutcome,
   RecordCollector,
@@ -15,6 +16,7 @@ import { describeError, isThenable, settle } from '../../user-code.js';
 import { MAX_FILL_MS } from '../buffer.js';
 import type { Listener } from '../dispatcher.js';
 import type { SpoutTask } from '../task.js';
+import { positionOf } from './progress.js';
 
 interface Step {
   readonly record: SourceRecord;
@@ -69,11 +71,14 @@ export class Intake implements Listener {
     const { buffer } = this.#task;
     const first = this.#records[this.#next]!;
     const startMs = invocation.now();
-    let last = first;
+    let after = positionOf(first, startMs) - 1n;
+    let position = after;
     let bornAtMs = startMs;
     this.#task.batchSize = size;
     for (let record: SourceRecord | undefined = first; record && record.shard === first.shard;) {
-      last = record;
+      const place = positionOf(record, startMs);
+      if (place <= after) after = place - 1n;
+      if (place > position) position = place;
       bornAtMs = Math.min(bornAtMs, record.arrivedAtMs ?? Infinity);
       await this.#step(record);
       if (buffer.isFull(size) || invocation.now() > startMs + MAX_FILL_MS) break;
@@ -84,7 +89,7 @@ export class Intake implements Listener {
     await sendDeadLetters(invocation, casualties);
     if (emissions.length === 0) return undefined;
     const origin = originOf(invocation.component.id, first.shard);
-    const label = freshLabel(origin, (first.position ?? 1n) - 1n, last.position ?? 0n, bornAtMs);
+    const label = freshLabel(origin, after, position, bornAtMs);
     return { parcel: Parcel.of(invocation.newId(), label, emissions), sizeBytes };
   }
 
@@ -100,17 +105,27 @@ export class Intake implements Listener {
   handedBack(): void {}
 
   /**
-   * Keeps the first `limit` tuples of `failed` or so for a retry. From the step of the next one on,
-   * everything goes back to the source. Call it when nothing is in flight.
+   * Keeps the first `limit` tuples of `failed` or so for a retry. The rest go back to the source, as do those
+   * that a busy bolt refused, and in an ordered source all that follow. Call it when nothing is in flight.
    */
   divide(failed: readonly Parcel[], limit: number): Division {
     const stepOf = (emission: Emission): number => this.#open.get(emission) ?? -1;
     const waiting = new Set(failed.flatMap(({ emissions }) => emissions));
     const steps = [...waiting].map(stepOf).sort((left, right) => left - right);
     const lastKept = steps[limit - 1] ?? (limit > 0 ? Infinity : -1);
-    const cut = steps.find((step) => step > lastKept) ?? this.#steps.length;
+    const cut = failed
+      .flatMap((parcel) => (wasRefused(parcel) ? parcel.emissions.map(stepOf) : []))
+      .filter((step) => step >= 0)
+      .reduce((a, b) => Math.min(a, b), steps.find((step) => step > lastKept) ?? this.#steps.length);
     const settled = this.#steps.slice(0, cut);
-    const finished = new Set(settled.filter((step) => step.completes).map((step) => step.record));
+    const returned = new Set(steps.flatMap((step) => (step >= cut ? this.#steps[step]!.record : [])));
+    const standsAlone = ({ record }: Step): boolean =>
+      !record.ordered && record.shard === undefined && !returned.has(record);
+    const finished = new Set(
+      [...settled, ...this.#steps.slice(cut).filter(standsAlone)].flatMap((step) =>
+        step.completes ? step.record : [],
+      ),
+    );
     const dropped = [...this.#open].filter(([emission]) => !waiting.has(emission));
     const rejected = [
       ...this.#steps.flatMap(({ record, rejection: reason }) => (reason ? [{ record, reason }] : [])),

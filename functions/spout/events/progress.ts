@@ -1,10 +1,15 @@
-// What an event-source spout tells the windows and timers downstream of it.
+// What an event-source spout tells the windows, timers and exactly-once bolts downstream of it.
+import { keepsMarks } from '../../../shared/plan/lookup.js';
+import { groupBy } from '../../collections.js';
 import type { Invocation } from '../../invocation.js';
 import { TRUSTED_DELIVERY_MS, type Lag } from '../../sources/events/lag.js';
 import type { SourceRecord, SourceSpout } from '../../sources/events/source-spout.js';
-import { heldBack, SourceMarks } from '../../timers/source-marks.js';
+import { heldBack, holdLifeMs, originOf, SourceMarks } from '../../timers/source-marks.js';
+import type { Hold } from '../../timers/source-marks.js';
 import { settle } from '../../user-code.js';
-import { holdUntilMs } from './deferral.js';
+
+/** A record that is older than this on delivery is part of a backlog, or has come before. */
+const PROMPT_MS = TRUSTED_DELIVERY_MS / 2;
 
 /** The name under which a deployment locates the trigger's queue or stream. */
 export const SOURCE_LOCATION = '__source';
@@ -14,39 +19,62 @@ export function lagMockName(spoutId: string): string {
   return `__source/${spoutId}`;
 }
 
+/** A record's place in its shard. In a source with no shards, the time of its first delivery serves. */
+export function positionOf(
+  { position, firstDeliveredAtMs, arrivedAtMs }: SourceRecord,
+  nowMs: number,
+): bigint {
+  return position ?? BigInt(Math.floor(firstDeliveredAtMs || arrivedAtMs || nowMs));
+}
+
 /** Says that a batch has been delivered. Call the result with those of its records that go back. */
 export async function announce(
   invocation: Invocation,
   records: readonly SourceRecord[],
   comesAgain: boolean,
 ): Promise<(unfinished: readonly SourceRecord[]) => Promise<void>> {
-  const { ports, component, deadlineMs } = invocation;
-  if (!component.marked || records.length === 0) return () => Promise.resolve();
+  const { plan, ports, component, deadlineMs } = invocation;
+  if (!keepsMarks(plan, component)) return () => Promise.resolve();
   const marks = new SourceMarks(ports, component.id);
   const nowMs = invocation.now();
+  const untilMs = Math.ceil(deadlineMs + (comesAgain ? holdLifeMs(component) : 0));
   const arrivalOf = ({ arrivedAtMs = nowMs }: SourceRecord): number => Math.min(arrivedAtMs, nowMs);
-  const id = invocation.newId();
-  await marks.hold('delivered', id, {
-    origin: '',
-    after: 0n,
-    bornAtMs: records.reduce((least, record) => Math.min(least, arrivalOf(record)), nowMs),
-    untilMs: comesAgain ? holdUntilMs(invocation, deadlineMs) : deadlineMs,
+  const holdFor = (some: readonly SourceRecord[]): Hold => ({
+    origin: originOf(component.id, some[0]!.shard),
+    after: some.map((each) => positionOf(each, nowMs)).reduce((a, b) => (a < b ? a : b)) - 1n,
+    bornAtMs: some.reduce((least, record) => Math.min(least, arrivalOf(record)), nowMs),
+    untilMs,
   });
+
+  const conclusions = [...groupBy(records, ({ shard }) => shard)].map(async ([shard, own]) => {
+    // A shard has one batch out at a time, so each of its holds replaces the last.
+    const id = shard === undefined ? invocation.newId() : `shard ${shard}`;
+    const hold = holdFor(own);
+    // Ids are kept for longer than a prompt batch takes to come again, so only a timed bolt needs its hold.
+    const held = component.marked || hold.bornAtMs < nowMs - PROMPT_MS;
+    if (held) await marks.hold('delivered', id, hold);
+    return async (unfinished: ReadonlySet<SourceRecord>) => {
+      const left = own.filter((each) => unfinished.has(each));
+      const last = own.findLast((each) => !unfinished.has(each));
+      if (shard !== undefined && last) await marks.setShard(shard, last.position ?? 0n);
+      if (arrivalOf(own.at(-1)!) < invocation.now() - PROMPT_MS)
+        await noteBacklog(marks, invocation.now(), holdFor(own.slice(-1)));
+      if (left.length > 0 && comesAgain) await marks.hold('delivered', id, holdFor(left));
+      else if (held) await marks.release('delivered', id);
+    };
+  });
+  const concluders = await Promise.all(conclusions);
   return async (unfinished) => {
     const left = new Set(unfinished);
-    const lastOfShard = new Map(records.filter((each) => !left.has(each)).map((each) => [each.shard, each]));
-    for (const [shard, last] of lastOfShard)
-      if (shard !== undefined) await marks.setShard(shard, last.position ?? 0n);
-    await noteBacklog(marks, invocation.now(), arrivalOf(records.at(-1)!));
-    if (left.size === 0 || !comesAgain) await marks.release('delivered', id);
+    await Promise.all(concluders.map((conclude) => conclude(left)));
   };
 }
 
 /** Between two batches of a backlog nothing else holds the mark. One item serves each period of arrivals. */
-async function noteBacklog(marks: SourceMarks, nowMs: number, lastArrivalMs: number): Promise<void> {
-  if (lastArrivalMs > nowMs - TRUSTED_DELIVERY_MS / 2) return;
-  const bornAtMs = lastArrivalMs - (lastArrivalMs % TRUSTED_DELIVERY_MS);
-  const hold = { origin: '', after: 0n, bornAtMs, untilMs: nowMs + TRUSTED_DELIVERY_MS };
+async function noteBacklog(marks: SourceMarks, nowMs: number, last: Hold): Promise<void> {
+  const bornAtMs = last.bornAtMs - (last.bornAtMs % TRUSTED_DELIVERY_MS);
+  const after = last.origin === '' ? last.after : 0n;
+  const hold = { origin: '', after, bornAtMs, untilMs: nowMs + TRUSTED_DELIVERY_MS };
   await marks.hold('delivered', `backlog ${bornAtMs}`, hold);
 }
 
@@ -58,17 +86,17 @@ export async function answerPoke(invocation: Invocation, spout: SourceSpout): Pr
   const { caughtUpAtMs, shards } = await marks.read();
   const source = (ports.resources.mock(lagMockName(component.id)) as typeof spout | undefined) ?? spout;
   const location = ports.resources.locate(SOURCE_LOCATION) ?? '';
-  let lag: Lag;
+  let lag: Lag = {};
   try {
     const answer = source.checkLag({ nowMs, location, caughtUpAtMs, shards });
     await settle(ports.clock, answer);
     lag = await answer;
   } catch (error) {
     // The bolt that waits will ask again.
-    return invocation.report('execute', error);
+    invocation.report('execute', error);
   }
   const { settledUntilMs = 0, deliveredUntilMs = 0 } = lag;
   const holds = deliveredUntilMs > settledUntilMs ? await marks.holds('delivered') : [];
   const untilMs = Math.min(nowMs, Math.max(settledUntilMs, heldBack(deliveredUntilMs, holds)));
-  if (untilMs > caughtUpAtMs) await marks.setCaughtUp(untilMs);
+  await marks.setCaughtUp(Math.max(caughtUpAtMs, untilMs), nowMs);
 }

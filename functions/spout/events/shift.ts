@@ -3,6 +3,7 @@
 import type { Invocation } from '../../invocation.js';
 import { MAX_BATCH_TUPLES } from '../../replay/pending-window.js';
 import type { WindowState } from '../../replay/pending-window.js';
+import { wasRefused } from '../../replay/refused.js';
 import { Dispatcher } from '../dispatcher.js';
 import type { SpoutTask } from '../task.js';
 import { timetableOf } from '../timetable.js';
@@ -27,7 +28,7 @@ export class Shift {
 
   /** How many failed tuples may be deferred. Poison should be; a source's whole backlog should not. */
   get deferralLimit(): number {
-    return this.dispatcher.window.state.strikes > 0 || this.#pushedBack ? FEW : Infinity;
+    return this.dispatcher.window.state.strikes > 0 ? FEW : Infinity;
   }
 
   async work(intake?: Intake): Promise<void> {
@@ -52,11 +53,6 @@ export class Shift {
     return this.#invocation.now() < this.#lastSendMs;
   }
 
-  /** Some tuples wait only because a bolt was too busy to try them. */
-  get #pushedBack(): boolean {
-    return this.dispatcher.waiting.some(({ label }) => label.firstFailedAtMs === 0);
-  }
-
   /** Undefined when there is nothing more to wait for. */
   #nextDelayMs(intake: Intake | undefined): number | undefined {
     const { dispatcher } = this;
@@ -66,7 +62,7 @@ export class Shift {
     const reads = intake?.hasMore === true && !dispatcher.clogged;
     const atMs = Math.min(reads ? dispatcher.window.closedUntilMs : Infinity, dispatcher.nextRetryMs);
     // Handing records back at once would only make Lambda spin through the source.
-    const patient = reads || (intake !== undefined && this.#pushedBack);
+    const patient = reads || (intake !== undefined && dispatcher.waiting.some(wasRefused));
     if (patient) return Math.max(0, Math.min(atMs, this.#lastSendMs) - nowMs);
     return atMs <= nowMs + MAX_LINGER_MS ? Math.max(0, atMs - nowMs) : undefined;
   }

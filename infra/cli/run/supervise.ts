@@ -2,6 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import type { Config } from '../../../shared/api/context.js';
 import type { StormTopology } from '../../../shared/api/topology.js';
 import { startLocalRun, type LocalRun } from '../../local/local-run.js';
+import { StateFullError } from '../../local/observe/stall-watch.js';
 import type { StateDir } from '../../local/state-dir.js';
 import type { LocalSource } from '../../ui/local/local-source.js';
 import { explained } from './explain.js';
@@ -56,6 +57,7 @@ export async function supervise(
     stateDir?.save(run.cloud);
     return { run, interrupted, summary: await summaryOf(run, elapsedMs(), feeding) };
   } catch (error) {
+    if (error instanceof StateFullError) stateDir?.save(run.cloud);
     throw explained(run, error);
   } finally {
     feeding?.stop();

@@ -36,6 +36,10 @@ export class Feeds {
     return undefined;
   }
 
+  backlogOf(spoutId: string): number {
+    return this.#bySpout.get(spoutId)?.backlog ?? 0;
+  }
+
   /** Does nothing for a component that no event source runs. */
   connect(spout: ComponentPlan, lambda: LocalFunction): void {
     const { id, trigger } = spout;

@@ -26,6 +26,8 @@ export class QueueFeed implements Feed {
   readonly #toBody: ToBody;
   readonly #fifo: boolean;
   readonly #queue: string;
+  /** By message id, until the message is deleted. */
+  readonly #firstReceivedAtMs = new Map<string, number>();
   #freeSlots: number;
   #gathered: IncomingMessage[] = [];
   #gatheredBytes = 0;
@@ -113,6 +115,7 @@ export class QueueFeed implements Feed {
         queues.receive(this.#queue, Math.min(room, sqs.batchMessages), roomBytes),
       )) {
         this.#gathered.push(message);
+        if (message.receiveCount === 1) this.#firstReceivedAtMs.set(message.id, nowMs);
         this.#gatheredBytes += Buffer.byteLength(message.body) + RECORD_OVERHEAD_BYTES;
       }
     }
@@ -130,8 +133,10 @@ export class QueueFeed implements Feed {
     );
     const finished: string[] = [];
     for (const { id, receipt } of failed ? messages.filter((each) => !failed.has(each.id)) : []) {
-      if (messageFaults.fateOf(id) === 'deleted') finished.push(receipt);
-      else void meter.unbilled(() => queues.release(this.#queue, [receipt]));
+      if (messageFaults.fateOf(id) === 'deleted') {
+        finished.push(receipt);
+        this.#firstReceivedAtMs.delete(id);
+      } else void meter.unbilled(() => queues.release(this.#queue, [receipt]));
     }
     for (const receipts of chunk(finished, sqs.batchMessages))
       this.#billed(() => queues.delete(this.#queue, receipts));
@@ -149,7 +154,7 @@ export class QueueFeed implements Feed {
         ApproximateReceiveCount: String(receiveCount),
         SentTimestamp: String(sentAtMs),
         SenderId: ACCOUNT,
-        ApproximateFirstReceiveTimestamp: String(sentAtMs),
+        ApproximateFirstReceiveTimestamp: String(this.#firstReceivedAtMs.get(id) ?? sentAtMs),
         ...(this.#fifo && { MessageGroupId: body.slice(0, bodyStart - 1) }),
       },
       messageAttributes: {},

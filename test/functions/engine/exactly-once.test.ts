@@ -131,6 +131,6 @@ test('replays that outlast the horizon, because another bolt is busy, still coun
   const full = builder.setBolt('full', count).globalGrouping('in').exactlyOnce({ horizonSecs: 1800 });
   full.addConfiguration('stormless.state.max.bytes', 600);
   const { run, reasons } = await drained(builder.createTopology({ 'stormless.retry.max.age.secs': 120 }));
-  expect(reasons[0]).toMatch(/"full" is busy: the tuple ids within its horizon fill/);
+  expect(reasons[0]).toMatch(/"full" is busy: the tuple ids that may yet come again fill/);
   for (const id of ['quick', 'full']) expect((await run.state(id)).get('all')).toBe(60);
 });

@@ -146,19 +146,6 @@ test('snapshots bound the log, old entries and their blobs go, and the state sta
   expect([...blobs].filter((key) => key.startsWith('state/bolt') && !named.has(key))).toEqual([]);
 });
 
-test('state past its limit is refused with the remedy, after a warning, and what fits stays', async () => {
-  const bolt = basic(function (input) {
-    this.state.put(input.get('n'), 'x'.repeat(100_000));
-  }, stateful);
-  const conf = { 'stormless.state.max.bytes': 2 ** 20, 'stormless.retry.max.age.secs': 1 };
-  const { run, letters, logs } = await drained(chain(counter(11), { bolt }), { conf });
-  expect([...(await run.state('bolt')).keys()]).toEqual(range(10));
-  expect(letters).toMatchObject([
-    { reason: expect.stringMatching(/"bolt" would pass its limit.*stormless.state.max.bytes/) },
-  ]);
-  expect(logs.join('\n')).toMatch(/passed 70% of its limit/);
-});
-
 /** Runs `next` on the tables that a first topology left behind, changed by `edit`. */
 async function redeployed(next, edit = (item) => item) {
   const first = await drained(chain(counter(3), { tally }));

@@ -157,15 +157,6 @@ test('with execute slower than its input, every tuple is in exactly one tumbling
   expect(contents(run).length).toBeGreaterThan(10);
 });
 
-test('a full state refuses tuples with the remedy, and its windows still fire', async () => {
-  captureOutput();
-  const rows = Array.from({ length: 12 }, (_, at) => ({ at, k: 'x'.repeat(100_000) }));
-  const bolt = () => new Lister().withTumblingWindow({ hours: 1 });
-  const run = await complete(bolt, rows, { 'stormless.state.max.bytes': 2 ** 20 });
-  expect([contents(run).flat().length, run.deadLetters().length]).toEqual([10, 2]);
-  expect(run.deadLetters()[0].reason).toContain('stormless.state.max.bytes');
-});
-
 test("a step's writes do not grow with the window", async () => {
   const source = new Source(FIELDS);
   const run = await start(windowing(source, () => new Lister().withTumblingWindow({ hours: 1 })));

@@ -1,0 +1,31 @@
+// A tuple that finds no room waits with its sender, where nothing fails. So a long wait must be reported.
+import type { Invocation } from '../invocation.js';
+
+/** Room that comes later than this is as good as none. */
+const LONGEST_WAIT_MS = 6 * 3_600_000;
+
+export interface Shortage {
+  readonly reason: string;
+  /** When time alone should free some room. */
+  readonly reliefAtMs: number;
+}
+
+/** `sinceMs` is when the wait began, if nothing has moved since. Returns the same for the next step. */
+export function reportShortage(
+  invocation: Invocation,
+  shortage: Shortage | undefined,
+  sinceMs: number | undefined,
+): number | undefined {
+  const { plan, component } = invocation;
+  const nowMs = Math.floor(invocation.now());
+  if (!shortage) return sinceMs;
+  if (nowMs - (sinceMs ?? nowMs) < plan.settings.messageTimeoutMs) return sinceMs ?? nowMs;
+  // A bolt may delete keys at its ticks.
+  const lastTickAtMs = sinceMs! + 2 * (component.settings.tickMs ?? 0);
+  const stuck =
+    Math.min(shortage.reliefAtMs, lastTickAtMs > nowMs ? lastTickAtMs : Infinity) > nowMs + LONGEST_WAIT_MS;
+  const outlook = stuck ? 'and nothing is freeing room' : 'until time frees some room';
+  const message = `Bolt "${component.id}" is full, ${outlook}. Its input waits, and none is lost. ${shortage.reason}`;
+  invocation.report(stuck ? 'stuck' : 'full', new Error(message));
+  return sinceMs;
+}

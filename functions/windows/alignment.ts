@@ -1,0 +1,14 @@
+// Watermark alignment. An event-time window frees its room only when every origin has got past its end. So
+// an origin that is past it already is refused well before the limit, and the rest is kept for the others.
+
+/** How much of the state's limit may be in use for a tuple to get in. */
+export const SHARES = {
+  /** Its origin has sent enough to fire the earliest window. */
+  ahead: 0.7,
+  /** It is ahead, but another input is further still, or waiting has fired nothing for a message timeout. */
+  trailing: 0.85,
+  /** It seems ahead, yet the watermark waits for its origin, which may have cut its batches anew after a crash. */
+  awaited: 1,
+  /** The earliest window needs it. A window that just fits must still get the batch that ends it. */
+  needed: 1.125,
+} as const;
