@@ -6,6 +6,7 @@ import { Meter } from './services/meter.js';
 import { MockBlobs } from './services/mock-blobs.js';
 import { MockQueues } from './services/mock-queues.js';
 import { MockTable } from './services/mock-table.js';
+import { TransitCollector } from './services/transit-collector.js';
 import type { Scheduler } from './time/scheduler.js';
 
 export interface CloudMonitor extends Monitor {
@@ -44,6 +45,7 @@ export class Cloud {
   readonly acker: MockTable;
   readonly state: MockTable;
   readonly blobs: MockBlobs;
+  readonly transit: TransitCollector;
   /** Stand-ins for what connectors reach, by resource name. */
   readonly resources = new Map<string, unknown>();
   /** By queue: whom to tell when it may have something to receive. */
@@ -65,12 +67,22 @@ export class Cloud {
     const mock = { now: scheduler.now, meter: this.meter };
     this.acker = new MockTable(mock);
     this.state = new MockTable(mock);
-    this.blobs = new MockBlobs(mock);
+    this.blobs = new MockBlobs({ ...mock, onStored: (key) => this.transit.stored(key) });
+    this.transit = new TransitCollector({
+      now: scheduler.now,
+      remove: (key) => this.blobs.expire(key),
+      // A zombie goes on with a message that its retry has deleted, and a lost reply makes a sender send again.
+      hasStragglers: faults.zombie > 0 || faults.lostReply > 0,
+    });
     this.queues = new MockQueues({
       ...mock,
       firstSerial: this.firstSerial,
       watcher: {
-        arriving: (id, body) => this.messageFaults.arriving(id, body),
+        arriving: (id, body) => {
+          this.transit.enqueued(body);
+          return this.messageFaults.arriving(id, body);
+        },
+        removed: (body) => this.transit.dequeued(body),
         changed: (queue) => this.queueListeners.get(queue)?.(),
       },
     });

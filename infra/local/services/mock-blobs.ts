@@ -7,16 +7,24 @@ import { answer, requireRange } from './request.js';
 /** An object in transit lives as long as the message that points to it can. */
 const TRANSIT_MS = AWS_LIMITS.sqs.retentionSecs * 1000;
 
+interface BlobsOptions {
+  readonly meter: Meter;
+  readonly now?: () => number;
+  readonly onStored?: (key: string) => void;
+}
+
 /** S3 in memory. Given a clock, it expires the objects under `transit/`. */
 export class MockBlobs implements Blobs {
   readonly #objects = new Map<string, { bytes: Uint8Array; expiry: Entry<string> | undefined }>();
   readonly #expiries = new Agenda<string>();
   readonly #meter: Meter;
   readonly #now: () => number;
+  readonly #onStored: BlobsOptions['onStored'];
 
-  constructor({ meter, now = () => 0 }: { meter: Meter; now?: () => number }) {
+  constructor({ meter, now = () => 0, onStored }: BlobsOptions) {
     this.#meter = meter;
     this.#now = now;
+    this.#onStored = onStored;
   }
 
   put(key: string, bytes: Uint8Array): Promise<void> {
@@ -35,7 +43,7 @@ export class MockBlobs implements Blobs {
 
   /** S3 does not bill deletes. */
   delete(key: string): Promise<void> {
-    return this.#request(key, () => this.#remove(key));
+    return this.#request(key, () => this.expire(key));
   }
 
   /** A look at every object: unbilled. */
@@ -45,21 +53,23 @@ export class MockBlobs implements Blobs {
 
   /** Stores an object with no request. */
   restore(key: string, bytes: Uint8Array): void {
-    this.#remove(key);
+    this.expire(key);
     const expiry = key.startsWith('transit/') ? this.#expiries.add(this.#now() + TRANSIT_MS, key) : undefined;
     this.#objects.set(key, { bytes: new Uint8Array(bytes), expiry });
+    this.#onStored?.(key);
+  }
+
+  /** Removes an object with no request. */
+  expire(key: string): void {
+    this.#expiries.remove(this.#objects.get(key)?.expiry);
+    this.#objects.delete(key);
   }
 
   #request<T>(key: string, work: () => T): Promise<T> {
     return answer(() => {
       requireRange("An object key's size in bytes", Buffer.byteLength(key), 1, AWS_LIMITS.s3.keyBytes);
-      for (let due; (due = this.#expiries.first()) && due.atMs <= this.#now();) this.#remove(due.value);
+      for (let due; (due = this.#expiries.first()) && due.atMs <= this.#now();) this.expire(due.value);
       return work();
     });
-  }
-
-  #remove(key: string): void {
-    this.#expiries.remove(this.#objects.get(key)?.expiry);
-    this.#objects.delete(key);
   }
 }

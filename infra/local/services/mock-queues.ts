@@ -26,6 +26,8 @@ interface Queue extends QueueOptions {
 export interface QueueWatcher {
   /** Returns how much longer than asked a new message stays out of sight. */
   arriving?(id: string, body: string): number;
+  /** A message has left its queue for good. One that is redriven has arrived in the next by then. */
+  removed?(body: string): void;
   /** The queue may have something to receive sooner than before. */
   changed?(queue: string): void;
 }
@@ -112,7 +114,7 @@ export class MockQueues implements Queues {
   }
 
   delete(name: string, receipts: readonly string[]): void {
-    this.#forReceipts(name, receipts, (store, message) => store.remove(message));
+    this.#forReceipts(name, receipts, (store, message) => this.#dequeue(store, message));
   }
 
   /** Queues a message a second time under a new id, as a send repeated too late would. */
@@ -177,15 +179,20 @@ export class MockQueues implements Queues {
     this.#watcher.changed?.(name);
   }
 
+  #dequeue(store: MessageStore, message: StoredMessage): void {
+    store.remove(message);
+    this.#watcher.removed?.(message.body);
+  }
+
   /** The caller hides each message before it asks for the next. */
   *#deliverable({ store, redrive }: Queue, nowMs: number): Generator<StoredMessage> {
     for (let front; (front = store.visible(nowMs)).length > 0;) {
       for (const message of front) {
         if (nowMs - message.sentAtMs >= LIMITS.retentionSecs * 1000) {
-          store.remove(message);
+          this.#dequeue(store, message);
         } else if (redrive && message.receiveCount >= redrive.maxReceiveCount) {
           this.#enqueue(this.#queue(redrive.queue), message);
-          store.remove(message);
+          this.#dequeue(store, message);
         } else {
           yield message;
         }

@@ -7,12 +7,14 @@ import { toBase64 } from '../../../shared/wire/lists.js';
 import type { MockBlobs } from './mock-blobs.js';
 import type { KeptMessage, MockQueues } from './mock-queues.js';
 import type { MockTable } from './mock-table.js';
+import type { TransitCollector } from './transit-collector.js';
 
 const TABLES = ['acker', 'state'] as const;
 
 export interface Mocks extends Readonly<Record<(typeof TABLES)[number], MockTable>> {
   readonly blobs: MockBlobs;
   readonly queues: MockQueues;
+  readonly transit: TransitCollector;
 }
 
 type SavedAttribute = string | number | string[] | { readonly bytes: string };
@@ -54,7 +56,9 @@ export function* recordsOf(mocks: Mocks): Generator<SavedRecord> {
       if (key.partition !== ACTIVATION_KEY.partition) yield { table, ...key, item: mapValues(item, saved) };
     }
   }
-  for (const [blob, bytes] of mocks.blobs.entries()) yield { blob, bytes: toBase64(bytes) };
+  for (const [blob, bytes] of mocks.blobs.entries()) {
+    if (!mocks.transit.isUnreferenced(blob)) yield { blob, bytes: toBase64(bytes) };
+  }
   for (const [queue, { body, groupId, receiveCount, visibleAtMs }] of mocks.queues.entries()) {
     if (!bringsTicks(queue, body)) yield { queue, body, groupId, receiveCount, visibleAtMs };
   }
@@ -69,5 +73,7 @@ export function restoreRecords(mocks: Mocks, records: Iterable<SavedRecord>): st
     else if (mocks.queues.has(record.queue)) mocks.queues.restore(record.queue, record);
     else if ((decodeControl(record.body)?.kind ?? 'replay') === 'replay') missing.add(record.queue);
   }
+  // Release 0.1.0 saved objects in transit whose messages were long gone.
+  mocks.transit.removeUnreferenced();
   return [...missing];
 }
