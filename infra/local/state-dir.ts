@@ -3,7 +3,9 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { performance } from 'node:perf_hooks';
 import { TopologyError } from '../../shared/api/errors.js';
+import type { Plan } from '../../shared/plan/plan.js';
 import type { Cloud } from './cloud.js';
+import { findLeftBehind } from './left-behind.js';
 import { recordsOf, restoreRecords, type SavedRecord } from './services/saved-records.js';
 import { readStateFile, writeStateFile } from './services/state-file.js';
 
@@ -48,6 +50,9 @@ export class StateDir {
   readonly #file: string;
   readonly #lock: string;
   #records: readonly SavedRecord[];
+  #ids: readonly string[];
+  /** Records that stay out of this run, and are saved as they came. */
+  #setAside: ReadonlySet<SavedRecord> = new Set();
   #timer: NodeJS.Timeout | undefined;
 
   constructor(folder: string) {
@@ -62,9 +67,11 @@ export class StateDir {
       const {
         runs = 0,
         clockMs = 0,
+        ids = [],
         records = [],
       } = this.#attempt('read', () => readStateFile(this.#file)) ?? {};
       this.#records = records;
+      this.#ids = ids;
       // The same seed would repeat the ids of the last run. A drain may have left its clock ahead of the real one.
       this.options = { earlierRuns: runs, seed: runs + 1, startTime: Math.max(Date.now(), clockMs) };
     } catch (error) {
@@ -74,8 +81,13 @@ export class StateDir {
   }
 
   /** Fills the mocks, and from then on saves them now and then. */
-  resume(cloud: Cloud): void {
-    const [missing] = restoreRecords(cloud, this.#records);
+  resume(cloud: Cloud, plan: Plan): void {
+    const saved = { records: this.#records, ids: this.#ids };
+    const { warnings, wakeUps, ids } = findLeftBehind(this.#folder, saved, plan);
+    const wanted = saved.records.filter((record) => !wakeUps.has(record));
+    const [missing] = restoreRecords(cloud, wanted);
+    this.#setAside = wakeUps;
+    this.#ids = ids;
     this.#records = [];
     if (missing !== undefined) {
       throw new TopologyError(
@@ -83,6 +95,7 @@ export class StateDir {
           'Run the earlier topology with --drain first, or delete the file to start afresh.',
       );
     }
+    for (const warning of warnings) cloud.monitor.warn(warning);
     this.#saveLater(cloud, SAVE_PERIOD_MS);
   }
 
@@ -90,7 +103,8 @@ export class StateDir {
     const state = {
       runs: this.options.earlierRuns + 1,
       clockMs: cloud.scheduler.now(),
-      records: recordsOf(cloud),
+      ids: this.#ids,
+      records: this.#recordsToSave(cloud),
     };
     this.#attempt('save to', () => writeStateFile(this.#file, state));
   }
@@ -98,6 +112,11 @@ export class StateDir {
   close(): void {
     clearTimeout(this.#timer);
     rmSync(this.#lock, { force: true });
+  }
+
+  *#recordsToSave(cloud: Cloud): Generator<SavedRecord> {
+    yield* recordsOf(cloud);
+    yield* this.#setAside;
   }
 
   #saveLater(cloud: Cloud, pauseMs: number): void {

@@ -52,7 +52,7 @@ export async function supervise(
   view?.follow(run);
   const endProgress = showProgress(() => statusOf(run, elapsedMs()));
   try {
-    stateDir?.resume(run.cloud);
+    stateDir?.resume(run.cloud, run.plan);
     const interrupted = await drive(run, drain, { stops, feeding, stateDir, view });
     stateDir?.save(run.cloud);
     return { run, interrupted, summary: await summaryOf(run, elapsedMs(), feeding) };

@@ -22,14 +22,16 @@ export interface SavedState<Records = readonly SavedRecord[]> {
   /** How many runs have led to it. */
   readonly runs: number;
   readonly clockMs: number;
+  /** Of components, which the records know only by a digest. A file need not list any. */
+  readonly ids: readonly string[];
   readonly records: Records;
 }
 
 type Line = Record<string, unknown> | null | undefined;
 
-function* linesOf({ runs, clockMs, records }: SavedState<Iterable<SavedRecord>>): Generator<string> {
+function* linesOf({ runs, clockMs, ids, records }: SavedState<Iterable<SavedRecord>>): Generator<string> {
   const hash = createHash('sha256');
-  for (const part of [[{ format: FORMAT, version: VERSION, runs, clockMs }], records]) {
+  for (const part of [[{ format: FORMAT, version: VERSION, runs, clockMs, ids }], records]) {
     for (const value of part) {
       const line = JSON.stringify(value);
       hash.update(line);
@@ -95,6 +97,6 @@ export function readStateFile(path: string): SavedState | undefined {
   const hash = createHash('sha256');
   for (const line of lines) hash.update(JSON.stringify(line));
   if (checksum !== hash.digest('hex')) throw refuse('is damaged: it was cut short or changed');
-  const { runs, clockMs } = header as unknown as SavedState;
-  return { runs, clockMs, records: lines.slice(1) as unknown as SavedRecord[] };
+  const { runs, clockMs, ids = [] } = header as unknown as SavedState;
+  return { runs, clockMs, ids, records: lines.slice(1) as unknown as SavedRecord[] };
 }

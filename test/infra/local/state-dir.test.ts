@@ -46,7 +46,7 @@ async function runOnce(folder, words, { forMs = undefined, last = 'second' } = {
   const dir = new StateDir(folder);
   const run = startLocalRun(topology, { ...dir.options, write: () => {} });
   try {
-    dir.resume(run.cloud);
+    dir.resume(run.cloud, run.plan);
     await (forMs === undefined ? run.drain() : run.advance(forMs));
     dir.save(run.cloud);
     const letters = (await run.deadLetters()).map(({ values }) => values.line);
@@ -139,7 +139,7 @@ test('a drain that a later run goes on from leaves the windows open', async () =
   ]) {
     const dir = new StateDir(folder);
     const run = startLocalRun(withSources(builder.createTopology(), { lines }).topology, dir.options);
-    dir.resume(run.cloud);
+    dir.resume(run.cloud, run.plan);
     await run.advance(5000);
     run.deactivate({ resumable: true });
     await run.drain().finally(() => run.stop());
@@ -177,7 +177,7 @@ async function countFed(folder, spout, drive) {
   const dir = new StateDir(folder);
   const run = startLocalRun(builder.createTopology(), dir.options);
   try {
-    dir.resume(run.cloud);
+    dir.resume(run.cloud, run.plan);
     await drive(run);
     dir.save(run.cloud);
     return (await run.state('total')).get('all') ?? 0;
