@@ -31,6 +31,7 @@ import type { MockResources } from './resources/index.js';
 import type { Usage } from './services/meter.js';
 import { stateIn, type TaskStates } from './task-states.js';
 import { ThreadPool } from './threads/thread-pool.js';
+import { PacingWatch } from './time/pacing.js';
 import { RealWork } from './time/real-work.js';
 import { SandboxClock } from './time/sandbox-clock.js';
 import { Scheduler } from './time/scheduler.js';
@@ -90,6 +91,7 @@ export class LocalRun {
   readonly #stalls: StallWatch;
   readonly #deployment: Deployment;
   readonly #realWork: RealWork | undefined;
+  readonly #pacing: PacingWatch | undefined;
   readonly #threads: ThreadPool | undefined;
   /** Reaches the mocks at once, with no faults and no bill. */
   readonly #inspection: ServicePorts;
@@ -140,15 +142,21 @@ export class LocalRun {
     const handlers: HandlerFactory = {
       component: (component, ports) =>
         this.#threads?.handlerFor(component, ports) ??
-        createComponentHandler({ topology, plan, component, ports }),
+        createComponentHandler({
+          topology,
+          plan,
+          component,
+          ports: this.#pacing?.watch(component.id, ports) ?? ports,
+        }),
       relay: (ports) => createRelayHandler(plan, ports),
     };
     this.#deployment = new Deployment(plan, cloud, handlers, options.schedules);
     this.#realWork = virtual ? RealWork.ifNeededBy(topology) : undefined;
+    this.#pacing = virtual ? new PacingWatch(plan, (message) => monitor.warn(message)) : undefined;
     if (options.entry === undefined || plan.settings.workers === 1) return;
     if (monitor.tap)
       monitor.warn('This run watches single tuples, so it uses one thread whatever topology.workers says.');
-    else this.#threads = new ThreadPool(cloud, plan, options.entry, options.conf ?? {});
+    else this.#threads = new ThreadPool(cloud, plan, options.entry, options.conf ?? {}, this.#pacing);
   }
 
   get feeds(): Feeds {
@@ -222,6 +230,7 @@ export class LocalRun {
   stop(): Promise<void> {
     return (this.#stopping ??= this.#deployment.shutdown().finally(async () => {
       this.#realWork?.stop();
+      this.#pacing?.stop();
       await this.#threads?.stop();
       this.#monitor.notices.summarise();
     }));

@@ -74,6 +74,9 @@ export type News =
     }
   | { readonly type: 'output'; readonly stream: 'stdout' | 'stderr'; readonly bytes: Uint8Array }
   | { readonly type: 'warning'; readonly message: string }
+  /** These two only on a virtual clock. A sleep on one thread may pace the requests of another. */
+  | { readonly type: 'httpRequest' }
+  | { readonly type: 'skippedSleep'; readonly component: string }
   | { readonly type: 'loaded' }
   | { readonly type: 'unloadable'; readonly error: Portable }
   /** One more order has been carried out, as far as it can be without an answer or real work. */

@@ -6,6 +6,7 @@ import { Dice } from '../dice.js';
 import { createComponentHandler } from '../lambda/component-handler.js';
 import { FieldWatch } from '../lambda/field-watch.js';
 import { ownTimeout } from '../time/own-timers.js';
+import { watchRequests, watchSleeps } from '../time/pacing.js';
 import { REAL_WORK_CHECK_MS, RealWork } from '../time/real-work.js';
 import { Calls, settle } from './calls.js';
 import type { Outbox } from './outbox.js';
@@ -40,7 +41,9 @@ export class Residents {
     this.#outbox = outbox;
     this.#fieldWatches = new Map(bolts.map(({ id }) => [id, new FieldWatch(id)]));
     this.#realWork = virtual ? RealWork.ifNeededBy(loaded.topology) : undefined;
-    if (virtual) outbox.beforePost = () => this.#reportWaits();
+    if (!virtual) return;
+    outbox.beforePost = () => this.#reportWaits();
+    watchRequests(() => outbox.add({ type: 'httpRequest' }));
   }
 
   obey({ environment, order, readingMs, sentAtMs }: ToWorker): void {
@@ -70,7 +73,12 @@ export class Residents {
     const report = (report: Report): void =>
       this.#outbox.add({ type: 'report', environment, readingMs: clock.now(), report });
     const clock: ThreadClock = new ThreadClock(calls, report, this.#outbox.plan);
-    const ports = { ...threadPorts(calls, report), clock, random: new Dice(seed, environment) };
+    const onSkip = (): void => this.#outbox.add({ type: 'skippedSleep', component: componentId });
+    const ports = {
+      ...threadPorts(calls, report),
+      clock: this.#virtual ? watchSleeps(clock, onSkip) : clock,
+      random: new Dice(seed, environment),
+    };
     const handler = createComponentHandler({
       topology,
       plan,

@@ -4,6 +4,7 @@ import type { Ports } from '../../../functions/ports.js';
 import type { Config } from '../../../shared/api/context.js';
 import type { ComponentPlan, Plan } from '../../../shared/plan/plan.js';
 import type { Cloud } from '../cloud.js';
+import type { PacingWatch } from '../time/pacing.js';
 import { shapeOf } from './protocol.js';
 import { ThreadHandler } from './thread-handler.js';
 import { Thread } from './thread.js';
@@ -22,7 +23,7 @@ export class ThreadPool {
   /** By component: how many tasks were dealt before its first. */
   readonly #dealtBefore = new Map<string, number>();
 
-  constructor(cloud: Cloud, plan: Plan, entry: string, conf: Config) {
+  constructor(cloud: Cloud, plan: Plan, entry: string, conf: Config, pacing?: PacingWatch) {
     const { workers, messageTimeoutMs } = plan.settings;
     let tasks = 0;
     for (const component of plan.components.filter(canLeaveMainThread)) {
@@ -34,7 +35,7 @@ export class ThreadPool {
     const setup = { entry: resolve(entry), conf, virtual: cloud.scheduler.virtual, shape: shapeOf(plan) };
     this.#threads = Array.from(
       { length: Math.min(workers, tasks) },
-      () => new Thread(cloud, setup, Math.ceil(messageTimeoutMs * LEEWAY_SHARE)),
+      () => new Thread(cloud, setup, Math.ceil(messageTimeoutMs * LEEWAY_SHARE), pacing),
     );
   }
 

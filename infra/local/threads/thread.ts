@@ -2,6 +2,7 @@
 import type { Worker } from 'node:worker_threads';
 import type { ErrorPhase } from '../../../functions/ports.js';
 import type { Cloud } from '../cloud.js';
+import type { PacingWatch } from '../time/pacing.js';
 import { fromPortable } from './portable.js';
 import { sharedRealMs, type News, type Order, type Report, type WorkerSetup } from './protocol.js';
 import { startWorker } from './start-worker.js';
@@ -17,6 +18,7 @@ export class Thread {
   readonly #cloud: Cloud;
   readonly #setup: WorkerSetup;
   readonly #leewayMs: number;
+  readonly #pacing: PacingWatch | undefined;
   readonly #tenants = new Map<number, Tenant>();
   /** When each order that is not yet done was sent, oldest first. */
   #undoneMs: number[] = [];
@@ -25,10 +27,11 @@ export class Thread {
   #admitted = 0;
 
   /** A virtual clock gets at most `leewayMs` ahead of an order, so a crowded thread times nobody out. */
-  constructor(cloud: Cloud, setup: WorkerSetup, leewayMs: number) {
+  constructor(cloud: Cloud, setup: WorkerSetup, leewayMs: number, pacing?: PacingWatch) {
     this.#cloud = cloud;
     this.#setup = setup;
     this.#leewayMs = leewayMs;
+    this.#pacing = pacing;
     this.#start(true);
   }
 
@@ -81,6 +84,10 @@ export class Thread {
         return void this.#undoneMs.shift();
       case 'warning':
         return this.#cloud.monitor.warn(news.message);
+      case 'httpRequest':
+        return this.#pacing?.requested();
+      case 'skippedSleep':
+        return this.#pacing?.skipped(news.component);
       case 'loaded':
         this.#loading = false;
         return;
