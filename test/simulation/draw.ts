@@ -4,7 +4,7 @@ import { drawnBolt, drawnSpout } from './components.js';
 
 const GROUPINGS = ['shuffle', 'fields', 'partialKey', 'all', 'global', 'none', 'localOrShuffle', 'custom'];
 
-const pick = (dice, items) => items[dice.between(0, items.length - 1)];
+export const pick = (dice, items) => items[dice.between(0, items.length - 1)];
 
 class TwoTasks {
   prepare(_context, _stream, tasks) {

@@ -6,7 +6,7 @@ import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { MUTANTS } from './mutants.js';
 
-const SEEDS = '10000';
+const SEEDS = '20000';
 const root = resolve(import.meta.dirname, '../..');
 const outfile = join(root, '.cache/mutant.mjs');
 
@@ -22,7 +22,10 @@ function mutate({ file, find, replace }) {
 async function soak(plugins, flags) {
   await build({
     entryPoints: [join(root, 'test/simulation/soak.ts')],
-    alias: { stormless: join(root, 'shared/api/index.ts') },
+    alias: {
+      stormless: join(root, 'shared/api/index.ts'),
+      'stormless/connectors': join(root, 'functions/connectors.ts'),
+    },
     bundle: true,
     packages: 'external',
     platform: 'node',

@@ -3,13 +3,21 @@ import { describeFailure, simulate } from './simulate.js';
 
 const SEEDS_PER_TEST = 50;
 
-test.each([1, 51, 101, 151])('no false ack and no lost tuple, from seed %i', async (from) => {
+/** Takes every other seed, which keeps to one family of scenarios. */
+async function expectNoViolations(from) {
   const outcomes = [];
-  for (let seed = from; seed < from + SEEDS_PER_TEST; seed++) outcomes.push(await simulate(seed));
+  for (let step = 0; step < SEEDS_PER_TEST; step++) outcomes.push(await simulate(from + 2 * step));
   expect(outcomes.filter(({ violations }) => violations.length > 0).map(describeFailure)).toEqual([]);
   expect(outcomes.some(({ failures }) => failures > 0)).toBe(true);
-});
+}
+
+test.each([1, 101, 201, 301])('no false ack and no lost tuple, from seed %i', expectNoViolations);
+
+test.each([2, 102, 202, 302])(
+  'counts, windows and joins are exact through outages and full states, from seed %i',
+  expectNoViolations,
+);
 
 test('a seed replays exactly', async () => {
-  for (const seed of [3, 7, 10]) expect(await simulate(seed)).toEqual(await simulate(seed));
+  for (const seed of [5, 13, 19, 2, 4, 6, 8]) expect(await simulate(seed)).toEqual(await simulate(seed));
 });

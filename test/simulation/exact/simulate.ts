@@ -1,0 +1,89 @@
+// The scenarios that check exactly-once: counters, windows and joins, through long outages and full states.
+import { Dice } from '../../../infra/local/dice.js';
+import { startLocalRun } from '../../../infra/local/local-run.js';
+import { drawScenario } from './draw.js';
+import { Observer } from './observer.js';
+import { drawRecords } from './records.js';
+import { buildTopology } from './topology.js';
+
+const REPEAT_AFTER_SECS = 2;
+const SCHEDULE_SECS = 60;
+/** From the last burst or the end of the outage. A drain's own limit of six hours makes a wedged run slow to fail. */
+const LONGEST_RECOVERY_SECS = 3600;
+
+/** Writes the event sources' records at their times. Scheduled spouts read theirs by the clock. */
+async function produce(run, world, { sources, bursts }) {
+  const advanceTo = (secs) => run.advance(Math.max(0, Math.ceil((secs - world.elapsedSecs()) * 1000)));
+  const feed = async (records) => {
+    for (const { id, sharded } of sources.filter(({ kind }) => kind !== 'scheduled')) {
+      const rows = records.filter(({ source }) => source === id).map(({ values }) => values);
+      await run.feeds.feed(id, rows, sharded ? { key: 'key' } : {});
+    }
+  };
+  for (const { atSecs } of bursts) {
+    const records = world.records.filter(({ writtenAtSecs }) => writtenAtSecs === atSecs);
+    await advanceTo(atSecs);
+    await feed(records);
+    await advanceTo(atSecs + REPEAT_AFTER_SECS);
+    await feed(records.filter(({ repeated }) => repeated));
+  }
+  // A drain does not wake a spout that has run dry, so its schedule must do that once after the last burst.
+  if (sources.some(({ kind }) => kind === 'scheduled'))
+    await advanceTo(Math.ceil(bursts.at(-1).atSecs / SCHEDULE_SECS) * SCHEDULE_SECS + 1);
+}
+
+async function drainInTime(run, world, { bursts, outage }) {
+  const deadlineSecs = Math.max(bursts.at(-1).atSecs, outage?.untilSecs ?? 0) + LONGEST_RECOVERY_SECS;
+  let ended = false;
+  const drained = run.drain().finally(() => (ended = true));
+  await Promise.race([drained, run.until(() => ended || world.elapsedSecs() > deadlineSecs)]);
+  if (!ended) throw new Error(`it is still busy ${LONGEST_RECOVERY_SECS} s after its last burst and outage`);
+  await drained;
+}
+
+function isExpected({ phase, error }, { maxBytes }) {
+  if (phase === 'full' || phase === 'stuck') return maxBytes !== undefined;
+  // Only a run that outlived its timeout may find that another has taken its place.
+  return /drawn error|has committed first|did not finish/.test(error.message);
+}
+
+export async function simulateExact(seed: number) {
+  const dice = new Dice(seed, 2_000_000);
+  const scenario = drawScenario(dice);
+  const records = drawRecords(dice, scenario);
+  const observer = new Observer(scenario, records);
+  const world = { observer, dice, records, elapsedSecs: () => (run.now() - startMs) / 1000 };
+  const run = startLocalRun(buildTopology(world, scenario), {
+    seed,
+    faults: scenario.faults,
+    conf: {
+      'stormless.dedup.horizon.secs': scenario.horizonSecs,
+      'stormless.retry.max.age.secs': scenario.retryAgeSecs,
+      'stormless.fuse': scenario.fuse,
+      'topology.max.spout.pending': scenario.maxPending,
+    },
+    write: () => {},
+  });
+  const startMs = run.now();
+
+  const violations = [];
+  await produce(run, world, scenario)
+    .then(() => drainInTime(run, world, scenario))
+    .catch((error) => violations.push(`did not drain: ${error.message}`));
+  const tookSecs = world.elapsedSecs();
+  await run.stop();
+
+  const letters = await run.deadLetters();
+  const state = new Map((await run.taskStates('subject')).flatMap((keys) => [...keys]));
+  violations.push(...observer.violations(letters, state));
+  const unexpected = run.errors().filter((report) => !isExpected(report, scenario));
+  violations.push(...unexpected.map(({ error }) => `unexpected error: ${error.message}`));
+  return {
+    violations: [...new Set(violations)],
+    ...scenario,
+    tookSecs,
+    rows: records.length,
+    failures: run.totals().reduce((sum, { failed }) => sum + failed, 0),
+    letters: letters.length,
+  };
+}

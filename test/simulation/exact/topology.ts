@@ -1,0 +1,27 @@
+// Wires a scenario: each source, through its hops, into the subject, with a sink below it and perhaps a sibling.
+import { TopologyBuilder } from 'stormless';
+import { drawnHop, drawnSibling, drawnSink, drawnSpout } from './components.js';
+import { drawnSubject } from './subjects.js';
+
+export function buildTopology(world, scenario) {
+  const { sources, subject, sibling, maxBytes } = scenario;
+  const builder = new TopologyBuilder();
+  const inputs = sources.map((source) => {
+    builder.setSpout(source.id, drawnSpout(world, source), source.tasks);
+    let last = source.id;
+    for (const hop of source.hops) {
+      builder.setBolt(hop.id, drawnHop(world, hop), hop.tasks).shuffleGrouping(last);
+      last = hop.id;
+    }
+    return last;
+  });
+
+  const declarer = builder.setBolt('subject', drawnSubject(world, subject, inputs), subject.tasks);
+  for (const input of inputs) declarer.fieldsGrouping(input, ['key']);
+  if (subject.kind === 'counter') declarer.exactlyOnce();
+  if (maxBytes) declarer.addConfiguration('stormless.state.max.bytes', maxBytes);
+
+  builder.setBolt('sink', drawnSink(world, scenario)).shuffleGrouping('subject');
+  if (sibling) builder.setBolt('sibling', drawnSibling(world, scenario)).shuffleGrouping(sibling.input);
+  return builder.createTopology();
+}
