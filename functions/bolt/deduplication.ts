@@ -11,6 +11,7 @@ import type { Generation } from '../state/generations.js';
 import type { Ledger } from '../state/ledger.js';
 import { Repeats } from '../timers/repeats.js';
 import type { Pressure } from '../timers/repeats.js';
+import type { Shortage } from './fullness.js';
 import type { InboundTuple } from './inbound-tuple.js';
 
 const GENERATIONS_PER_HORIZON = 8;
@@ -19,11 +20,11 @@ const GENERATIONS_PER_LIMIT = 16;
 const STRAY_COPY_LIFE = 4;
 /** Of the limit, while ids wait on an origin and not on time. That origin may need room to get any further. */
 const OVERDUE_SHARE = { others: 1.5, awaited: 2 };
+/** Longer than the holds of an event source last, which may be all that overdue ids wait for. */
+const ORIGIN_PATIENCE_MS = 1_800_000;
 const NO_ROOT = { position: 0n, bornAtMs: 0 };
 
 export class Deduplication {
-  /** Set once it has refused a tuple. */
-  shortage: Failure | undefined;
   /** Set if it has released ids that were seen within the horizon. */
   forgotEarlyAtMs: number | undefined;
   readonly #invocation: Invocation;
@@ -37,6 +38,7 @@ export class Deduplication {
   #isReleasing: boolean;
   readonly #seen = new SeenIds();
   readonly #released: Generation[] = [];
+  #refusal: Failure | undefined;
   #current: Generation | undefined;
   #lastRoot: Root | undefined | null = null;
 
@@ -54,12 +56,15 @@ export class Deduplication {
     this.#pressure = share > 1 ? 'full' : share > 0.5 ? 'crowded' : 'none';
   }
 
-  /** When time alone should have freed room for ids; infinite if it should have already. */
-  get reliefAtMs(): number {
+  /** Set once it has refused a tuple. Ids that are long past their horizon wait on an origin, and not on time. */
+  get shortage(): Shortage | undefined {
     const nowMs = this.#invocation.now();
-    if (this.#isReleasing) return nowMs;
-    const dueMs = (this.#oldest?.seenAtMs ?? nowMs) + 2 * this.#horizonMs;
-    return dueMs > nowMs ? dueMs : Infinity;
+    const dueMs = this.#isReleasing ? nowMs : (this.#oldest?.seenAtMs ?? nowMs) + this.#horizonMs;
+    const relief = {
+      atMs: dueMs >= nowMs ? dueMs : Infinity,
+      patienceMs: this.#horizonMs + ORIGIN_PATIENCE_MS,
+    };
+    return this.#refusal && { reason: this.#refusal.reason, relief };
   }
 
   /** Asks their origins about the oldest generations, if it is time to. Call it before the first tuple. */
@@ -112,7 +117,7 @@ export class Deduplication {
     const reason =
       `Bolt "${this.#invocation.component.id}" is busy: the tuple ids that may yet come again fill ` +
       'stormless.state.max.bytes. Raise that along with the memory, or shorten horizonSecs.';
-    return (this.shortage ??= { kind: 'busy', reason });
+    return (this.#refusal ??= { kind: 'busy', reason });
   }
 
   get hasReleased(): boolean {

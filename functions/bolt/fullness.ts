@@ -4,10 +4,16 @@ import type { Invocation } from '../invocation.js';
 /** Room that comes later than this is as good as none. */
 const LONGEST_WAIT_MS = 6 * 3_600_000;
 
+export interface Relief {
+  /** When time alone should free some room. */
+  readonly atMs: number;
+  /** How long it may take before anything moves, even so. */
+  readonly patienceMs?: number;
+}
+
 export interface Shortage {
   readonly reason: string;
-  /** When time alone should free some room. */
-  readonly reliefAtMs: number;
+  readonly relief: Relief;
 }
 
 /** `sinceMs` is when the wait began, if nothing has moved since. Returns the same for the next step. */
@@ -21,9 +27,8 @@ export function reportShortage(
   if (!shortage) return sinceMs;
   if (nowMs - (sinceMs ?? nowMs) < plan.settings.messageTimeoutMs) return sinceMs ?? nowMs;
   // A bolt may delete keys at its ticks.
-  const lastTickAtMs = sinceMs! + 2 * (component.settings.tickMs ?? 0);
-  const stuck =
-    Math.min(shortage.reliefAtMs, lastTickAtMs > nowMs ? lastTickAtMs : Infinity) > nowMs + LONGEST_WAIT_MS;
+  const patienceMs = Math.max(shortage.relief.patienceMs ?? 0, 2 * (component.settings.tickMs ?? 0));
+  const stuck = shortage.relief.atMs > nowMs + LONGEST_WAIT_MS && nowMs - sinceMs! >= patienceMs;
   const outlook = stuck ? 'and nothing is freeing room' : 'until time frees some room';
   const message = `Bolt "${component.id}" is full, ${outlook}. Its input waits, and none is lost. ${shortage.reason}`;
   invocation.report(stuck ? 'stuck' : 'full', new Error(message));

@@ -1,4 +1,5 @@
 import type { Notes } from '../state/changes.js';
+import type { Relief } from './fullness.js';
 import type { Pass } from './pass.js';
 
 const FIRST_RETRY_MS = 1000;
@@ -17,8 +18,8 @@ export interface Outlook {
   readonly notes: Pick<Notes, 'timerTrouble' | 'windows'>;
   /** When the task should wake. */
   readonly dueMs: number;
-  /** When the clock will fire a window, which frees room. */
-  readonly reliefAtMs?: number;
+  /** When a window will fire, which frees room. */
+  readonly relief?: Relief;
   /** What its open windows take from the standing of its outbox. */
   readonly hold?: Hold;
 }

@@ -191,13 +191,10 @@ function whyBusy({ component }: Invocation, outbox: Outbox): Failure | undefined
   return outbox.full ? { kind: 'busy', reason } : undefined;
 }
 
-function shortageOf({ draft, deduplication }: Transaction, outlook: Outlook): Shortage | undefined {
-  if (draft.shortage !== undefined)
-    return {
-      reason: draft.shortage,
-      reliefAtMs: Math.min(draft.nextExpiryMs, outlook.reliefAtMs ?? Infinity),
-    };
-  return deduplication?.shortage && { ...deduplication.shortage, reliefAtMs: deduplication.reliefAtMs };
+function shortageOf({ draft, deduplication }: Transaction, { relief }: Outlook): Shortage | undefined {
+  if (draft.shortage === undefined) return deduplication?.shortage;
+  const atMs = Math.min(draft.nextExpiryMs, relief?.atMs ?? Infinity);
+  return { reason: draft.shortage, relief: { ...relief, atMs } };
 }
 
 function receiptsOf(

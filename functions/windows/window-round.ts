@@ -1,4 +1,5 @@
 import { Contents } from '../../shared/windows/contents.js';
+import { REOFFER_MS } from '../../shared/windows/event-clock.js';
 import { AT_FLUSH, READY } from '../../shared/windows/series.js';
 import type { WindowSpec } from '../../shared/windows/spec.js';
 import type { Failure } from '../acker/failures.js';
@@ -88,8 +89,9 @@ export class WindowRound implements Round {
     // The results of one moment may take several steps, and vouch for no time until all have left.
     const hold = { open: notes.flushing === true, settled: notes.behind?.after, caughtUpAtMs };
     // Event time stands still while input waits. Failing windows are dead-lettered in the end.
-    const reliefAtMs = leftSome || notes.troubles ? nowMs : watermark ? Infinity : earliestMs;
-    return { notes: { windows: notes }, dueMs, hold, reliefAtMs };
+    const atMs = leftSome || notes.troubles ? nowMs : watermark ? Infinity : earliestMs;
+    const patienceMs = notes.inputs?.some(({ refusals }) => refusals) ? 3 * REOFFER_MS : 0;
+    return { notes: { windows: notes }, dueMs, hold, relief: { atMs, patienceMs } };
   }
 
   /** Of what time will make due. */

@@ -74,6 +74,11 @@ export class Deployment {
     return this.#functions.some((each) => each.isRunning);
   }
 
+  /** No task has anything to do just now. */
+  get isIdle(): boolean {
+    return !this.isRunning && this.taskQueues.every((queue) => this.cloud.queues.depth(queue) === 0);
+  }
+
   sendToTasks(component: ComponentPlan, control: Control): void {
     for (const index of taskIndexesOf(component))
       this.#send(component.id, controlQueue(component, index), control);

@@ -193,11 +193,10 @@ export class LocalRun {
 
   drain(): Promise<void> {
     let mostTuples = this.#monitor.spoutTuples + this.#maxDrainTuples;
-    this.#stalls.take();
+    this.#stalls.reset();
     const check = (): void => {
       this.#monitor.throwFatal();
-      const stall = this.#stalls.take();
-      if (stall) throw stall;
+      this.#stalls.throwIfStalled(this.now(), () => this.#deployment.isIdle);
       // What was fed has an end, however much it is.
       if (this.feeds.behind) mostTuples = this.#monitor.spoutTuples + this.#maxDrainTuples;
       if (this.#monitor.spoutTuples <= mostTuples) return;
@@ -221,9 +220,8 @@ export class LocalRun {
   /** Sends a message to the component's tasks, and runs until no task has anything to do. */
   deliver(componentId: string, control: Control): Promise<void> {
     const deployment = this.#deployment;
-    const isEmpty = (queue: string): boolean => [...this.cloud.queues.peek(queue)].length === 0;
     deployment.sendToTasks(componentOf(this.plan, componentId), control);
-    return this.until(() => !deployment.isRunning && deployment.taskQueues.every(isEmpty));
+    return this.until(() => deployment.isIdle);
   }
 
   /** Closes the spouts, runs the bolts' `cleanup`, and ends any `advance` or `drain`. The readers go on working. */

@@ -82,6 +82,6 @@ export interface BoltDeclarer<I = Row, O = Row> extends ComponentDeclarer<O> {
    * stateless bolt with one input, taken by `noneGrouping` or `localOrShuffleGrouping` from a spout or a stateless bolt.
    */
   fuse(): this;
-  /** Drops a tuple whose id has changed this bolt's state within the horizon, by default an hour. */
+  /** Drops a tuple whose id has changed this bolt's state: any replay, and a producer's repeat within the horizon, by default an hour. */
   exactlyOnce(options?: { readonly horizonSecs?: number }): this;
 }

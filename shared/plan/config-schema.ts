@@ -156,7 +156,7 @@ export const SCHEMA = {
     scope: 'bolt',
     default: 3600,
     meaning:
-      'How long an exactly-once or windowed bolt remembers a tuple; more than the retry age. Set by `exactlyOnce({ horizonSecs })`.',
+      'How long after a tuple its producer may repeat it; more than the retry age. Set by `exactlyOnce({ horizonSecs })`.',
   },
   'stormless.max.hops': {
     type: wholeNumber(1, 1_000_000),

@@ -16,7 +16,7 @@ const MAX_STEPS = 8;
 const MAX_STEPS_OF_INPUT = 96;
 const MIN_STEPS = 3;
 /** A source with no order is taken to offer a refused tuple again within this time. */
-const REOFFER_MS = 180_000;
+export const REOFFER_MS = 180_000;
 
 /** How far one origin of an input has got. */
 export interface Reach {

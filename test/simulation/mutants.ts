@@ -56,4 +56,28 @@ export const MUTANTS = [
     find: '!(cut.parcel && isFlying(cut.parcel))',
     replace: 'true',
   },
+  {
+    name: 'forget an id by its age alone',
+    file: 'functions/timers/repeats.ts',
+    find: 'if (senders.length === 0) return this.#isOld(received);',
+    replace: 'if (true) return this.#isOld(received);',
+  },
+  {
+    name: 'refuse a replay before its id is looked up, and forget ids by age when they fill the state',
+    file: 'functions/bolt/execution.ts',
+    find: 'if (this.effects.isRepeat(tuple)) return;',
+    replace: 'if (!this.effects.refusalOf(tuple) && this.effects.isRepeat(tuple)) return;',
+  },
+  {
+    name: "count a fired window's tuples towards the limit",
+    file: 'functions/state/state-draft.ts',
+    find: ' - this.exemptBytes;',
+    replace: ';',
+  },
+  {
+    name: 'let the input that is ahead fill the state',
+    file: 'functions/windows/watermark.ts',
+    find: 'if (!root || !this.#clock.isAhead(name, root, atMs, earliestDueMs))',
+    replace: 'if (true)',
+  },
 ];

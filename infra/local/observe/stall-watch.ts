@@ -20,15 +20,18 @@ export class StallWatch {
 
   /** A task has reported that it is stuck. `progress` changes whenever the run gets anywhere. */
   note(error: unknown, nowMs: number, progress: string): void {
-    if (progress !== this.#progress) [this.#progress, this.#sinceMs] = [progress, nowMs];
+    if (progress !== this.#progress)
+      [this.#progress, this.#sinceMs, this.#stall] = [progress, nowMs, undefined];
     else if (nowMs - this.#sinceMs >= this.#quietMs)
       this.#stall = new StateFullError((error as Error).message);
   }
 
-  /** Gives the error for a stall that was found since the last call. */
-  take(): StateFullError | undefined {
-    const stall = this.#stall;
-    this.#stall = undefined;
-    return stall;
+  /** Waits a while for a moment with nothing in flight, so that a run which goes on from here repeats no tuple. */
+  throwIfStalled(nowMs: number, isIdle: () => boolean): void {
+    if (this.#stall && (isIdle() || nowMs - this.#sinceMs >= 3 * this.#quietMs)) throw this.#stall;
+  }
+
+  reset(): void {
+    this.#progress = this.#stall = undefined;
   }
 }

@@ -93,3 +93,15 @@ test('a flood of errors costs a few lines a minute, and is counted', () => {
   expect(seen.lines).toHaveLength(21);
   expect(seen.lines.reduce((sum, { suppressed = 0 }) => sum + 1 + suppressed, 0)).toBe(1001);
 });
+
+test('each report of a full state writes the metric of its alarm, though the error is logged once', () => {
+  const { seen, monitor } = start();
+  for (const phase of ['stuck', 'stuck', 'execute']) monitor.error(task, phase, new Error('full'));
+  const metrics = seen.lines.filter(({ _aws }) => _aws);
+  const metric = {
+    Topology: 'words',
+    StateFull: 1,
+    _aws: { CloudWatchMetrics: [{ Dimensions: [['Topology']] }] },
+  };
+  expect([metrics, seen.lines.length]).toMatchObject([[metric, metric], 4]);
+});

@@ -98,11 +98,14 @@ describe('the word count', () => {
     expect(targets(grants('count'), 'sqs:ReceiveMessage')).toEqual([arn(`${componentKey('count')}-*`)]);
   });
 
-  test('lets a component reach only its own state', () => {
+  test('lets a component write only its own state, and read only the marks that it needs', () => {
     const onState = (id) => grants(id).filter((grant) => /StorageState|\/state\//.test(grant));
     const foreign = (id) => onState(id).filter((grant) => !grant.endsWith(`${componentKey(id)}/*`));
-    expect(onState('count')).toHaveLength(8);
-    expect(foreign('count')).toEqual([]);
+    expect(onState('count')).toHaveLength(10);
+    expect(foreign('count').map((grant) => grant.replace(/ .* /, ' '))).toEqual(
+      ['BatchGetItem', 'Query'].map((action) => `dynamodb:${action} ${componentKey('lines')}/*`),
+    );
+    expect(foreign('split')).toEqual([]);
     expect(foreign('lines').map((grant) => grant.replace(/ .* /, ' '))).toEqual([
       'dynamodb:BatchGetItem control',
       'dynamodb:Query control',
@@ -140,7 +143,8 @@ describe('the word count', () => {
       metricName: 'Acked',
       dimensions: { Topology: words.prefix.slice(0, -1), Component: 'split' },
     });
-    expect(words.all('CloudWatch::Alarm')).toHaveLength(3);
+    expect(words.all('CloudWatch::Alarm')).toHaveLength(4);
+    expect(JSON.stringify(words.all('CloudWatch::Alarm'))).toContain('"MetricName":"StateFull"');
     expect(() => words.topology.component('splat')).toThrow('Did you mean "split"?');
   });
 

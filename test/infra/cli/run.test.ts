@@ -110,3 +110,20 @@ test('a closed pipe ends the run quietly', async () => {
   child.stdout.destroy();
   expect(await ended).toMatchObject({ code: 0, stderr: '' });
 });
+
+test('a drain ends at a full state with exit code 1, and goes on from its folder with a higher limit', async () => {
+  const args = project({
+    execute: `this.state.put(input.get('line'), 'x'.repeat(1000)); console.log(input.get('line'));`,
+    text: Array.from({ length: 30 }, (_, n) => `${n}\n`).join(''),
+    source: (module) => module.replace('execute(input', 'initState(state) { this.state = state; } $&'),
+  });
+  const flags = ['--drain', '--state-dir', folderWith({}), '-c'];
+  const full = await stormless(...args, ...flags, 'stormless.state.max.bytes=11000');
+  expect([full.code, full.stdout.split('\n').length - 1]).toEqual([1, 10]);
+  expect(full.stderr).toMatch(/stormless: Bolt "show" is full.*raise stormless.state.max.bytes/);
+  const rest = await stormless(...args, ...flags, 'stormless.state.max.bytes=110000');
+  expect([rest.code, full.stdout + rest.stdout]).toEqual([
+    0,
+    Array.from({ length: 30 }, (_, n) => `${n}\n`).join(''),
+  ]);
+});

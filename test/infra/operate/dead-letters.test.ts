@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { OperatorQueues } from '../../../infra/operate/queues.js';
-import { controlQueue, DEAD_LETTER_QUEUE } from '../../../shared/plan/names.js';
+import { controlQueue, DEAD_LETTER_QUEUE, logPartition } from '../../../shared/plan/names.js';
 import { Keeper, Relay } from '../../shared/plan/components.js';
 import { deployed, jsonOf, stormless } from './account.js';
 
@@ -65,6 +65,22 @@ test('a tuple that a bolt downstream may have forgotten needs --force', async ()
   expect((await stormless('dlq redrive shop')).stdout).toContain('3600 s for which bolt "count" remembers');
   expect(await wordsLeft()).toEqual(['again', 'old']);
   expect(await jsonOf('dlq redrive shop --force')).toEqual({ redriven: 2, left: [] });
+});
+
+test('a tuple from before a bolt forgot ids early, in a backlog, needs --force', async () => {
+  const shop = await deployed('shop', (builder) => {
+    builder.setBolt('count', Keeper).shuffleGrouping('words').exactlyOnce();
+  });
+  const forgotEarlyAtMs = Date.now() - 20 * MINUTE_MS;
+  await shop.state.update(
+    { partition: logPartition('count', 0), sort: 1 },
+    { set: { v: 1, forgotEarlyAtMs } },
+  );
+  await shop.bury('after', { ageMs: MINUTE_MS });
+  await shop.bury('before', { ageMs: 10 * MINUTE_MS });
+
+  expect((await stormless('dlq redrive shop')).stdout).toContain('"count" has since forgotten tuples');
+  expect(await wordsLeft()).toEqual(['before']);
 });
 
 test('a redrive that fails at either step loses nothing and repeats nothing', async () => {
