@@ -7,7 +7,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^stormless$/, replacement: source('shared/api/index.ts') },
-      { find: /^stormless\/connectors$/, replacement: source('functions/connectors.ts') },
+      { find: /^stormless\/connectors$/, replacement: source('functions/connectors/index.ts') },
       { find: /^stormless\/(local|cdk)$/, replacement: source('infra/$1/index.ts') },
     ],
   },

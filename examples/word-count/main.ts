@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { invoke, type Command } from '../../infra/cli/command.js';
 import { EXIT, runProgram } from '../../infra/cli/program.js';
 import { supervise } from '../../infra/cli/run/supervise.js';
-import { counted, table } from '../../infra/cli/text.js';
+import { counted, table } from '../../infra/common/text.js';
 import topology from './topology.js';
 
 const ENTRY = fileURLToPath(new URL('topology.ts', import.meta.url));

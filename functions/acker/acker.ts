@@ -4,12 +4,11 @@
 //
 // Every write can be repeated: finished edges go into a set, and only the set is XORed.
 import type { Edge } from '../../shared/wire/envelope.js';
-import { chunk, groupBy } from '../collections.js';
-import type { Ports } from '../ports.js';
+import { chunk, groupBy } from '../runtime/collections.js';
+import { randomId } from '../runtime/ids.js';
+import type { Ports } from '../runtime/ports.js';
 import type { FailureNote } from './failures.js';
-import { randomId } from './ids.js';
-import { checksumItem, checksumKey, readChecksum } from './items.js';
-import type { Branch, Checksum } from './items.js';
+import { checksumItem, checksumKey, readChecksum, type Branch, type Checksum } from './items.js';
 
 /** With ten parents and all edges done, an item of this many stays within one write unit. */
 const MAX_BRANCHES = 24;

@@ -1,9 +1,9 @@
 // Finds work that kills its process. A token lies in the acker's table while the work runs, so the
 // tokens that are found there later stand for deaths. An error is not a death, so its token is taken back.
 import { formatId, hashParts } from '../../shared/wire/lineage.js';
-import type { Environment } from '../handler.js';
-import type { Invocation } from '../invocation.js';
-import type { Item, Key } from '../ports.js';
+import type { Environment } from '../runtime/handler.js';
+import type { Invocation } from '../runtime/invocation.js';
+import type { Item, Key } from '../runtime/ports.js';
 import { ACKER_ITEM_VERSION, expiry } from './items.js';
 
 /** One death may be chance. */

@@ -1,8 +1,8 @@
 // How the acker's tree lies in its table.
 import { requireVersion } from '../../shared/wire/bytes.js';
 import type { Edge } from '../../shared/wire/envelope.js';
-import type { Item, Key } from '../ports.js';
-import { ID_LENGTH, xorOf } from './ids.js';
+import { ID_LENGTH, xorOf } from '../runtime/ids.js';
+import type { Item, Key } from '../runtime/ports.js';
 
 export const ACKER_ITEM_VERSION = 1;
 /** Longer than any spout's run, so no open tree loses an item. */

@@ -1,10 +1,18 @@
 // Writes one JSON object a line. Lambda sends the lines to CloudWatch Logs, which reads the metrics out.
 import { inspect } from 'node:util';
-import type { LogLevel } from '../../shared/api/context.js';
-import type { Activity, ErrorPhase, Monitor, TaskRef } from '../ports.js';
+import type { LogLevel } from '../../shared/model/context.js';
+import type { Activity, ErrorPhase, Monitor, TaskRef } from '../runtime/ports.js';
 import { ErrorLimiter } from './error-limiter.js';
-import { dimensionsOf, embeddedMetrics, ENGINE_NAMESPACE, MAX_VALUES_PER_METRIC } from './metrics.js';
-import { METRIC_TEXT, STATE_FULL_METRIC, USER_NAMESPACE, type EngineMetric } from './metrics.js';
+import {
+  dimensionsOf,
+  embeddedMetrics,
+  ENGINE_NAMESPACE,
+  MAX_VALUES_PER_METRIC,
+  METRIC_TEXT,
+  STATE_FULL_METRIC,
+  USER_NAMESPACE,
+} from './metrics.js';
+import type { EngineMetric } from './metrics.js';
 
 const MAX_USER_METRICS = 100;
 const RESERVED_NAMES = ['_aws', 'Topology', 'Component'];

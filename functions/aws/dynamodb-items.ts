@@ -1,6 +1,6 @@
 // The ports' items and updates in DynamoDB's syntax. The key's names are stored format.
 import type { AttributeValue, UpdateItemInput } from '@aws-sdk/client-dynamodb';
-import type { Attribute, Item, Key, Update } from '../ports.js';
+import type { Attribute, Item, Key, Update } from '../runtime/ports.js';
 
 export type StoredItem = Record<string, AttributeValue>;
 

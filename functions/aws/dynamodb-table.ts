@@ -6,7 +6,7 @@ import {
   QueryCommand,
   UpdateItemCommand,
 } from '@aws-sdk/client-dynamodb';
-import type { Item, Key, Page, Query, Table, Update } from '../ports.js';
+import type { Item, Key, Page, Query, Table, Update } from '../runtime/ports.js';
 import { fromItem, keyOf, PARTITION_KEY, SORT_KEY, toExpression, toItem, toKey } from './dynamodb-items.js';
 import { classified, classify, CLIENT_CONFIG, isNamed } from './requests.js';
 

@@ -1,6 +1,6 @@
 import type { Context, SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
-import type { Handler } from '../handler.js';
-import type { IncomingMessage } from '../ports.js';
+import type { Handler } from '../runtime/handler.js';
+import type { IncomingMessage } from '../runtime/ports.js';
 
 export type LambdaHandler = (
   event: unknown,

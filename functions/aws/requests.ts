@@ -1,5 +1,5 @@
 // How every adapter talks to AWS: once, within a time limit, telling a refusal from bad luck.
-import { RefusedError } from '../ports.js';
+import { RefusedError } from '../runtime/ports.js';
 
 /** Short enough that a stuck request leaves a 10-second step the time to ask again. */
 const REQUEST_TIMEOUT_MS = 3000;

@@ -1,5 +1,5 @@
 import { DeleteObjectCommand, GetObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
-import type { Blobs } from '../ports.js';
+import type { Blobs } from '../runtime/ports.js';
 import { classified, classify, CLIENT_CONFIG, isNamed } from './requests.js';
 
 /** A snapshot can be tens of megabytes. Unlike the SDK's timeout, a signal also covers the body. */

@@ -1,5 +1,5 @@
 import { ChangeMessageVisibilityBatchCommand, SendMessageBatchCommand, SQSClient } from '@aws-sdk/client-sqs';
-import { RefusedError, type OutgoingMessage, type Queues } from '../ports.js';
+import { RefusedError, type OutgoingMessage, type Queues } from '../runtime/ports.js';
 import { classified, CLIENT_CONFIG, isPassing } from './requests.js';
 
 export class SqsQueues implements Queues {

@@ -1,6 +1,6 @@
 import { randomFillSync } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Clock, Random } from '../ports.js';
+import type { Clock, Random } from '../runtime/ports.js';
 
 const POOL_WORDS = 256;
 

@@ -3,10 +3,10 @@ import { logPartition } from '../../shared/plan/names.js';
 import type { Plan } from '../../shared/plan/plan.js';
 import { shapeConflict, stateShapeOf, type StateShape } from '../../shared/plan/state-shape.js';
 import { NewerFormatError } from '../../shared/wire/bytes.js';
-import { mapLimited } from '../collections.js';
-import type { Table } from '../ports.js';
-import { readHead } from '../state/log-item.js';
-import { readShape, shapeKey } from '../state/shape-guard.js';
+import { readHead } from '../log/log-item.js';
+import { readShape, shapeKey } from '../log/shape-guard.js';
+import { mapLimited } from '../runtime/collections.js';
+import type { Table } from '../runtime/ports.js';
 
 const LAYOUT_VERSION = 1;
 const READS_AT_ONCE = 32;

@@ -1,18 +1,16 @@
 // One step's dealings with the ids that its task remembers.
 // Invariant: an id is forgotten only when its origin cannot send it again, and no copy is still on its way.
+import { UNTRACKED } from '../../shared/windows/event-clock.js';
 import type { Root } from '../../shared/wire/ancestry.js';
 import { SeenIds } from '../../shared/wire/seen-ids.js';
-import { UNTRACKED } from '../../shared/windows/event-clock.js';
 import type { Failure } from '../acker/failures.js';
-import type { Invocation } from '../invocation.js';
-import type { Changes } from '../state/changes.js';
-import { emptyGeneration, noteRoot } from '../state/generations.js';
-import type { Generation } from '../state/generations.js';
-import type { Ledger } from '../state/ledger.js';
-import { Repeats } from '../timers/repeats.js';
-import type { Pressure } from '../timers/repeats.js';
+import type { InboundTuple } from '../execute/inbound-tuple.js';
+import type { Changes } from '../log/changes.js';
+import { emptyGeneration, noteRoot, type Generation } from '../log/generations.js';
+import type { Ledger } from '../log/ledger.js';
+import { Repeats, type Pressure } from '../progress/repeats.js';
+import type { Invocation } from '../runtime/invocation.js';
 import type { Shortage } from './fullness.js';
-import type { InboundTuple } from './inbound-tuple.js';
 
 const GENERATIONS_PER_HORIZON = 8;
 const GENERATIONS_PER_LIMIT = 16;

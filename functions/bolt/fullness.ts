@@ -1,5 +1,5 @@
 // A tuple that finds no room waits with its sender, where nothing fails. So a long wait must be reported.
-import type { Invocation } from '../invocation.js';
+import type { Invocation } from '../runtime/invocation.js';
 
 /** Room that comes later than this is as good as none. */
 const LONGEST_WAIT_MS = 6 * 3_600_000;

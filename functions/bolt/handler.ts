@@ -1,20 +1,19 @@
 // A step is one invocation of a bolt: up to ten messages from one queue, run in order. One that runs
 // short of time settles what it has done and hands the rest back.
 import { taskIndexOfQueue } from '../../shared/plan/names.js';
-import type { Delivery, Environment, Handler } from '../handler.js';
-import { Invocation } from '../invocation.js';
-import { WarmLogs } from '../state/warm-logs.js';
-import { groupIntoPasses, readArrival } from './arrivals.js';
-import type { Arrival } from './arrivals.js';
-import { runAgain, saveCursor } from './attempts.js';
-import { cleanUpFused } from './fused.js';
-import type { Progress, Work } from './job.js';
-import { Pace } from './pace.js';
-import type { Step } from './pass.js';
-import { reportToRoots } from './roots.js';
+import { runAgain, saveCursor } from '../acker/attempts.js';
+import { reportToRoots } from '../acker/roots.js';
+import { cleanUpFused } from '../execute/fused.js';
+import type { Progress, Work } from '../execute/input.js';
+import type { Step } from '../execute/pass.js';
+import { BoltTasks } from '../execute/tasks.js';
+import { Pace } from '../execute/time-budget.js';
+import { WarmLogs } from '../log/warm-logs.js';
+import type { Delivery, Environment, Handler } from '../runtime/handler.js';
+import { Invocation } from '../runtime/invocation.js';
+import { groupIntoPasses, readArrival, type Arrival } from './inputs.js';
 import { runStateful } from './stateful.js';
 import { runStateless } from './stateless.js';
-import { BoltTasks } from './tasks.js';
 
 export function createBoltHandler(environment: Environment): Handler {
   return new BoltHandler(environment);

@@ -1,34 +1,29 @@
 // A stateful bolt is a durability boundary. One log entry commits its changes, its outputs and how
 // far it got with each envelope; only then are its inputs acked and its outputs sent. So a crash after
 // the commit loses nothing, and a failure downstream never counts a tuple again.
-import { specOf } from '../../shared/windows/spec.js';
-import type { WindowSpec } from '../../shared/windows/spec.js';
+import { specOf, type WindowSpec } from '../../shared/windows/spec.js';
 import { freshLabel, Parcel } from '../../shared/wire/parcel.js';
 import type { Failure, FailureNote } from '../acker/failures.js';
-import type { Invocation } from '../invocation.js';
-import { changesNothing, noChanges } from '../state/changes.js';
-import type { Changes, Receipt } from '../state/changes.js';
-import { awaitTurn, takeLease } from '../state/lease.js';
-import type { Standing } from '../state/log-item.js';
-import type { TaskLog } from '../state/log.js';
-import { Outbox } from '../state/outbox.js';
-import { UserState } from '../state/user-state.js';
-import { arm, nextAlarm } from '../timers/alarm.js';
-import { StateBesideWindows } from '../windows/draft-store.js';
-import type { Intake } from '../windows/intake.js';
-import { openNotes } from '../windows/notes.js';
-import { leaveWindows, whyWindowsAreBusy, WindowRound } from '../windows/window-round.js';
-import type { Opening } from '../windows/window-round.js';
-import { reportShortage } from './fullness.js';
-import type { Shortage } from './fullness.js';
-import type { Progress, Work } from './job.js';
-import { Pass } from './pass.js';
-import type { Step } from './pass.js';
-import { reportToRoots } from './roots.js';
-import type { Hold, Outlook, Round } from './round.js';
-import type { BoltTask } from './task.js';
+import { reportToRoots } from '../acker/roots.js';
+import type { Progress, Work } from '../execute/input.js';
+import type { Hold, Outlook, Round } from '../execute/operator.js';
+import { Pass, type Step } from '../execute/pass.js';
+import type { BoltTask } from '../execute/task.js';
+import { changesNothing, noChanges, type Changes, type Receipt } from '../log/changes.js';
+import { awaitTurn, takeLease } from '../log/lease.js';
+import type { Standing } from '../log/log-item.js';
+import type { TaskLog } from '../log/log.js';
+import { UserState } from '../log/user-state.js';
+import { arm, nextAlarm } from '../progress/wake-ups.js';
+import type { Invocation } from '../runtime/invocation.js';
+import { Outbox } from '../send/outbox.js';
+import { reportShortage, type Shortage } from './fullness.js';
+import { TimerRound } from './timers.js';
 import { Transaction } from './transaction.js';
-import { TimerRound } from './user-timers.js';
+import { openNotes } from './windows/definition.js';
+import { StateBesideWindows } from './windows/draft-store.js';
+import type { Intake } from './windows/intake.js';
+import { leaveWindows, whyWindowsAreBusy, WindowRound, type Opening } from './windows/operator.js';
 
 const LOSSES_BEFORE_LEASE = 2;
 /** Of the state's limit. A timer or a window may write a little before it frees a lot. */

@@ -3,13 +3,12 @@
 // In one attempt an edge is the parent of one item. So when part of the output leaves early, its item
 // gets one more edge, a continuation, which stands for the work still to come.
 import type { Edge } from '../../shared/wire/envelope.js';
-import { post, trackedTasks } from '../emit/post.js';
-import { runFused } from './fused.js';
-import { Gathering } from './gathering.js';
-import type { Job, Progress, Work } from './job.js';
-import { Pass } from './pass.js';
-import type { Step } from './pass.js';
-import { reportToRoots } from './roots.js';
+import { reportToRoots } from '../acker/roots.js';
+import { post, trackedTasks } from '../emit/transport.js';
+import { Gathering } from '../execute/buffered-output.js';
+import { runFused } from '../execute/fused.js';
+import type { Job, Progress, Work } from '../execute/input.js';
+import { Pass, type Step } from '../execute/pass.js';
 
 const MAX_UNSENT_BYTES = 8 * 2 ** 20;
 

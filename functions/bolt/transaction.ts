@@ -1,19 +1,17 @@
 // What a stateful pass has done and not yet committed. A failed tuple leaves nothing in it.
-import { hashParts, setCounted } from '../../shared/wire/lineage.js';
-import type { Hash96 } from '../../shared/wire/lineage.js';
+import { hashParts, setCounted, type Hash96 } from '../../shared/wire/lineage.js';
 import { Emission } from '../../shared/wire/parcel.js';
 import type { Frozen } from '../../shared/wire/values.js';
 import type { Failure, FailureNote } from '../acker/failures.js';
 import { EmitCounts } from '../emit/emit-counts.js';
-import { NO_TARGETS } from '../emit/route.js';
-import type { Route, Targets } from '../emit/route.js';
-import type { Invocation } from '../invocation.js';
-import type { Ledger } from '../state/ledger.js';
-import { StateDraft } from '../state/state-draft.js';
+import { NO_TARGETS, type Route, type Targets } from '../emit/route.js';
+import { idsOf } from '../execute/buffered-output.js';
+import type { InboundTuple } from '../execute/inbound-tuple.js';
+import type { Effects, Job } from '../execute/input.js';
+import type { Ledger } from '../log/ledger.js';
+import { StateDraft } from '../log/state-draft.js';
+import type { Invocation } from '../runtime/invocation.js';
 import { Deduplication } from './deduplication.js';
-import { idsOf } from './gathering.js';
-import type { InboundTuple } from './inbound-tuple.js';
-import type { Effects, Job } from './job.js';
 
 const MAX_EMISSIONS = 250_000;
 const MAX_EMITTED_BYTES = 16 * 2 ** 20;

@@ -1,5 +1,5 @@
+import type { Invocation } from '../runtime/invocation.js';
 import type { Route } from './route.js';
-import type { Invocation } from '../invocation.js';
 
 /** Emits by stream, counted with no lookup for each. */
 export class EmitCounts {

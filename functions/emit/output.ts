@@ -1,6 +1,5 @@
 import type { Ancestry } from '../../shared/wire/ancestry.js';
-import { EnvelopePacker } from '../../shared/wire/envelope.js';
-import type { Packed } from '../../shared/wire/envelope.js';
+import { EnvelopePacker, type Packed } from '../../shared/wire/envelope.js';
 import type { Frozen } from '../../shared/wire/values.js';
 import type { Lane, Targets } from './route.js';
 

@@ -1,17 +1,14 @@
-import type { TopologyContext } from '../../shared/api/context.js';
-import { TopologyError } from '../../shared/api/errors.js';
-import { createGrouper } from '../../shared/groupings/grouper.js';
-import type { Grouper } from '../../shared/groupings/grouper.js';
+import { TopologyError } from '../../shared/base/errors.js';
+import { createGrouper, type Grouper } from '../../shared/groupings/grouper.js';
+import type { TopologyContext } from '../../shared/model/context.js';
 import { subscriptionsOf } from '../../shared/plan/lookup.js';
 import { inputQueue } from '../../shared/plan/names.js';
 import type { ComponentPlan, InputPlan, StreamPlan } from '../../shared/plan/plan.js';
-import { DetachedTuple } from '../../shared/wire/base-tuple.js';
-import type { TupleSource } from '../../shared/wire/base-tuple.js';
-import { childId, hashParts, routingHash } from '../../shared/wire/lineage.js';
-import type { Hash96, Lineage } from '../../shared/wire/lineage.js';
+import { DetachedTuple, type TupleSource } from '../../shared/wire/base-tuple.js';
+import { childId, hashParts, routingHash, type Hash96, type Lineage } from '../../shared/wire/lineage.js';
 import type { Frozen } from '../../shared/wire/values.js';
-import type { Environment } from '../handler.js';
-import type { Monitor, TaskRef } from '../ports.js';
+import type { Environment } from '../runtime/handler.js';
+import type { Monitor, TaskRef } from '../runtime/ports.js';
 import { RowFreezer } from './row.js';
 
 /** The way from one task to one queue. */

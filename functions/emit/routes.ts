@@ -1,12 +1,11 @@
-import type { TopologyContext } from '../../shared/api/context.js';
-import { TopologyError } from '../../shared/api/errors.js';
-import { DEFAULT_STREAM } from '../../shared/api/tuple.js';
-import { didYouMean } from '../../shared/plan/suggest.js';
+import { TopologyError } from '../../shared/base/errors.js';
+import { didYouMean } from '../../shared/base/suggest.js';
+import type { TopologyContext } from '../../shared/model/context.js';
+import { DEFAULT_STREAM } from '../../shared/model/tuple.js';
 import type { Emission } from '../../shared/wire/parcel.js';
 import type { Frozen } from '../../shared/wire/values.js';
-import type { Environment } from '../handler.js';
-import { Route } from './route.js';
-import type { Targets } from './route.js';
+import type { Environment } from '../runtime/handler.js';
+import { Route, type Targets } from './route.js';
 
 /** All the output streams of one task. */
 export class Routes {

@@ -1,9 +1,9 @@
 import { downstreamOf } from '../../shared/plan/lookup.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import type { Emission } from '../../shared/wire/parcel.js';
+import type { Casualty } from '../emit/dead-letters.js';
 import { EmitCounts } from '../emit/emit-counts.js';
-import type { Casualty } from '../replay/dead-letters.js';
-import { MAX_BATCH_TUPLES } from '../replay/pending-window.js';
+import { MAX_BATCH_TUPLES } from '../send/backpressure.js';
 
 const MAX_BATCH_BYTES = 4 * 2 ** 20;
 /** A window can fire only once whole batches are in its state, so each must be a small share of the limit. */

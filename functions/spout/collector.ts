@@ -1,11 +1,10 @@
-import { DEFAULT_STREAM } from '../../shared/api/tuple.js';
+import { DEFAULT_STREAM } from '../../shared/model/tuple.js';
 import { setFromMessageId, setRandom } from '../../shared/wire/lineage.js';
 import { Emission } from '../../shared/wire/parcel.js';
-import { NO_TARGETS } from '../emit/route.js';
-import type { Route, Targets } from '../emit/route.js';
+import { NO_TARGETS, type Route, type Targets } from '../emit/route.js';
 import type { Routes } from '../emit/routes.js';
-import type { Environment } from '../handler.js';
-import type { TaskRef } from '../ports.js';
+import type { Environment } from '../runtime/handler.js';
+import type { TaskRef } from '../runtime/ports.js';
 import type { SpoutBuffer } from './buffer.js';
 
 export class SpoutCollector {

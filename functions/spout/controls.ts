@@ -1,9 +1,9 @@
 import { FormatError, NewerFormatError } from '../../shared/wire/bytes.js';
 import { readControl } from '../../shared/wire/control.js';
-import type { Invocation } from '../invocation.js';
-import type { IncomingMessage } from '../ports.js';
-import { buryMessage } from '../replay/dead-letters.js';
-import { receiveControl, type ReceivedControl } from '../replay/replay-message.js';
+import { buryMessage } from '../emit/dead-letters.js';
+import { receiveControl, type ReceivedControl } from '../emit/replay-message.js';
+import type { Invocation } from '../runtime/invocation.js';
+import type { IncomingMessage } from '../runtime/ports.js';
 
 /** The messages of a spout's wake queue. What cannot be read is dead-lettered, or it would block the queue. */
 export async function readControls(

@@ -1,11 +1,11 @@
 import { taskIndexOfQueue } from '../../shared/plan/names.js';
-import { cleanUpFused } from '../bolt/fused.js';
-import type { Delivery, Environment, Handler } from '../handler.js';
-import { Invocation } from '../invocation.js';
-import { WarmLogs } from '../state/warm-logs.js';
+import { cleanUpFused } from '../execute/fused.js';
+import { WarmLogs } from '../log/warm-logs.js';
+import type { Delivery, Environment, Handler } from '../runtime/handler.js';
+import { Invocation } from '../runtime/invocation.js';
 import { readControls } from './controls.js';
 import { EventSpoutHandler } from './events/handler.js';
-import { wakeSpout } from './scheduled.js';
+import { wakeSpout } from './scheduled/wake.js';
 import { SpoutTask } from './task.js';
 
 export function createSpoutHandler(environment: Environment): Handler {

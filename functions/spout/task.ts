@@ -1,14 +1,13 @@
-import type { Config, TopologyContext } from '../../shared/api/context.js';
-import type { KeyValueState } from '../../shared/api/state.js';
+import type { Config, TopologyContext } from '../../shared/model/context.js';
+import type { KeyValueState } from '../../shared/model/state.js';
+import { strayCasualty } from '../emit/dead-letters.js';
 import { Routes } from '../emit/routes.js';
-import type { Environment } from '../handler.js';
-import { attachInternals } from '../internals.js';
-import type { Invocation } from '../invocation.js';
-import { strayCasualty } from '../replay/dead-letters.js';
-import type { StateDraft } from '../state/state-draft.js';
-import { UserState, UserTimers } from '../state/user-state.js';
-import type { DraftHolder } from '../state/user-state.js';
-import { contextFor, isThenable, settle } from '../user-code.js';
+import type { StateDraft } from '../log/state-draft.js';
+import { UserState, UserTimers, type DraftHolder } from '../log/user-state.js';
+import type { Environment } from '../runtime/handler.js';
+import { attachInternals } from '../runtime/internals.js';
+import type { Invocation } from '../runtime/invocation.js';
+import { contextFor, isThenable, settle } from '../runtime/user-code.js';
 import { batchLimitOf, SpoutBuffer } from './buffer.js';
 import { SpoutCollector } from './collector.js';
 

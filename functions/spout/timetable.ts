@@ -1,4 +1,4 @@
-import type { Invocation } from '../invocation.js';
+import type { Invocation } from '../runtime/invocation.js';
 
 /** Kept for committing or deferring, after the last flight's deadline. */
 const CLOSING_MS = 5000;

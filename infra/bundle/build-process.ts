@@ -1,7 +1,7 @@
 // The child process of `buildTopologySync`: a request on stdin, the outcome in the file that it names.
 import { writeFileSync } from 'node:fs';
 import { json } from 'node:stream/consumers';
-import { TopologyError } from '../../shared/api/errors.js';
+import { TopologyError } from '../../shared/base/errors.js';
 import type { BuildOutcome } from './build-sync.js';
 import { buildTopology, type BuildRequest } from './build-topology.js';
 

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { TopologyError } from '../../shared/api/errors.js';
+import { TopologyError } from '../../shared/base/errors.js';
 import type { BuildRequest, BuiltTopology } from './build-topology.js';
 import { FROM_SOURCE, ownModule } from './own-modules.js';
 import { requirePortable } from './portable-conf.js';

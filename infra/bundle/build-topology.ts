@@ -1,6 +1,6 @@
 import { mkdir, realpath, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Config } from '../../shared/api/context.js';
+import type { Config } from '../../shared/model/context.js';
 import { componentKey } from '../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { bundleFunction, type Bundle, type BundlingOptions, type Recipe } from './bundle-function.js';

@@ -7,8 +7,8 @@ import type { Classpath } from './classpath.js';
 import { compile, type Compiled } from './compile.js';
 import { STORMLESS_IMPORT } from './evaluate.js';
 import { ownModule } from './own-modules.js';
-import { needsSourceMap } from './source-maps.js';
 import { bundleBanner, isPackageFile, keepSourceLocations } from './source-location.js';
+import { needsSourceMap } from './source-maps.js';
 
 export type FunctionKind = 'spout' | 'bolt' | 'relay' | 'guard';
 
@@ -28,7 +28,7 @@ export type Bundle = ReadonlyMap<string, Uint8Array>;
 const HANDLERS = {
   spout: { name: 'createSpoutHandler', module: 'functions/spout/handler' },
   bolt: { name: 'createBoltHandler', module: 'functions/bolt/handler' },
-  relay: { name: 'createRelayHandler', module: 'functions/timers/relay' },
+  relay: { name: 'createRelayHandler', module: 'functions/emit/relay' },
 };
 
 function firstModule(kind: FunctionKind, entry: string): string {
@@ -48,7 +48,7 @@ const thisCopy: Plugin = {
   name: 'this-copy',
   setup(build) {
     build.onResolve({ filter: STORMLESS_IMPORT }, ({ path }) => ({
-      path: ownModule(path === 'stormless' ? 'shared/api/index' : 'functions/connectors'),
+      path: ownModule(path === 'stormless' ? 'shared/api/index' : 'functions/connectors/index'),
       sideEffects: false,
     }));
   },

@@ -2,8 +2,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
-import type { Plugin, PluginBuild, ImportKind, ResolveResult } from 'esbuild';
-import type { Config } from '../../shared/api/context.js';
+import type { ImportKind, Plugin, PluginBuild, ResolveResult } from 'esbuild';
+import type { Config } from '../../shared/model/context.js';
 import type { Plan } from '../../shared/plan/plan.js';
 
 /** Absolute folders. */

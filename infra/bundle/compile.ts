@@ -1,8 +1,7 @@
 // The esbuild settings that loading and bundling share, so that both see the same modules.
 import { dirname, relative, resolve } from 'node:path';
-import { build } from 'esbuild';
-import type { BuildFailure, BuildOptions, BuildResult, Message } from 'esbuild';
-import { TopologyError } from '../../shared/api/errors.js';
+import { build, type BuildFailure, type BuildOptions, type BuildResult, type Message } from 'esbuild';
+import { TopologyError } from '../../shared/base/errors.js';
 import { searchFirst, type Classpath } from './classpath.js';
 import { LOCATION_DEFINES } from './source-location.js';
 

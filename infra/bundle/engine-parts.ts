@@ -1,7 +1,7 @@
 // A function carries only the parts of the engine that its component can reach. The source puts each call
 // into such a part under a label, and esbuild drops the statements of the labels that it is given.
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
-import { isEventSpout } from '../plan-queries.js';
+import { isEventSpout } from '../common/plan-queries.js';
 
 type IsNeeded = (component: ComponentPlan, plan: Plan) => boolean;
 

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { BuildOptions, Plugin } from 'esbuild';
-import * as connectors from '../../functions/connectors.js';
+import * as connectors from '../../functions/connectors/index.js';
 import * as api from '../../shared/api/index.js';
 import type { Classpath } from './classpath.js';
 import { compile } from './compile.js';

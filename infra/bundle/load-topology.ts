@@ -1,8 +1,8 @@
 import { realpath, stat } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
-import type { Config } from '../../shared/api/context.js';
-import { TopologyError } from '../../shared/api/errors.js';
-import { isTopology, type StormTopology } from '../../shared/api/topology.js';
+import { TopologyError } from '../../shared/base/errors.js';
+import type { Config } from '../../shared/model/context.js';
+import { isTopology, type StormTopology } from '../../shared/model/topology.js';
 import { planTopology } from '../../shared/plan/plan-topology.js';
 import type { Plan } from '../../shared/plan/plan.js';
 import type { BundlingOptions } from './bundle-function.js';

@@ -1,5 +1,5 @@
-import type { Config } from '../../shared/api/context.js';
-import { TopologyError } from '../../shared/api/errors.js';
+import { TopologyError } from '../../shared/base/errors.js';
+import type { Config } from '../../shared/model/context.js';
 
 function isJson(value: unknown): boolean {
   if (typeof value === 'number') return Number.isFinite(value);

@@ -2,7 +2,7 @@
 // with a stand-in for every package and for the builder, only to see what it gives `createTopology`.
 import { readFileSync } from 'node:fs';
 import type { Plugin } from 'esbuild';
-import type { Config } from '../../shared/api/context.js';
+import type { Config } from '../../shared/model/context.js';
 import { BARE_IMPORT } from './classpath.js';
 import { compileModule, RUNNING_COPY } from './evaluate.js';
 import { ANYTHING } from './externals.js';

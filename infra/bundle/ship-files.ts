@@ -3,9 +3,9 @@ import { createWriteStream } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { basename, dirname, join, sep } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { globOf } from '../../functions/sources/file/glob.js';
-import { listLocalFiles } from '../../functions/sources/file/local-files.js';
-import { TopologyError } from '../../shared/api/errors.js';
+import { globOf } from '../../functions/connectors/sources/file/glob.js';
+import { listLocalFiles } from '../../functions/connectors/sources/file/local-files.js';
+import { TopologyError } from '../../shared/base/errors.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
 
 /** Lambda takes 250 MB unzipped, code and source maps included. */

@@ -2,8 +2,8 @@
 //   [-c abandonState=ID,ID]
 import { basename, dirname, parse, resolve } from 'node:path';
 import { App, Stack } from 'aws-cdk-lib';
-import type { Config } from '../../shared/api/context.js';
-import { TopologyError } from '../../shared/api/errors.js';
+import { TopologyError } from '../../shared/base/errors.js';
+import type { Config } from '../../shared/model/context.js';
 import { Topology } from './topology.js';
 
 const WORD_COUNT = { entry: 'examples/word-count/topology.ts', input: 'examples/word-count/sample.txt' };

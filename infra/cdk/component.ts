@@ -1,7 +1,7 @@
 import { Duration } from 'aws-cdk-lib';
 import { Metric, type MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
 import type { IPrincipal, IRole } from 'aws-cdk-lib/aws-iam';
-import type { FunctionUrl, Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
+import type { Function as LambdaFunction, FunctionUrl } from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
 import { dimensionsOf, ENGINE_NAMESPACE, USER_NAMESPACE } from '../../functions/aws/metrics.js';
 import type { Dimensions, EngineMetric } from '../../functions/aws/metrics.js';

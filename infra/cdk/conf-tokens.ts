@@ -1,8 +1,8 @@
 import { Fn, StringConcat, Token, Tokenization } from 'aws-cdk-lib';
 import { fillText, LIST_SEPARATOR, placeholder, tokenVariable } from '../../functions/aws/placeholders.js';
 import type { TokenKind } from '../../functions/aws/placeholders.js';
-import type { Config } from '../../shared/api/context.js';
-import { TopologyError } from '../../shared/api/errors.js';
+import { TopologyError } from '../../shared/base/errors.js';
+import type { Config } from '../../shared/model/context.js';
 
 const ENGINE_KEY = /^(topology|storm|stormless)\./;
 

@@ -3,12 +3,8 @@ import { join } from 'node:path';
 import { Duration, Stack } from 'aws-cdk-lib';
 import { Code, RecursiveLoop, type Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
-import {
-  DEPLOYMENT_FILE,
-  DEPLOYMENT_VERSION,
-  VARIABLES,
-  type Deployment,
-} from '../../functions/aws/deployment.js';
+import { DEPLOYMENT_FILE, DEPLOYMENT_VERSION, VARIABLES } from '../../functions/aws/deployment.js';
+import type { Deployment } from '../../functions/aws/deployment.js';
 import type { BuiltFunction } from '../bundle/build-topology.js';
 import { NODE_FLAGS } from '../bundle/source-maps.js';
 import { bareFunction } from './bare-function.js';

@@ -1,8 +1,8 @@
 // What the engine itself may do. Queues go by the stems of their names, so no policy grows with the tasks.
 import { Stack } from 'aws-cdk-lib';
 import { PolicyStatement, type IRole } from 'aws-cdk-lib/aws-iam';
-import { ACTIVATION_KEY } from '../../functions/spout/activation.js';
-import { originsOf } from '../../functions/timers/marks.js';
+import { originsOf } from '../../functions/progress/origins.js';
+import { ACTIVATION_KEY } from '../../functions/spout/scheduled/activation.js';
 import { nearestOrigins } from '../../shared/plan/lookup.js';
 import {
   componentKey,

@@ -6,12 +6,13 @@ import {
   GraphWidget,
   MathExpression,
   Metric,
+  TreatMissingData,
 } from 'aws-cdk-lib/aws-cloudwatch';
-import { TreatMissingData, type IMetric, type MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
+import type { IMetric, MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
 import type { Construct } from 'constructs';
 import { ENGINE_NAMESPACE, STATE_FULL_METRIC } from '../../functions/aws/metrics.js';
 import { controlQueue } from '../../shared/plan/names.js';
-import { hasBacklogAlarm, hasStateFullAlarm } from '../plan-queries.js';
+import { hasBacklogAlarm, hasStateFullAlarm } from '../common/plan-queries.js';
 import type { Component } from './component.js';
 import type { Foundation } from './foundation.js';
 

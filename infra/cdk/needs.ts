@@ -2,7 +2,7 @@
 import { Stack } from 'aws-cdk-lib';
 import type { IRole } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
-import { literalStart } from '../../functions/sources/file/glob.js';
+import { literalStart } from '../../functions/connectors/sources/file/glob.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
 import type { Need } from '../../shared/plan/traits.js';
 import { bound } from './bindings.js';

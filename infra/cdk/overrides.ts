@@ -1,6 +1,6 @@
 // The engine budgets its time and memory from the plan, so the construct's settings must go into it.
 import { Token } from 'aws-cdk-lib';
-import { TopologyError } from '../../shared/api/errors.js';
+import { TopologyError } from '../../shared/base/errors.js';
 import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
 import { componentOf } from '../../shared/plan/lookup.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';

@@ -1,7 +1,7 @@
 // An app that runs through tsx is not type-checked, so a misspelt prop would be ignored in silence.
-import { TopologyError } from '../../shared/api/errors.js';
-import { checkOptionNames } from '../../shared/plan/option-names.js';
-import { didYouMean } from '../../shared/plan/suggest.js';
+import { TopologyError } from '../../shared/base/errors.js';
+import { didYouMean } from '../../shared/base/suggest.js';
+import { checkOptionNames } from '../../shared/model/option-names.js';
 import type { ComponentProps, TopologyProps } from './props.js';
 
 const TOPOLOGY_PROPS = Object.keys({

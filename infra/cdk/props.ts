@@ -16,7 +16,7 @@ import type {
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
-import type { Config } from '../../shared/api/context.js';
+import type { Config } from '../../shared/model/context.js';
 import type { BundlingOptions } from '../bundle/bundle-function.js';
 import type { KafkaCluster } from './triggers/kafka.js';
 

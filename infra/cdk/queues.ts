@@ -6,7 +6,7 @@ import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
 import { DEAD_LETTER_QUEUE, TIMER_QUEUE } from '../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { RELAY_VISIBILITY_MS } from '../../shared/plan/relay.js';
-import { queuesOf } from '../plan-queries.js';
+import { queuesOf } from '../common/plan-queries.js';
 import { acknowledge } from './acknowledge.js';
 import type { Naming } from './naming.js';
 import { Shards } from './shards.js';

@@ -3,10 +3,10 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Annotations, attachCustomSynthesis, CfnResource, Stack, Token } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
-import { TopologyError } from '../../shared/api/errors.js';
+import { TopologyError } from '../../shared/base/errors.js';
 import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
 import type { Plan } from '../../shared/plan/plan.js';
-import { queuesOf } from '../plan-queries.js';
+import { queuesOf } from '../common/plan-queries.js';
 
 const RESOURCES_PER_OPERATION = 2500;
 const DEFAULT_CONCURRENCY = 1000;

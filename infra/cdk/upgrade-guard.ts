@@ -7,7 +7,7 @@ import { Code } from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
 import { layoutOf } from '../../functions/aws/upgrade-check.js';
 import type { GuardProperties } from '../../functions/aws/upgrade-guard.js';
-import { TopologyError } from '../../shared/api/errors.js';
+import { TopologyError } from '../../shared/base/errors.js';
 import type { Plan } from '../../shared/plan/plan.js';
 import type { BuiltFunction } from '../bundle/build-topology.js';
 import { bareFunction } from './bare-function.js';

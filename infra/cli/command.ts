@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
-import { didYouMean } from '../../shared/plan/suggest.js';
+import { didYouMean } from '../../shared/base/suggest.js';
+import { table } from '../common/text.js';
 import { UsageError } from './program.js';
-import { table } from './text.js';
 
 export interface Flag {
   readonly help: string;

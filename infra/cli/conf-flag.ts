@@ -1,4 +1,4 @@
-import type { Config } from '../../shared/api/context.js';
+import type { Config } from '../../shared/model/context.js';
 import type { Flag, Given } from './command.js';
 import { UsageError } from './program.js';
 

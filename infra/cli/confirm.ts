@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline';
-import { TopologyError } from '../../shared/api/errors.js';
+import { TopologyError } from '../../shared/base/errors.js';
 import type { Flag, Given } from './command.js';
 import { say } from './output.js';
 import { UsageError } from './program.js';

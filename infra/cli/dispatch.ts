@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module';
-import { didYouMean } from '../../shared/plan/suggest.js';
+import { didYouMean } from '../../shared/base/suggest.js';
+import { table } from '../common/text.js';
 import { invoke, type Commands } from './command.js';
 import { COMMANDS } from './commands.js';
 import { EXIT, UsageError } from './program.js';
-import { table } from './text.js';
 
 const PROGRAM = 'stormless';
 

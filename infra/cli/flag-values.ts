@@ -1,6 +1,6 @@
+import { UNIT_MS } from '../common/text.js';
 import type { Given } from './command.js';
 import { UsageError } from './program.js';
-import { UNIT_MS } from './text.js';
 
 const DURATION = /^(\d{1,6})([dhms]?)$/;
 const ZONED_TIME = /^\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-]\d\d:\d\d))?$/;

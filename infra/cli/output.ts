@@ -1,8 +1,8 @@
 // Data goes to stdout, and what is said about it to stderr.
 import { once } from 'node:events';
-import { escapeMatches } from '../../functions/sinks/json.js';
+import { escapeMatches } from '../../functions/connectors/sinks/json.js';
+import { printable } from '../common/text.js';
 import type { Flag } from './command.js';
-import { printable } from './text.js';
 
 export const JSON_FLAG: Flag = { help: 'Print JSON' };
 export const JSON_LINES_FLAG: Flag = { help: 'Print JSON, one object a line' };

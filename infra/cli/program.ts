@@ -1,7 +1,7 @@
 // What makes a function a well-behaved command: its exit code, its errors and its pipes.
 import { inspect } from 'node:util';
-import { TopologyError } from '../../shared/api/errors.js';
-import { printable } from './text.js';
+import { TopologyError } from '../../shared/base/errors.js';
+import { printable } from '../common/text.js';
 
 /** The command line is wrong. */
 export class UsageError extends Error {

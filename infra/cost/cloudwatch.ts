@@ -1,6 +1,6 @@
 // What a deployment would send to CloudWatch. The lines come from the deployed monitor itself.
 import { CloudWatchMonitor } from '../../functions/aws/cloudwatch-monitor.js';
-import type { TaskRef } from '../../functions/ports.js';
+import type { TaskRef } from '../../functions/runtime/ports.js';
 import type { Plan } from '../../shared/plan/plan.js';
 import type { MonitorHooks } from '../local/observe/run-monitor.js';
 import type { Prices } from '../local/prices.js';

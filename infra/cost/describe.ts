@@ -1,4 +1,4 @@
-import { count, counted, dollars, duration, printable, seconds, table } from '../cli/text.js';
+import { count, counted, dollars, duration, printable, seconds, table } from '../common/text.js';
 import { PRICES_AS_OF } from '../local/prices.js';
 import type { Estimate } from './estimate.js';
 import { SERVICES, SHARED, totalOf, type Charges } from './metered-run.js';

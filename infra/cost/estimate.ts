@@ -1,12 +1,12 @@
-import type { Config } from '../../shared/api/context.js';
-import { TopologyError } from '../../shared/api/errors.js';
-import type { StormTopology } from '../../shared/api/topology.js';
+import { TopologyError } from '../../shared/base/errors.js';
+import type { Config } from '../../shared/model/context.js';
+import type { StormTopology } from '../../shared/model/topology.js';
 import { componentOf } from '../../shared/plan/lookup.js';
 import { planTopology } from '../../shared/plan/plan-topology.js';
 import type { Plan } from '../../shared/plan/plan.js';
-import { counted } from '../cli/text.js';
+import { isEventSpout } from '../common/plan-queries.js';
+import { counted } from '../common/text.js';
 import type { Prices } from '../local/prices.js';
-import { isEventSpout } from '../plan-queries.js';
 import { findBreakEven, type BreakEven } from './break-even.js';
 import { idleCostOf, type IdleCost } from './idle-cost.js';
 import { sumOf, type Charges } from './metered-run.js';

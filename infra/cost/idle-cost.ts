@@ -3,9 +3,9 @@
 import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { RELAY_MEMORY_MB } from '../../shared/plan/relay.js';
-import { counted } from '../cli/text.js';
+import { hasBacklogAlarm, hasStateFullAlarm, queuesOf } from '../common/plan-queries.js';
+import { counted } from '../common/text.js';
 import { PRICES, type Prices } from '../local/prices.js';
-import { hasBacklogAlarm, hasStateFullAlarm, queuesOf } from '../plan-queries.js';
 import { INVOCATION_LOG_BYTES, logDollars, METRICS_PER_ALARM } from './cloudwatch.js';
 import { firingsPerMonth, MONTH_MS } from './month.js';
 

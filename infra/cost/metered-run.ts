@@ -1,10 +1,10 @@
-import type { Tap } from '../../functions/ports.js';
-import type { Config } from '../../shared/api/context.js';
-import type { StormTopology } from '../../shared/api/topology.js';
+import type { Tap } from '../../functions/runtime/ports.js';
+import type { Config } from '../../shared/model/context.js';
+import type { StormTopology } from '../../shared/model/topology.js';
 import { planTopology } from '../../shared/plan/plan-topology.js';
+import { hasBacklogAlarm, hasStateFullAlarm, RELAY_ID } from '../common/plan-queries.js';
 import { startLocalRun, type LocalRun } from '../local/local-run.js';
 import { PRICES, type Prices } from '../local/prices.js';
-import { hasBacklogAlarm, hasStateFullAlarm, RELAY_ID } from '../plan-queries.js';
 import { INVOCATION_LOG_BYTES, logDollars, METRICS_PER_ALARM, Telemetry } from './cloudwatch.js';
 import { MONTH_MS } from './month.js';
 

@@ -1,12 +1,12 @@
 // A scheduled spout reads as fast as it can, and may soon run dry. So what it emits is recorded once,
 // and a stand-in emits that again at the rate.
-import type { Tap } from '../../functions/ports.js';
-import type { SpoutOutputCollector } from '../../shared/api/collectors.js';
-import type { Spout } from '../../shared/api/components.js';
-import type { Config } from '../../shared/api/context.js';
-import { TopologyError } from '../../shared/api/errors.js';
-import { StormTopology } from '../../shared/api/topology.js';
-import { DEFAULT_STREAM } from '../../shared/api/tuple.js';
+import type { Tap } from '../../functions/runtime/ports.js';
+import { TopologyError } from '../../shared/base/errors.js';
+import type { SpoutOutputCollector } from '../../shared/model/collectors.js';
+import type { Spout } from '../../shared/model/components.js';
+import type { Config } from '../../shared/model/context.js';
+import { StormTopology } from '../../shared/model/topology.js';
+import { DEFAULT_STREAM } from '../../shared/model/tuple.js';
 import { TRAITS, type HasTraits, type Traits } from '../../shared/plan/traits.js';
 import { startLocalRun } from '../local/local-run.js';
 import { StandInSpout } from '../local/stand-in-spout.js';

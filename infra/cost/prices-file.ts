@@ -1,10 +1,10 @@
-import { openContent, type ByteSource } from '../../functions/sources/file/content.js';
-import { readLines, START } from '../../functions/sources/file/lines.js';
-import { TopologyError } from '../../shared/api/errors.js';
-import { show } from '../../shared/plan/findings.js';
-import { didYouMean } from '../../shared/plan/suggest.js';
-import { filesAt, rethrowForUser } from '../cli/feed/files.js';
+import { openContent, type ByteSource } from '../../functions/connectors/sources/file/content.js';
+import { readLines, START } from '../../functions/connectors/sources/file/lines.js';
+import { TopologyError } from '../../shared/base/errors.js';
+import { show } from '../../shared/base/show.js';
+import { didYouMean } from '../../shared/base/suggest.js';
 import { PRICES, type Prices } from '../local/prices.js';
+import { filesAt, rethrowForUser } from '../records/files.js';
 
 const MAX_PRICES_BYTES = 64 * 1024;
 const EXAMPLE = 'It should hold one JSON object, such as {"sqsFifoRequest": 0.0000005}.';

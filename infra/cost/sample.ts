@@ -1,7 +1,7 @@
-import { TopologyError } from '../../shared/api/errors.js';
+import { TopologyError } from '../../shared/base/errors.js';
 import type { Trigger } from '../../shared/plan/traits.js';
-import { readObjects, readRecords } from '../cli/feed/files.js';
-import { counted } from '../cli/text.js';
+import { counted } from '../common/text.js';
+import { readObjects, readRecords } from '../records/files.js';
 import { MAX_SAMPLE_RECORDS } from './own-data.js';
 
 /** Reading stops once a sample has this much. */

@@ -1,7 +1,7 @@
 // One run at one rate: records arrive for a while, the topology drains, and the bill is scaled to a month.
-import type { Config } from '../../shared/api/context.js';
-import { TopologyError } from '../../shared/api/errors.js';
-import type { StormTopology } from '../../shared/api/topology.js';
+import { TopologyError } from '../../shared/base/errors.js';
+import type { Config } from '../../shared/model/context.js';
+import type { StormTopology } from '../../shared/model/topology.js';
 import { keepsItsOwnTime } from '../../shared/plan/lookup.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { VIRTUAL_START_MS, type LocalRun } from '../local/local-run.js';

@@ -1,4 +1,4 @@
-import type { Monitor, TaskRef } from '../../functions/ports.js';
+import type { Monitor, TaskRef } from '../../functions/runtime/ports.js';
 import { Dice } from './dice.js';
 import type { Faults } from './faults/faults.js';
 import { MessageFaults } from './faults/message-faults.js';

@@ -1,6 +1,6 @@
-import type { Config } from '../../shared/api/context.js';
-import type { StormTopology } from '../../shared/api/topology.js';
-import { checkOptionNames } from '../../shared/plan/option-names.js';
+import type { Config } from '../../shared/model/context.js';
+import { checkOptionNames } from '../../shared/model/option-names.js';
+import type { StormTopology } from '../../shared/model/topology.js';
 import { startLocalRun } from './local-run.js';
 import { Results, type TopologyResults } from './results.js';
 import { MAX_DRAIN_TUPLES, SIMULATION_OPTIONS, type SimulationOptions } from './simulation-options.js';

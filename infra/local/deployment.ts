@@ -1,14 +1,14 @@
 // What `cdk deploy` makes of a plan, made of mocks: queues, functions, mappings and schedules.
-import { MESSAGE_GROUP } from '../../functions/emit/post.js';
-import type { Handler } from '../../functions/handler.js';
-import type { Ports } from '../../functions/ports.js';
+import { MESSAGE_GROUP } from '../../functions/emit/transport.js';
+import type { Handler } from '../../functions/runtime/handler.js';
+import type { Ports } from '../../functions/runtime/ports.js';
 import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
 import { controlQueue, DEAD_LETTER_QUEUE, queuesOfTask, TIMER_QUEUE } from '../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { RELAY_MEMORY_MB, RELAY_TIMEOUT_MS, RELAY_VISIBILITY_MS } from '../../shared/plan/relay.js';
 import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 import { decodeControl, encodeControl, type Control } from '../../shared/wire/control.js';
-import { RELAY_ID } from '../plan-queries.js';
+import { RELAY_ID } from '../common/plan-queries.js';
 import type { Cloud } from './cloud.js';
 import { Feeds } from './feeds/feeds.js';
 import { LocalFunction } from './lambda/local-function.js';

@@ -1,4 +1,4 @@
-import type { Random } from '../../functions/ports.js';
+import type { Random } from '../../functions/runtime/ports.js';
 
 /** Seeded chance. The generator is sfc32, whose 128 bits of state keep long runs of edge ids apart. */
 export class Dice implements Random {

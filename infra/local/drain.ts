@@ -1,4 +1,4 @@
-import { TopologyError } from '../../shared/api/errors.js';
+import { TopologyError } from '../../shared/base/errors.js';
 import { logPartition, TIMER_QUEUE } from '../../shared/plan/names.js';
 import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 import { upstreamFirst } from '../../shared/plan/upstream-first.js';

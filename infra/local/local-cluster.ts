@@ -1,9 +1,9 @@
-import type { Config } from '../../shared/api/context.js';
-import { TopologyError } from '../../shared/api/errors.js';
-import { isTopology, type StormTopology } from '../../shared/api/topology.js';
-import { show } from '../../shared/plan/findings.js';
-import { didYouMean } from '../../shared/plan/suggest.js';
-import { checkIsRecord, checkOptionNames } from '../../shared/plan/option-names.js';
+import { TopologyError } from '../../shared/base/errors.js';
+import { show } from '../../shared/base/show.js';
+import { didYouMean } from '../../shared/base/suggest.js';
+import type { Config } from '../../shared/model/context.js';
+import { checkIsRecord, checkOptionNames } from '../../shared/model/option-names.js';
+import { isTopology, type StormTopology } from '../../shared/model/topology.js';
 import { resolveFaults } from './faults/faults.js';
 import { startLocalRun } from './local-run.js';
 import { LocalTopology, type RunningTopology } from './local-topology.js';

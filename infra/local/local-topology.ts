@@ -1,7 +1,7 @@
 import { performance } from 'node:perf_hooks';
-import type { HttpResponse } from '../../functions/sources/events/http-spout.js';
-import { TopologyError } from '../../shared/api/errors.js';
-import type { Duration } from '../../shared/windows/sizes.js';
+import type { HttpResponse } from '../../functions/connectors/sources/events/http-spout.js';
+import { TopologyError } from '../../shared/base/errors.js';
+import type { Duration } from '../../shared/base/sizes.js';
 import type { HttpRequest } from './feeds/direct-feed.js';
 import type { FeedOptions } from './feeds/feed.js';
 import type { LocalRun } from './local-run.js';

@@ -1,11 +1,11 @@
-import type { ComponentHandle } from '../../shared/api/declarers.js';
-import { TopologyError } from '../../shared/api/errors.js';
-import type { Resource } from '../../shared/api/resource.js';
-import type { RowOf, StreamId } from '../../shared/api/streams.js';
-import { DEFAULT_STREAM, type Row, type Tuple } from '../../shared/api/tuple.js';
+import { TopologyError } from '../../shared/base/errors.js';
+import { didYouMean } from '../../shared/base/suggest.js';
+import type { ComponentHandle } from '../../shared/model/declarers.js';
+import type { Resource } from '../../shared/model/resource.js';
+import type { RowOf, StreamId } from '../../shared/model/streams.js';
+import { DEFAULT_STREAM, type Row, type Tuple } from '../../shared/model/tuple.js';
 import { componentOf } from '../../shared/plan/lookup.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
-import { didYouMean } from '../../shared/plan/suggest.js';
 import type { LocalRun } from './local-run.js';
 import type { ResourceContents } from './resources/index.js';
 import type { Usage } from './services/meter.js';

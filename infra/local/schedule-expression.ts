@@ -1,5 +1,5 @@
 import { Cron } from 'croner';
-import { TopologyError } from '../../shared/api/errors.js';
+import { TopologyError } from '../../shared/base/errors.js';
 
 const UNIT_MS = { minute: 60_000, hour: 3_600_000, day: 86_400_000 };
 

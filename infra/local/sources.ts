@@ -1,11 +1,11 @@
-import type { SpoutOutputCollector } from '../../shared/api/collectors.js';
-import type { Spout } from '../../shared/api/components.js';
-import { TopologyError } from '../../shared/api/errors.js';
-import { isTopology, StormTopology } from '../../shared/api/topology.js';
-import { DEFAULT_STREAM } from '../../shared/api/tuple.js';
-import { show } from '../../shared/plan/findings.js';
+import { TopologyError } from '../../shared/base/errors.js';
+import { show } from '../../shared/base/show.js';
+import type { SpoutOutputCollector } from '../../shared/model/collectors.js';
+import type { Spout } from '../../shared/model/components.js';
+import { checkIsRecord, checkOptionNames } from '../../shared/model/option-names.js';
+import { isTopology, StormTopology } from '../../shared/model/topology.js';
+import { DEFAULT_STREAM } from '../../shared/model/tuple.js';
 import { TRAITS, type Traits } from '../../shared/plan/traits.js';
-import { checkIsRecord, checkOptionNames } from '../../shared/plan/option-names.js';
 import { StandInSpout } from './stand-in-spout.js';
 
 /** Records, or arrays with one value for each field. */

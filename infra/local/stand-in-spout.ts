@@ -1,8 +1,8 @@
-import { internalsOf } from '../../functions/internals.js';
-import type { OutputFieldsDeclarer, SpoutOutputCollector } from '../../shared/api/collectors.js';
-import { Spout } from '../../shared/api/components.js';
-import type { Config, TopologyContext } from '../../shared/api/context.js';
-import type { KeyValueState } from '../../shared/api/state.js';
+import { internalsOf } from '../../functions/runtime/internals.js';
+import type { OutputFieldsDeclarer, SpoutOutputCollector } from '../../shared/model/collectors.js';
+import { Spout } from '../../shared/model/components.js';
+import type { Config, TopologyContext } from '../../shared/model/context.js';
+import type { KeyValueState } from '../../shared/model/state.js';
 
 /** Takes a spout's place, and deals numbered rows over its tasks. It has no `fail`, so the engine replays for it. */
 export abstract class StandInSpout extends Spout {

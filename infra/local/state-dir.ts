@@ -2,7 +2,7 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { performance } from 'node:perf_hooks';
-import { TopologyError } from '../../shared/api/errors.js';
+import { TopologyError } from '../../shared/base/errors.js';
 import type { Plan } from '../../shared/plan/plan.js';
 import type { Cloud } from './cloud.js';
 import { findLeftBehind } from './left-behind.js';

@@ -1,5 +1,5 @@
-import { TopologyError } from '../../shared/api/errors.js';
-import { show } from '../../shared/plan/findings.js';
+import { TopologyError } from '../../shared/base/errors.js';
+import { show } from '../../shared/base/show.js';
 import { mapKeyOf, type MapKey } from '../../shared/wire/keys.js';
 
 /** A component's committed state, by task index. */

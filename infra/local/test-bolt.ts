@@ -1,13 +1,13 @@
-import type { BoltKind, Emits, KIND, Reads } from '../../shared/api/components.js';
-import type { Config } from '../../shared/api/context.js';
-import type { ClassOrFactory } from '../../shared/api/instances.js';
-import type { RowOf, StreamId, Streams, WithStreams } from '../../shared/api/streams.js';
-import type { Row } from '../../shared/api/tuple.js';
-import { checkOptionNames } from '../../shared/plan/option-names.js';
-import type { Duration } from '../../shared/windows/sizes.js';
+import type { Duration } from '../../shared/base/sizes.js';
+import type { BoltKind, Emits, KIND, Reads } from '../../shared/model/components.js';
+import type { Config } from '../../shared/model/context.js';
+import type { ClassOrFactory } from '../../shared/model/instances.js';
+import { checkOptionNames } from '../../shared/model/option-names.js';
+import type { RowOf, StreamId, Streams, WithStreams } from '../../shared/model/streams.js';
+import type { Row } from '../../shared/model/tuple.js';
 import type { TopologyResults } from './results.js';
-import type { BoltInputs } from './test-bolt/inputs.js';
 import { BoltBench } from './test-bolt/bench.js';
+import type { BoltInputs } from './test-bolt/inputs.js';
 
 export interface TestBoltOptions {
   readonly conf?: Config;

@@ -1,10 +1,10 @@
 // Scheduled spouts obey the control item. Event sources are Lambda's to stop. Each step may be repeated,
 // so a command that fails halfway is mended by running it again.
-import { readActivation, updateActivation } from '../../functions/spout/activation.js';
-import { TopologyError } from '../../shared/api/errors.js';
+import { readActivation, updateActivation } from '../../functions/spout/scheduled/activation.js';
+import { TopologyError } from '../../shared/base/errors.js';
 import { componentKey } from '../../shared/plan/names.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
-import { isEventSpout, isHttpSpout } from '../plan-queries.js';
+import { isEventSpout, isHttpSpout } from '../common/plan-queries.js';
 import type { Deployed } from './find-topology.js';
 import { functionNameOf } from './logs.js';
 import { waitOut } from './polling.js';

@@ -1,8 +1,8 @@
 // SQS shows a message only by hiding it from others. So a reader holds on to what it has seen, which lets
 // it reach the rest, and lets go of it all at the end.
 import type { Message } from '@aws-sdk/client-sqs';
-import { decodeDeadLetter, type DeadLetter } from '../../functions/replay/dead-letters.js';
-import { fetchParcel } from '../../functions/replay/replay-message.js';
+import { decodeDeadLetter, type DeadLetter } from '../../functions/emit/dead-letters.js';
+import { fetchParcel } from '../../functions/emit/replay-message.js';
 import { DEAD_LETTER_QUEUE } from '../../shared/plan/names.js';
 import { AwsError } from './errors.js';
 import type { Deployed } from './find-topology.js';

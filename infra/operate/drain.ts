@@ -2,14 +2,14 @@
 // is once seen empty has passed on all that came before, so a sweep goes with the flow and waits until it
 // has seen each place empty. SQS's counts lag, so each sweep is made again after a pause.
 import { systemClock } from '../../functions/aws/system.js';
-import { mapLimited } from '../../functions/collections.js';
-import { readHead } from '../../functions/state/log-item.js';
-import { SourceMarks } from '../../functions/timers/source-marks.js';
+import { readHead } from '../../functions/log/log-item.js';
+import { SourceMarks } from '../../functions/progress/source-progress.js';
+import { mapLimited } from '../../functions/runtime/collections.js';
 import { logPartition, TIMER_QUEUE } from '../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 import { upstreamFirst } from '../../shared/plan/upstream-first.js';
-import { isEventSpout, isHttpSpout, queuesOf } from '../plan-queries.js';
+import { isEventSpout, isHttpSpout, queuesOf } from '../common/plan-queries.js';
 import type { Deployed } from './find-topology.js';
 import { waitOut } from './polling.js';
 import { REQUESTS_AT_ONCE, totalOf } from './queues.js';

@@ -1,5 +1,5 @@
 // Turns what an SDK throws into one sentence that names the cause and the fix.
-import { TopologyError } from '../../shared/api/errors.js';
+import { TopologyError } from '../../shared/base/errors.js';
 
 /** A request to AWS failed. `code` is the service's name for the fault. */
 export class AwsError extends TopologyError {

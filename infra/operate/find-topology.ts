@@ -1,9 +1,9 @@
 // From what the user typed to a deployed topology, by way of the manifests among the stacks' outputs.
 import type { Stack } from '@aws-sdk/client-cloudformation';
-import type { Blobs, Table } from '../../functions/ports.js';
-import { TopologyError } from '../../shared/api/errors.js';
+import type { Blobs, Table } from '../../functions/runtime/ports.js';
+import { TopologyError } from '../../shared/base/errors.js';
+import { didYouMean } from '../../shared/base/suggest.js';
 import type { Plan } from '../../shared/plan/plan.js';
-import { didYouMean } from '../../shared/plan/suggest.js';
 import { MANIFEST_DESCRIPTION, MANIFEST_VERSION, type Manifest } from '../cdk/manifest-format.js';
 import { connect, type Aws, type AwsOptions } from './aws.js';
 import { AwsError } from './errors.js';

@@ -1,9 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { FilteredLogEvent } from '@aws-sdk/client-cloudwatch-logs';
-import { mapLimited } from '../../functions/collections.js';
-import { TopologyError } from '../../shared/api/errors.js';
+import { mapLimited } from '../../functions/runtime/collections.js';
+import { TopologyError } from '../../shared/base/errors.js';
 import { componentKey } from '../../shared/plan/names.js';
-import { RELAY_ID } from '../plan-queries.js';
+import { RELAY_ID } from '../common/plan-queries.js';
 import type { Deployed } from './find-topology.js';
 import { ERROR_PATTERN, parseLogLine, type LogLine } from './log-line.js';
 

@@ -1,7 +1,7 @@
 import type { MetricDataQuery } from '@aws-sdk/client-cloudwatch';
 import { dimensionsOf, ENGINE_NAMESPACE, type EngineMetric } from '../../functions/aws/metrics.js';
-import { chunk } from '../../functions/collections.js';
-import { TopologyError } from '../../shared/api/errors.js';
+import { chunk } from '../../functions/runtime/collections.js';
+import { TopologyError } from '../../shared/base/errors.js';
 import type { Deployed } from './find-topology.js';
 
 /** A run that finds no work writes no metric, so no data means a count of zero, and no latency or backlog. */

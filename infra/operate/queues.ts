@@ -1,10 +1,10 @@
 // A topology's queues, by their names without the prefix.
 import { randomUUID } from 'node:crypto';
 import type { BatchResultErrorEntry, Message } from '@aws-sdk/client-sqs';
-import { chunk, mapLimited } from '../../functions/collections.js';
-import { MESSAGE_GROUP } from '../../functions/emit/post.js';
-import type { OutgoingMessage, Queues } from '../../functions/ports.js';
-import { TopologyError } from '../../shared/api/errors.js';
+import { MESSAGE_GROUP } from '../../functions/emit/transport.js';
+import { chunk, mapLimited } from '../../functions/runtime/collections.js';
+import type { OutgoingMessage, Queues } from '../../functions/runtime/ports.js';
+import { TopologyError } from '../../shared/base/errors.js';
 import { AWS_LIMITS } from '../../shared/plan/aws-limits.js';
 import { controlQueue, DEAD_LETTER_QUEUE } from '../../shared/plan/names.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';

@@ -1,15 +1,15 @@
 // A letter is deleted only after its emitter's queue has taken the tuple, so a crash can repeat it and
 // never lose it.
-import { groupBy, mapLimited } from '../../functions/collections.js';
-import { MESSAGE_GROUP, sendInOrder } from '../../functions/emit/post.js';
-import { isActive } from '../../functions/spout/activation.js';
-import { readHead } from '../../functions/state/log-item.js';
+import { MESSAGE_GROUP, sendInOrder } from '../../functions/emit/transport.js';
+import { readHead } from '../../functions/log/log-item.js';
+import { groupBy, mapLimited } from '../../functions/runtime/collections.js';
+import { isActive } from '../../functions/spout/scheduled/activation.js';
 import { downstreamOf, subscriptionsOf } from '../../shared/plan/lookup.js';
 import { controlQueue, logPartition } from '../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 import { encodeControl } from '../../shared/wire/control.js';
-import { isHttpSpout } from '../plan-queries.js';
+import { isHttpSpout } from '../common/plan-queries.js';
 import { visitLetters, type Letter, type Selection } from './dead-letters.js';
 import type { Deployed } from './find-topology.js';
 

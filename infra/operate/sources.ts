@@ -1,7 +1,7 @@
 // What feeds an event-source spout: Lambda's mappings, or its function URL.
 import type { EventSourceMappingConfiguration } from '@aws-sdk/client-lambda';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
-import { isEventSpout, isHttpSpout, queuesOf } from '../plan-queries.js';
+import { isEventSpout, isHttpSpout, queuesOf } from '../common/plan-queries.js';
 import type { Deployed } from './find-topology.js';
 import { functionNameOf } from './logs.js';
 

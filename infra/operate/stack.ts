@@ -1,5 +1,5 @@
 // CloudFormation deletes whole stacks, so first find out what else a topology's stack holds.
-import { TopologyError } from '../../shared/api/errors.js';
+import { TopologyError } from '../../shared/base/errors.js';
 import { DEAD_LETTER_QUEUE } from '../../shared/plan/names.js';
 import { describeStacks, listingsOf, openTopology, type Deployed, type Listing } from './find-topology.js';
 import { waitOut } from './polling.js';

@@ -1,7 +1,7 @@
 import { systemClock } from '../../functions/aws/system.js';
-import type { Ports } from '../../functions/ports.js';
-import { readTaskState } from '../../functions/state/read-state.js';
-import { TopologyError } from '../../shared/api/errors.js';
+import { readTaskState } from '../../functions/log/read-state.js';
+import type { Ports } from '../../functions/runtime/ports.js';
+import { TopologyError } from '../../shared/base/errors.js';
 import { componentOf } from '../../shared/plan/lookup.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
 import { taskIndexesOf } from '../../shared/plan/task-indexes.js';

@@ -1,9 +1,9 @@
 // How a deployed topology is doing. A part that cannot be read is null, never zero, and `unknown` says why.
-import { mapLimited } from '../../functions/collections.js';
-import { isActive } from '../../functions/spout/activation.js';
+import { mapLimited } from '../../functions/runtime/collections.js';
+import { isActive } from '../../functions/spout/scheduled/activation.js';
 import { DEAD_LETTER_QUEUE, TIMER_QUEUE } from '../../shared/plan/names.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
-import { queuesOf, RELAY_ID } from '../plan-queries.js';
+import { queuesOf, RELAY_ID } from '../common/plan-queries.js';
 import type { Deployed } from './find-topology.js';
 import type { LogLine } from './log-line.js';
 import { recentErrors, SEARCHES_AT_ONCE } from './logs.js';

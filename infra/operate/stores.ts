@@ -7,7 +7,7 @@ import {
   toExpression,
   toKey,
 } from '../../functions/aws/dynamodb-items.js';
-import type { Blobs, Item, Key, Table } from '../../functions/ports.js';
+import type { Blobs, Item, Key, Table } from '../../functions/runtime/ports.js';
 import type { Aws } from './aws.js';
 import { AwsError } from './errors.js';
 

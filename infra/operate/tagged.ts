@@ -1,6 +1,6 @@
 // Every value that a tuple or state can hold, as JSON that loses nothing. What JSON lacks becomes an
 // object with a key that begins with "$"; a user's object with such a key is wrapped in "$record".
-import { base64 } from '../../functions/sinks/json.js';
+import { base64 } from '../../functions/connectors/sinks/json.js';
 import { isTuple } from '../../shared/wire/base-tuple.js';
 import { classWithPrototype, registerClass } from '../../shared/wire/classes.js';
 import { EncodedValue, thaw, ValueError } from '../../shared/wire/values.js';

@@ -2,7 +2,7 @@
 import { sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { inspect } from 'node:util';
-import type { DeadLetter } from '../../functions/replay/dead-letters.js';
+import type { DeadLetter } from '../../functions/emit/dead-letters.js';
 import type { DeadLetterView, Frame } from './snapshot.js';
 
 export const DEAD_LETTERS_SHOWN = 20;

@@ -1,12 +1,12 @@
+import type { BoltKind, Emits, KIND, Reads } from '../model/components.js';
+import type { Config } from '../model/context.js';
+import type { BoltDeclarer, SpoutDeclarer } from '../model/declarers.js';
+import type { ClassOrFactory } from '../model/instances.js';
+import type { Streams, WithStreams } from '../model/streams.js';
+import { StormTopology, type ComponentSpec } from '../model/topology.js';
+import type { Row } from '../model/tuple.js';
 import { checkTopology } from '../plan/plan-topology.js';
-import type { BoltKind, Emits, KIND, Reads } from './components.js';
-import type { Config } from './context.js';
-import { BoltNotes, snapshotOf, SpoutNotes } from './declarer-notes.js';
-import type { BoltDeclarer, SpoutDeclarer } from './declarers.js';
-import type { ClassOrFactory } from './instances.js';
-import type { Streams, WithStreams } from './streams.js';
-import { StormTopology, type ComponentSpec } from './topology.js';
-import type { Row } from './tuple.js';
+import { BoltNotes, snapshotOf, SpoutNotes } from './declarations.js';
 
 /** Defined in a function's bundle, whose topology was checked when it was built. */
 declare const STORMLESS_FUNCTION: true | undefined;

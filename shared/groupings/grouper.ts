@@ -1,11 +1,11 @@
 // Which tasks of one subscriber get a tuple. Each sending task has its own grouper for each subscription.
 import { inspect } from 'node:util';
-import type { CustomStreamGrouping } from '../api/context.js';
-import { TopologyError } from '../api/errors.js';
+import { avalanche } from '../base/avalanche.js';
+import { TopologyError } from '../base/errors.js';
+import type { CustomStreamGrouping } from '../model/context.js';
 import type { InputPlan } from '../plan/plan.js';
-import { thaw } from '../wire/values.js';
-import type { Frozen } from '../wire/values.js';
-import { avalanche, hashKey } from './hash-key.js';
+import { thaw, type Frozen } from '../wire/values.js';
+import { hashKey } from './hash-key.js';
 
 export interface Grouper {
   /** Task indexes, not ids. `idHash` is a uint32 that a replay of the tuple repeats. */

@@ -1,7 +1,7 @@
 // Stored format: a task's state holds the keys that hashed to it, so a change here strands them all.
+import { avalanche } from '../base/avalanche.js';
 import { canonicalText } from '../wire/canonical.js';
-import { isEncoded } from '../wire/frozen.js';
-import type { Frozen } from '../wire/frozen.js';
+import { isEncoded, type Frozen } from '../wire/frozen.js';
 
 // Each value begins with its kind, so that 1, '1' and true differ.
 const STRING = 1;
@@ -19,13 +19,6 @@ export function hashKey(values: readonly Frozen[], indexes: readonly number[]): 
   let hash = SEED;
   for (let i = 0; i < indexes.length; i++) hash = mixValue(hash, values[indexes[i]!]);
   return avalanche(hash);
-}
-
-/** MurmurHash3's finalizer: each bit of the input moves about half the bits of the uint32 result. */
-export function avalanche(hash: number): number {
-  hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
-  hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);
-  return (hash ^ (hash >>> 16)) >>> 0;
 }
 
 function mixValue(hash: number, value: Frozen): number {

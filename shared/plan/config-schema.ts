@@ -1,15 +1,8 @@
 // Every configuration key that has a meaning. This table checks values, gives defaults and writes the reference page.
-import type { Config } from '../api/context.js';
+import type { Config } from '../model/context.js';
 import { DEFAULT_SCHEDULE } from './traits.js';
-import {
-  alwaysOn,
-  flag,
-  folders,
-  schedule,
-  topologyName,
-  wholeNumber,
-  type ValueType,
-} from './value-types.js';
+import { alwaysOn, flag, folders, schedule, topologyName, wholeNumber } from './value-types.js';
+import type { ValueType } from './value-types.js';
 
 /** Each task costs a queue and a poller for each of its inputs. */
 export const MAX_TASKS = 1000;

@@ -1,8 +1,9 @@
-import type { Config } from '../api/context.js';
+import { show } from '../base/show.js';
+import { didYouMean } from '../base/suggest.js';
+import type { Config } from '../model/context.js';
 import { SCHEMA, schemaOf, type KeySchema } from './config-schema.js';
-import { show, type Findings } from './findings.js';
+import type { Findings } from './findings.js';
 import { IGNORED_KEYS } from './ignored-keys.js';
-import { didYouMean } from './suggest.js';
 import type { ValueType } from './value-types.js';
 
 /** Whose configuration is being checked. */

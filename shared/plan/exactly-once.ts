@@ -1,10 +1,11 @@
 // A bolt knows a replay by its id. So on every path into it, a replay must keep its id and its route.
+import { messageOf, show } from '../base/show.js';
+import { checkOptionNames } from '../model/option-names.js';
 import { setting } from './config-schema.js';
-import { messageOf, show, type Findings } from './findings.js';
+import type { Findings } from './findings.js';
 import type { Graph } from './graph.js';
 import { streamTitle } from './inputs.js';
 import type { Inspected } from './inspect-component.js';
-import { checkOptionNames } from './option-names.js';
 import { refuseClash } from './settings.js';
 
 export interface Deduplication {

@@ -1,5 +1,4 @@
-import { inspect } from 'node:util';
-import { TopologyError } from '../api/errors.js';
+import { TopologyError } from '../base/errors.js';
 
 /** Collects what is wrong with a topology, so that its author hears all of it at once. */
 export class Findings {
@@ -35,16 +34,4 @@ export class Findings {
     const heading = `The topology has ${this.#problems.size} problems:`;
     throw new TopologyError([heading, first, ...others].join('\n  - '));
   }
-}
-
-/** A user's value, short and on one line, for a message. */
-export function show(value: unknown): string {
-  if (typeof value === 'string')
-    return JSON.stringify(value.length > 200 ? `${value.slice(0, 200)}...` : value);
-  return inspect(value, { depth: 0, breakLength: Infinity, maxArrayLength: 8, maxStringLength: 40 });
-}
-
-export function messageOf(error: unknown): string {
-  const message = error instanceof Error ? error.message : show(error);
-  return /[.?!]$/.test(message) ? message : `${message}.`;
 }

@@ -1,6 +1,7 @@
 // A fused bolt has no queue and no function: it runs in the invocation of the component that feeds it.
+import { show } from '../base/show.js';
 import { setting } from './config-schema.js';
-import { show, type Findings } from './findings.js';
+import type { Findings } from './findings.js';
 import type { Inspected } from './inspect-component.js';
 import type { ComponentPlan } from './plan.js';
 

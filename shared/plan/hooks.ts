@@ -1,10 +1,10 @@
 // Hooks are found by name, so a misspelt one would otherwise never be called, and nobody would know.
 import { types } from 'node:util';
-import { kindOf } from '../api/components.js';
+import { editDistance } from '../base/suggest.js';
+import { kindOf } from '../model/components.js';
 import { isSet } from './config-schema.js';
 import type { Findings } from './findings.js';
 import type { Inspected } from './inspect-component.js';
-import { editDistance } from './suggest.js';
 
 const COMMON_HOOKS = ['declareOutputFields', 'getComponentConfiguration', 'initState'];
 const HOOKS = {

@@ -1,6 +1,6 @@
 // The fields that a ready-made bolt is told to read. A misspelt one would otherwise pass synth, and fail every tuple.
-import { show } from './findings.js';
-import { didYouMean } from './suggest.js';
+import { show } from '../base/show.js';
+import { didYouMean } from '../base/suggest.js';
 import type { InputStream } from './traits.js';
 
 /** One fault for each of `names` that a stream lacks. `place` is where the user gave them: `its option "key"`. */

@@ -1,10 +1,11 @@
-import { copyOf, isCopyable, type ClassOrFactory } from '../api/instances.js';
-import type { InputSpec } from '../api/topology.js';
-import { show, type Findings } from './findings.js';
+import { show } from '../base/show.js';
+import { didYouMean } from '../base/suggest.js';
+import { copyOf, isCopyable, type ClassOrFactory } from '../model/instances.js';
+import type { InputSpec } from '../model/topology.js';
+import type { Findings } from './findings.js';
 import { hasMethod } from './hooks.js';
 import { fieldNamesOf, makeTwice, repeatsIn, type Inspected } from './inspect-component.js';
 import type { InputPlan, StreamPlan } from './plan.js';
-import { didYouMean } from './suggest.js';
 
 /** A subscription, before its place in the graph is known. */
 export type Input = Omit<InputPlan, 'replayStable' | 'backEdge'>;

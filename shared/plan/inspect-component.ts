@@ -1,12 +1,13 @@
 // The one place where planning runs the user's code: constructors, factories and declarations.
-import type { OutputFieldsDeclarer } from '../api/collectors.js';
-import { kindOf, type Component } from '../api/components.js';
-import type { Config } from '../api/context.js';
-import { construct, isClass, type ClassOrFactory } from '../api/instances.js';
-import type { ComponentSpec } from '../api/topology.js';
-import { DEFAULT_STREAM } from '../api/tuple.js';
+import { messageOf, show } from '../base/show.js';
+import type { OutputFieldsDeclarer } from '../model/collectors.js';
+import { kindOf, type Component } from '../model/components.js';
+import type { Config } from '../model/context.js';
+import { construct, isClass, type ClassOrFactory } from '../model/instances.js';
+import type { ComponentSpec } from '../model/topology.js';
+import { DEFAULT_STREAM } from '../model/tuple.js';
 import { checkConf } from './config.js';
-import { messageOf, show, type Findings } from './findings.js';
+import type { Findings } from './findings.js';
 import { checkHooks, hasMethod } from './hooks.js';
 import type { StreamPlan } from './plan.js';
 import { TRAITS, type HasTraits, type Traits } from './traits.js';

@@ -1,5 +1,6 @@
 // A task sees only its own tuples. Those that belong in one window or one match must therefore reach one task.
-import { show, type Findings } from './findings.js';
+import { show } from '../base/show.js';
+import type { Findings } from './findings.js';
 import { streamTitle, type Input } from './inputs.js';
 import type { Inspected } from './inspect-component.js';
 import type { JoinKeys } from './traits.js';

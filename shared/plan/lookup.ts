@@ -1,6 +1,6 @@
-import { TopologyError } from '../api/errors.js';
+import { TopologyError } from '../base/errors.js';
+import { didYouMean } from '../base/suggest.js';
 import type { ComponentPlan, InputPlan, Plan } from './plan.js';
-import { didYouMean } from './suggest.js';
 import { DEFAULT_SCHEDULE } from './traits.js';
 
 export interface Subscription {

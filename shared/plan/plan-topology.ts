@@ -1,10 +1,11 @@
-import type { Config } from '../api/context.js';
-import { TopologyError } from '../api/errors.js';
-import { isTopology, type ComponentSpec, type StormTopology } from '../api/topology.js';
+import { TopologyError } from '../base/errors.js';
+import { show } from '../base/show.js';
+import type { Config } from '../model/context.js';
+import { isTopology, type ComponentSpec, type StormTopology } from '../model/topology.js';
 import { MAX_TASKS, setting } from './config-schema.js';
 import { topologyConfOf } from './config.js';
 import { deduplicationOf } from './exactly-once.js';
-import { Findings, show } from './findings.js';
+import { Findings } from './findings.js';
 import { withFusion } from './fusion.js';
 import { Graph } from './graph.js';
 import { checkInputs, streamTitle } from './inputs.js';

@@ -1,5 +1,5 @@
 // The plan is plain data and the one input of every back end: the engine, local mode and the construct.
-import type { Config, GroupingName } from '../api/context.js';
+import type { Config, GroupingName } from '../model/context.js';
 import type { Need, Trigger } from './traits.js';
 
 export interface Plan {

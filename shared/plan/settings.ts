@@ -1,8 +1,9 @@
 // Turns checked configuration into the numbers that the back ends use.
-import type { Config } from '../api/context.js';
+import { show } from '../base/show.js';
+import type { Config } from '../model/context.js';
 import { AWS_LIMITS } from './aws-limits.js';
 import { isSet, MAX_MESSAGE_TIMEOUT_SECS, setting, type Key } from './config-schema.js';
-import { show, type Findings } from './findings.js';
+import type { Findings } from './findings.js';
 import type { Inspected } from './inspect-component.js';
 import type { ComponentPlan, TopologySettings } from './plan.js';
 import { scheduleFault } from './schedule.js';

@@ -1,11 +1,11 @@
-import type { GroupingName, TopologyContext } from '../api/context.js';
-import { TopologyError } from '../api/errors.js';
-import { Fields } from '../api/fields.js';
-import { DEFAULT_STREAM } from '../api/tuple.js';
-import { msToWait } from '../windows/sizes.js';
+import { TopologyError } from '../base/errors.js';
+import { msToWait } from '../base/sizes.js';
+import { didYouMean } from '../base/suggest.js';
+import type { GroupingName, TopologyContext } from '../model/context.js';
+import { Fields } from '../model/fields.js';
+import { DEFAULT_STREAM } from '../model/tuple.js';
 import { componentOf, subscriptionsOf } from './lookup.js';
 import type { ComponentPlan, Plan } from './plan.js';
-import { didYouMean } from './suggest.js';
 
 /** The parts of a context that only the engine can supply. */
 export type TaskServices = Pick<TopologyContext, 'now' | 'log' | 'metric' | 'timers'> & {

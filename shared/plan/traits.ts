@@ -1,6 +1,6 @@
 // What a ready-made component tells the plan about itself.
-import type { Config } from '../api/context.js';
-import type { GlobalStreamId } from '../api/tuple.js';
+import type { Config } from '../model/context.js';
+import type { GlobalStreamId } from '../model/tuple.js';
 
 /** A component may have a method under this key: `(conf: Config) => Traits`. */
 export const TRAITS: unique symbol = Symbol.for('stormless.traits');

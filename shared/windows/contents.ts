@@ -1,10 +1,9 @@
 // All of one task's windows, for the length of a step. Stored names begin with a letter for their kind:
 // s, a key's series; t, a tuple; v, a pane's aggregate; q, a tuple that waits to be counted.
-import type { Row, Tuple } from '../api/tuple.js';
+import type { Row, Tuple } from '../model/tuple.js';
 import { CountSeries } from './count-series.js';
 import { CountedPanes } from './counted-panes.js';
-import { AT_FLUSH } from './series.js';
-import type { Entry, Series, Store } from './series.js';
+import { AT_FLUSH, type Entry, type Series, type Store } from './series.js';
 import { SessionSeries } from './session-series.js';
 import type { WindowSpec } from './spec.js';
 import { TimeSeries } from './time-series.js';

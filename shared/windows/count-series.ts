@@ -1,7 +1,8 @@
-import type { Tuple } from '../api/tuple.js';
+import type { Extent } from '../base/sizes.js';
+import type { Tuple } from '../model/tuple.js';
 import { AT_FLUSH, firstEndMs, packNumbers, READY, returned, tuplesOf, unpackNumbers } from './series.js';
 import type { Entry, Firing, Series, Store } from './series.js';
-import type { Extent, WindowSpec } from './spec.js';
+import type { WindowSpec } from './spec.js';
 
 /** Windows whose length or slide is a count: stretches of a queue. Tuples must be added in order of time. */
 export class CountSeries implements Series {

@@ -1,7 +1,5 @@
-import { PanedSeries } from './panes.js';
-import type { Pane } from './panes.js';
-import { AT_FLUSH, READY } from './series.js';
-import type { Firing, Store } from './series.js';
+import { PanedSeries, type Pane } from './panes.js';
+import { AT_FLUSH, READY, type Firing, type Store } from './series.js';
 import type { WindowSpec } from './spec.js';
 
 /** Tumbling windows of a count, aggregated in order of arrival. Each is one pane, so no tuple is kept. */

@@ -2,9 +2,8 @@
 // for a timestamp in two ways: the batch that held it is settled, with all before it; or the origin was caught
 // up with its source after the timestamp came, from wherever. An input's time is the least among its origins.
 import type { Root } from '../wire/ancestry.js';
+import { Staircase, type StoredStaircase } from './prefix-max.js';
 import type { WindowSpec } from './spec.js';
-import { Staircase } from './staircase.js';
-import type { StoredStaircase } from './staircase.js';
 
 /** The origin of tuples from a source with no order. */
 export const UNORDERED = '';

@@ -1,7 +1,6 @@
 import { types } from 'node:util';
-import type { Tuple } from '../api/tuple.js';
-import { mapKeyOf } from '../wire/keys.js';
-import type { MapKey } from '../wire/keys.js';
+import type { Tuple } from '../model/tuple.js';
+import { mapKeyOf, type MapKey } from '../wire/keys.js';
 
 /** A field, then the way into its value. */
 export type Path = readonly string[];

@@ -1,6 +1,6 @@
 // Windows by time are made of panes: tuples that share all their windows. A tuple goes into one pane,
 // however many windows will show it, and an aggregate keeps one value for each pane.
-import type { Tuple } from '../api/tuple.js';
+import type { Tuple } from '../model/tuple.js';
 import { packNumbers, returned, tuplesOf, unpackNumbers } from './series.js';
 import type { Entry, Firing, Series, Store } from './series.js';
 import type { WindowSpec } from './spec.js';

@@ -1,7 +1,7 @@
 // A series is the windows of one key. It is read from the store once in a step and written back once.
 import { Buffer } from 'node:buffer';
-import { TopologyError } from '../api/errors.js';
-import type { Row, Tuple } from '../api/tuple.js';
+import { TopologyError } from '../base/errors.js';
+import type { Row, Tuple } from '../model/tuple.js';
 import type { WindowSpec } from './spec.js';
 
 /** The due time of a window that needs no more waiting. */

@@ -1,5 +1,4 @@
-import { PanedSeries } from './panes.js';
-import type { Pane } from './panes.js';
+import { PanedSeries, type Pane } from './panes.js';
 import type { Firing, Store } from './series.js';
 import type { WindowSpec } from './spec.js';
 

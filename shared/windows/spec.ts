@@ -1,10 +1,9 @@
 // What a windowed bolt's methods have said, as data for the plan and the engine.
-import type { Tuple } from '../api/tuple.js';
+import type { Extent } from '../base/sizes.js';
+import type { Tuple } from '../model/tuple.js';
 
 /** A windowed bolt has its `WindowSpec` under this key. */
 export const WINDOW: unique symbol = Symbol.for('stormless.window');
-
-export type Extent = { readonly count: number } | { readonly ms: number };
 
 export type Shape = { readonly length: Extent; readonly slide: Extent } | { readonly gapMs: number };
 

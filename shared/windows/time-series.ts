@@ -1,7 +1,5 @@
-import { PanedSeries } from './panes.js';
-import type { Pane } from './panes.js';
-import { firstEndMs } from './series.js';
-import type { Firing, Store } from './series.js';
+import { PanedSeries, type Pane } from './panes.js';
+import { firstEndMs, type Firing, type Store } from './series.js';
 import type { WindowSpec } from './spec.js';
 
 /** Windows whose length and slide are durations. Their ends are the multiples of the slide. */

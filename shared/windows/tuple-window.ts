@@ -1,5 +1,5 @@
-import { TopologyError } from '../api/errors.js';
-import type { Row, Tuple } from '../api/tuple.js';
+import { TopologyError } from '../base/errors.js';
+import type { Row, Tuple } from '../model/tuple.js';
 import type { Firing } from './series.js';
 
 /** One window, as `execute` gets it. Its tuples are read from state on demand, so ask before `execute` ends. */

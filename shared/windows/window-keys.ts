@@ -1,5 +1,5 @@
 // The text that stands for a window's key in state. Its first letter says how the rest is to be read.
-import type { Row, Tuple } from '../api/tuple.js';
+import type { Row, Tuple } from '../model/tuple.js';
 import { mapKeyOf, valueOfMapKey } from '../wire/keys.js';
 
 export function keyTextOf(fields: readonly string[], tuple: Tuple): string {

@@ -1,16 +1,13 @@
-import type { BasicOutputCollector, OutputFieldsDeclarer } from '../api/collectors.js';
-import { Bolt, KIND } from '../api/components.js';
-import type { Config, TopologyContext } from '../api/context.js';
-import type { FieldList, FieldOf, Streams } from '../api/streams.js';
-import type { Row, Tuple } from '../api/tuple.js';
-import { show } from '../plan/findings.js';
+import { show } from '../base/show.js';
+import { extentOf, type Duration, type Extent, type WindowSize } from '../base/sizes.js';
+import type { BasicOutputCollector, OutputFieldsDeclarer } from '../model/collectors.js';
+import { Bolt, KIND } from '../model/components.js';
+import type { Config, TopologyContext } from '../model/context.js';
+import type { FieldList, FieldOf, Streams } from '../model/streams.js';
+import type { Row, Tuple } from '../model/tuple.js';
 import { missingFields } from '../plan/input-fields.js';
-import { TRAITS } from '../plan/traits.js';
-import type { Traits } from '../plan/traits.js';
-import { extentOf } from './sizes.js';
-import type { Duration, WindowSize } from './sizes.js';
-import { msOf, problemsOf, WINDOW } from './spec.js';
-import type { Aggregator, Extent, WindowSpec } from './spec.js';
+import { TRAITS, type Traits } from '../plan/traits.js';
+import { msOf, problemsOf, WINDOW, type Aggregator, type WindowSpec } from './spec.js';
 import type { TupleWindow } from './tuple-window.js';
 
 /** A row of the stream named by `withLateTupleStream`. */

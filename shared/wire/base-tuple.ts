@@ -1,12 +1,9 @@
-import { inspect, types } from 'node:util';
-import type { InspectOptions } from 'node:util';
-import { TopologyError } from '../api/errors.js';
-import { Fields } from '../api/fields.js';
-import { TICK_STREAM } from '../api/tuple.js';
-import type { GlobalStreamId, Row, Tuple } from '../api/tuple.js';
-import { didYouMean } from '../plan/suggest.js';
-import { isEncoded, setOwn } from './frozen.js';
-import type { Frozen } from './frozen.js';
+import { inspect, types, type InspectOptions } from 'node:util';
+import { TopologyError } from '../base/errors.js';
+import { didYouMean } from '../base/suggest.js';
+import { Fields } from '../model/fields.js';
+import { TICK_STREAM, type GlobalStreamId, type Row, type Tuple } from '../model/tuple.js';
+import { isEncoded, setOwn, type Frozen } from './frozen.js';
 import { thaw } from './values.js';
 
 export interface TupleSource {

@@ -1,4 +1,4 @@
-import { TopologyError } from '../api/errors.js';
+import { TopologyError } from '../base/errors.js';
 import { FormatError } from './bytes.js';
 
 export interface RegisteredClass {

@@ -1,8 +1,6 @@
 // One field of many tuples: a layout byte, then at least one byte for each value.
-import { FormatError } from './bytes.js';
-import type { ByteReader, ByteWriter } from './bytes.js';
-import { readFrozen, writeFrozen } from './frozen.js';
-import type { Frozen } from './frozen.js';
+import { FormatError, type ByteReader, type ByteWriter } from './bytes.js';
+import { readFrozen, writeFrozen, type Frozen } from './frozen.js';
 
 // Stored format: add, never renumber.
 const MIXED = 0;

@@ -1,6 +1,5 @@
 // An envelope is all the tuples that one step sends to one task on one stream, packed by column.
-import { AncestryWriter } from './ancestry.js';
-import type { Ancestry, Root } from './ancestry.js';
+import { AncestryWriter, type Ancestry, type Root } from './ancestry.js';
 import type { TupleSource } from './base-tuple.js';
 import { ByteReader, ByteWriter } from './bytes.js';
 import { ColumnBuilder } from './column-builder.js';

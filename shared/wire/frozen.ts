@@ -1,7 +1,6 @@
 // What the codec's parts share: the tags, and the form of a value that has nothing inside it.
-import { PermanentError } from '../api/errors.js';
-import { FormatError } from './bytes.js';
-import type { ByteReader, ByteWriter } from './bytes.js';
+import { PermanentError } from '../base/errors.js';
+import { FormatError, type ByteReader, type ByteWriter } from './bytes.js';
 
 export const MAX_VALUE_DEPTH = 100;
 /** Also stops a value that shares its parts from expanding without end. */

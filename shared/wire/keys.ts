@@ -1,8 +1,7 @@
 // Lets a JavaScript Map compare keys by content.
 import { Buffer } from 'node:buffer';
 import { canonicalText } from './canonical.js';
-import { isEncoded } from './frozen.js';
-import type { Primitive } from './frozen.js';
+import { isEncoded, type Primitive } from './frozen.js';
 import { decodeValue, freeze } from './values.js';
 
 export type MapKey = Primitive;

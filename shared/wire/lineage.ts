@@ -2,7 +2,7 @@
 // slot. The slot is the low end of the spout's message id and passes unchanged to every descendant:
 // neighbours then share their 96 bits, which keeps envelopes and deduplication sets small.
 // These hashes are stored format.
-import { avalanche } from '../groupings/hash-key.js';
+import { avalanche } from '../base/avalanche.js';
 import { mapKeyOf } from './keys.js';
 
 export interface Hash96 {

@@ -1,5 +1,4 @@
-import { FormatError } from './bytes.js';
-import type { ByteReader, ByteWriter } from './bytes.js';
+import { FormatError, type ByteReader, type ByteWriter } from './bytes.js';
 
 export function writeList<T>(writer: ByteWriter, items: readonly T[], write: (item: T) => void): void {
   writer.varint(items.length);

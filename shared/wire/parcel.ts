@@ -1,14 +1,12 @@
 // A parcel is tuples that their emitter still answers for, kept unrouted so that they can be sent
 // again after the topology has changed. Outboxes, deferred retries and dead letters hold parcels.
-import { AncestryReader, AncestryWriter } from './ancestry.js';
-import type { Ancestry } from './ancestry.js';
+import { AncestryReader, AncestryWriter, type Ancestry } from './ancestry.js';
 import { ByteReader, ByteWriter } from './bytes.js';
 import { readColumn, writeColumn } from './columns.js';
 import { BILLED_CHUNK_BYTES, MAX_ENVELOPE_BYTES } from './envelope.js';
 import { frame, unframe } from './frame.js';
 import { readList, readStrings, writeList, writeStrings } from './lists.js';
-import { freeze, frozenSize, thaw } from './values.js';
-import type { Frozen } from './values.js';
+import { freeze, frozenSize, thaw, type Frozen } from './values.js';
 
 /** Parcels also lie in log entries, so a change to their layout raises the log's version too. */
 const PARCEL_VERSION = 1;

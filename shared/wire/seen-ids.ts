@@ -3,8 +3,7 @@
 //
 // Entries lie in order of arrival, and an open-addressed table points into them. So copying one set into
 // another never inserts in table order, which would make probing quadratic.
-import { FormatError } from './bytes.js';
-import type { ByteReader, ByteWriter } from './bytes.js';
+import { FormatError, type ByteReader, type ByteWriter } from './bytes.js';
 
 // An entry is the three words, then:
 /** When it was last added to, in seconds rounded up, unsigned. */

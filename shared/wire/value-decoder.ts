@@ -1,8 +1,7 @@
 // Decoding runs no code but a registered class's decoder, and trusts no count or depth that it reads.
 import { Buffer } from 'node:buffer';
 import { DetachedTuple } from './base-tuple.js';
-import { FormatError } from './bytes.js';
-import type { ByteReader } from './bytes.js';
+import { FormatError, type ByteReader } from './bytes.js';
 import { classNamed } from './classes.js';
 import { MAX_VALUE_DEPTH, readFrozen, readPrimitive, setOwn, Tag, ValueError } from './frozen.js';
 import type { Frozen } from './frozen.js';

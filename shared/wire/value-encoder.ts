@@ -1,12 +1,10 @@
 // Types are told apart without `instanceof`, so that a value from another realm (Jest's) is understood.
 import { Buffer } from 'node:buffer';
 import { types } from 'node:util';
-import { isTuple } from './base-tuple.js';
-import type { BaseTuple } from './base-tuple.js';
+import { isTuple, type BaseTuple } from './base-tuple.js';
 import { ByteWriter } from './bytes.js';
 import { classWithPrototype } from './classes.js';
-import { MAX_VALUE_BYTES, MAX_VALUE_DEPTH, Tag, ValueError, writeFrozen } from './frozen.js';
-import type { Primitive } from './frozen.js';
+import { MAX_VALUE_BYTES, MAX_VALUE_DEPTH, Tag, ValueError, writeFrozen, type Primitive } from './frozen.js';
 
 /** A record's key, a position, or nothing where a class stands for its data. */
 type Step = string | number | undefined;

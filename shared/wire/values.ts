@@ -1,7 +1,6 @@
 // The value codec. The frame around a value carries the format's version.
 import { ByteReader, FormatError } from './bytes.js';
-import { EncodedValue, isEncoded } from './frozen.js';
-import type { Frozen, Primitive } from './frozen.js';
+import { EncodedValue, isEncoded, type Frozen, type Primitive } from './frozen.js';
 import { readValue } from './value-decoder.js';
 import { ValueEncoder } from './value-encoder.js';
 

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { awsBlobs, awsTable } from '../../functions/aws/services.js';
 import { systemClock } from '../../functions/aws/system.js';
-import { readTaskState } from '../../functions/state/read-state.js';
+import { readTaskState } from '../../functions/log/read-state.js';
 import { DEAD_LETTER_QUEUE } from '../../shared/plan/names.js';
 import { project, topologySource } from '../infra/bundle/project.js';
 import { deploy, WORD_COUNT } from '../infra/cdk/synth.js';

@@ -1,11 +1,12 @@
 // A deployment changes one function at a time and deletes queues last. This plays that on the mocks.
-import { describe, expect, test } from 'vitest';
 import { BasicBolt, Spout, TopologyBuilder } from 'stormless';
+import { describe, expect, test } from 'vitest';
 import { createBoltHandler } from '../../functions/bolt/handler.js';
-import { RefusedError } from '../../functions/ports.js';
+import { createRelayHandler } from '../../functions/emit/relay.js';
+import { readTaskState } from '../../functions/log/read-state.js';
+import { RefusedError } from '../../functions/runtime/ports.js';
 import { createSpoutHandler } from '../../functions/spout/handler.js';
-import { readTaskState } from '../../functions/state/read-state.js';
-import { createRelayHandler } from '../../functions/timers/relay.js';
+import { queuesOf } from '../../infra/common/plan-queries.js';
 import { Cloud } from '../../infra/local/cloud.js';
 import { Deployment } from '../../infra/local/deployment.js';
 import { resolveFaults } from '../../infra/local/faults/faults.js';
@@ -13,7 +14,6 @@ import { servicePorts } from '../../infra/local/lambda/service-ports.js';
 import { RunMonitor } from '../../infra/local/observe/run-monitor.js';
 import { SandboxClock } from '../../infra/local/time/sandbox-clock.js';
 import { Scheduler } from '../../infra/local/time/scheduler.js';
-import { queuesOf } from '../../infra/plan-queries.js';
 import { componentOf } from '../../shared/plan/lookup.js';
 import { planTopology } from '../../shared/plan/plan-topology.js';
 

@@ -1,7 +1,7 @@
 // One suite for both implementations of the ports, so that what works on the mocks works on the adapters.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { awsBlobs, awsQueues, awsTable } from '../../functions/aws/services.js';
-import { RefusedError } from '../../functions/ports.js';
+import { RefusedError } from '../../functions/runtime/ports.js';
 import { Meter } from '../../infra/local/services/meter.js';
 import { MockBlobs } from '../../infra/local/services/mock-blobs.js';
 import { MockQueues } from '../../infra/local/services/mock-queues.js';

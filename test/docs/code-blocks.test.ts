@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { beforeAll, expect, test } from 'vitest';
-import { type CodeBlock, codeBlocks, compileErrors } from './code-blocks.js';
+import { codeBlocks, compileErrors, type CodeBlock } from './code-blocks.js';
 
 const FAULTY = `A fragment with a wrong method:
 

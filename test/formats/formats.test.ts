@@ -2,8 +2,8 @@
 // flight, acker items, logs, a snapshot, retries, an outbox and a dead letter.
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { readChecksum } from '../../functions/acker/items.js';
 import { readNotes } from '../../functions/acker/failures.js';
+import { readChecksum } from '../../functions/acker/items.js';
 import { controlQueue } from '../../shared/plan/names.js';
 import { encodeControl } from '../../shared/wire/control.js';
 import { range, start } from '../functions/engine/parts.js';

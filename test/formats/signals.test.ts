@@ -2,10 +2,10 @@
 // what a later release might write in their place.
 import { WindowedBolt } from 'stormless';
 import { expect, onTestFinished, test } from 'vitest';
-import { LogReader } from '../../functions/state/log-reader.js';
+import { LogReader } from '../../functions/log/log-reader.js';
 import { componentOf } from '../../shared/plan/lookup.js';
 import { controlQueue, logPartition, TIMER_QUEUE } from '../../shared/plan/names.js';
-import { basic, chain, counter, forward, stateful, start } from '../functions/engine/parts.js';
+import { basic, chain, counter, forward, start, stateful } from '../functions/engine/parts.js';
 
 const ACTIVATION = { partition: 'control', sort: 0 };
 

@@ -1,6 +1,6 @@
 // Everything that a run has stored, as JSON, and back into the mocks.
-import { encodeChanges, noChanges } from '../../functions/state/changes.js';
-import { LogReader } from '../../functions/state/log-reader.js';
+import { encodeChanges, noChanges } from '../../functions/log/changes.js';
+import { LogReader } from '../../functions/log/log-reader.js';
 import { DEAD_LETTER_QUEUE, logPartition, queuesOfTask, TIMER_QUEUE } from '../../shared/plan/names.js';
 
 const toJson = (_key, value) => {

@@ -24,7 +24,7 @@ async function soak(plugins, flags) {
     entryPoints: [join(root, 'test/simulation/soak.ts')],
     alias: {
       stormless: join(root, 'shared/api/index.ts'),
-      'stormless/connectors': join(root, 'functions/connectors.ts'),
+      'stormless/connectors': join(root, 'functions/connectors/index.ts'),
     },
     bundle: true,
     packages: 'external',

@@ -5,11 +5,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual, parseArgs } from 'node:util';
-import { answerOf, errorsOf } from './answer.js';
-import type { Outcome } from './answer.js';
+import { answerOf, errorsOf, type Outcome } from './answer.js';
 import { inScratchFolder, runDriver } from './driver.js';
-import { described, readRecordings, writeRecordings } from './fixtures.js';
-import type { Recording } from './fixtures.js';
+import { described, readRecordings, writeRecordings, type Recording } from './fixtures.js';
 import type { Scenario } from './scenario.js';
 import { suites } from './scenarios/index.js';
 

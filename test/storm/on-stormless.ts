@@ -1,6 +1,5 @@
 /** Runs a scenario on Stormless, on a virtual clock. */
-import { TopologyBuilder, TopologyError } from 'stormless';
-import type { BoltDeclarer, CustomStreamGrouping } from 'stormless';
+import { TopologyBuilder, TopologyError, type BoltDeclarer, type CustomStreamGrouping } from 'stormless';
 import { LocalCluster } from 'stormless/local';
 import type { Event, Outcome } from './answer.js';
 import type { Component, Input, Scenario } from './scenario.js';

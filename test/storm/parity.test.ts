@@ -1,6 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { answerOf, errorsOf } from './answer.js';
-import type { Answer } from './answer.js';
+import { answerOf, errorsOf, type Answer } from './answer.js';
 import { described, readRecordings } from './fixtures.js';
 import { runOnStormless } from './on-stormless.js';
 import type { Scenario } from './scenario.js';

@@ -1,5 +1,5 @@
 /** Spouts and bolts that run a scenario's scripts through the public API, and keep a journal. */
-import { BasicBolt, FailedError, Fields, RichBolt, Spout, isTick } from 'stormless';
+import { BasicBolt, FailedError, Fields, isTick, RichBolt, Spout } from 'stormless';
 import type {
   BasicOutputCollector,
   Config,

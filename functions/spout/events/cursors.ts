@@ -3,10 +3,10 @@
 import { createHash } from 'node:crypto';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import { componentKey } from '../../../shared/plan/names.js';
-import { chunk, mapLimited } from '../../collections.js';
-import type { Invocation } from '../../invocation.js';
-import type { Key } from '../../ports.js';
-import type { SourceRecord } from '../../sources/events/source-spout.js';
+import { chunk, mapLimited } from '../../runtime/collections.js';
+import type { Invocation } from '../../runtime/invocation.js';
+import type { Key } from '../../runtime/ports.js';
+import type { SourceRecord } from './source-spout.js';
 
 const VERSION = 1;
 /** As long as SQS can keep the record. */

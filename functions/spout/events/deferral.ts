@@ -2,11 +2,11 @@
 // wake queue. The message is then its only copy.
 import { keepsMarks } from '../../../shared/plan/lookup.js';
 import { Parcel } from '../../../shared/wire/parcel.js';
-import { mapLimited } from '../../collections.js';
-import type { Invocation } from '../../invocation.js';
-import { stowParcel } from '../../replay/replay-message.js';
-import { holdLifeMs, SourceMarks } from '../../timers/source-marks.js';
-import { sendLater } from '../../timers/timer-queue.js';
+import { stowParcel } from '../../emit/replay-message.js';
+import { sendLater } from '../../emit/timer-queue.js';
+import { holdLifeMs, SourceMarks } from '../../progress/source-progress.js';
+import { mapLimited } from '../../runtime/collections.js';
+import type { Invocation } from '../../runtime/invocation.js';
 
 const WRITES_AT_ONCE = 16;
 

@@ -1,19 +1,19 @@
 // An event-source spout lets go of a record only when it is acked, dead-lettered or in the timer queue.
 // Until the invocation returns, the source has it still, so a crash at any point repeats work and loses none.
-import { cleanUpFused } from '../../bolt/fused.js';
-import type { Delivery, Environment, Handler } from '../../handler.js';
-import { Invocation } from '../../invocation.js';
-import type { WindowState } from '../../replay/pending-window.js';
-import type { EventOutcome, SourceRecord, SourceSpout } from '../../sources/events/source-spout.js';
-import { settle } from '../../user-code.js';
+import { cleanUpFused } from '../../execute/fused.js';
+import type { WindowState } from '../../log/notes.js';
+import type { Delivery, Environment, Handler } from '../../runtime/handler.js';
+import { Invocation } from '../../runtime/invocation.js';
+import { settle } from '../../runtime/user-code.js';
 import { SpoutCollector } from '../collector.js';
 import { readControls } from '../controls.js';
 import { SpoutTask } from '../task.js';
 import { forgetCursors, isBehindCursor, readCursors, saveCursors } from './cursors.js';
 import { defer, reclaim, releaseHolds } from './deferral.js';
-import { Intake } from './intake.js';
 import { announce, answerPoke } from './progress.js';
-import { Shift } from './shift.js';
+import { Intake } from './record-reader.js';
+import { Shift } from './run.js';
+import type { EventOutcome, SourceRecord, SourceSpout } from './source-spout.js';
 
 interface Warm {
   readonly task: SpoutTask;

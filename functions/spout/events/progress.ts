@@ -1,12 +1,11 @@
 // What an event-source spout tells the windows, timers and exactly-once bolts downstream of it.
 import { keepsMarks } from '../../../shared/plan/lookup.js';
-import { groupBy } from '../../collections.js';
-import type { Invocation } from '../../invocation.js';
-import { TRUSTED_DELIVERY_MS, type Lag } from '../../sources/events/lag.js';
-import type { SourceRecord, SourceSpout } from '../../sources/events/source-spout.js';
-import { heldBack, holdLifeMs, originOf, SourceMarks } from '../../timers/source-marks.js';
-import type { Hold } from '../../timers/source-marks.js';
-import { settle } from '../../user-code.js';
+import { heldBack, holdLifeMs, originOf, SourceMarks, type Hold } from '../../progress/source-progress.js';
+import { groupBy } from '../../runtime/collections.js';
+import type { Invocation } from '../../runtime/invocation.js';
+import { settle } from '../../runtime/user-code.js';
+import { TRUSTED_DELIVERY_MS, type Lag } from './lag.js';
+import type { SourceRecord, SourceSpout } from './source-spout.js';
 
 /** A record that is older than this on delivery is part of a backlog, or has come before. */
 const PROMPT_MS = TRUSTED_DELIVERY_MS / 2;

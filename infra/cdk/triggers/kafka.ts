@@ -1,7 +1,7 @@
 import { Fn } from 'aws-cdk-lib';
 import type { ISecurityGroup, ISubnet } from 'aws-cdk-lib/aws-ec2';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
-import { TopologyError } from '../../../shared/api/errors.js';
+import { TopologyError } from '../../../shared/base/errors.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import { bound } from '../bindings.js';
 import { allow } from '../grants.js';

@@ -5,8 +5,11 @@ import { SqsQueue } from 'aws-cdk-lib/aws-events-targets';
 import { Bucket, EventType, type IBucket } from 'aws-cdk-lib/aws-s3';
 import { SqsDestination } from 'aws-cdk-lib/aws-s3-notifications';
 import { CfnQueue, type IQueue, type Queue } from 'aws-cdk-lib/aws-sqs';
-import { sourceQueue, sourceVisibilitySecs } from '../../../functions/sources/events/source-queue.js';
-import { TopologyError } from '../../../shared/api/errors.js';
+import {
+  sourceQueue,
+  sourceVisibilitySecs,
+} from '../../../functions/connectors/sources/events/source-queue.js';
+import { TopologyError } from '../../../shared/base/errors.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import type { ComponentPlan } from '../../../shared/plan/plan.js';
 import { bound } from '../bindings.js';

@@ -1,5 +1,5 @@
 // Lambda's default for a stream is to retry a batch until its records expire, which loses nothing sooner.
-import { TopologyError } from '../../../shared/api/errors.js';
+import { TopologyError } from '../../../shared/base/errors.js';
 import { acknowledge } from '../acknowledge.js';
 import { bound } from '../bindings.js';
 import { allow } from '../grants.js';

@@ -1,4 +1,5 @@
 import { loadTopology } from '../../bundle/load-topology.js';
+import { count } from '../../common/text.js';
 import { describe, perSecond } from '../../cost/describe.js';
 import { estimate } from '../../cost/estimate.js';
 import { readPrices } from '../../cost/prices-file.js';
@@ -6,10 +7,9 @@ import { RATES } from '../../cost/trial.js';
 import { PRICES } from '../../local/prices.js';
 import type { Command, Given } from '../command.js';
 import { CONF_FLAG, confOf } from '../conf-flag.js';
-import { FEED_FLAG, feedsOf } from '../feed/flag.js';
+import { FEED_FLAG, feedsOf } from '../feed-flag.js';
 import { json, JSON_FLAG, print, say } from '../output.js';
 import { EXIT, UsageError } from '../program.js';
-import { count } from '../text.js';
 
 function rateOf(given: Given): number {
   const text = given.get('rate')?.at(-1);

@@ -1,3 +1,4 @@
+import { count, counted, instant, printable } from '../../common/text.js';
 import { countLetters, visitLetters, type Letter } from '../../operate/dead-letters.js';
 import type { Deployed } from '../../operate/find-topology.js';
 import { obstacleTo } from '../../operate/redrive.js';
@@ -9,7 +10,6 @@ import { interruptible } from '../interruption.js';
 import { LETTER_FLAGS, selectionOf } from '../letter-flags.js';
 import { json, JSON_FLAG, print, say } from '../output.js';
 import { EXIT } from '../program.js';
-import { count, counted, instant, printable } from '../text.js';
 
 const DEFAULT_LIMIT = 100;
 const MAX_SHOWN_LENGTH = 500;

@@ -1,4 +1,5 @@
 import { DEAD_LETTER_QUEUE } from '../../../shared/plan/names.js';
+import { counted } from '../../common/text.js';
 import { countLetters, visitLetters } from '../../operate/dead-letters.js';
 import { titleOf } from '../../operate/find-topology.js';
 import { AWS_FLAGS, deployedOf } from '../aws-flags.js';
@@ -8,7 +9,6 @@ import { interruptible } from '../interruption.js';
 import { LETTER_FLAGS, selectionOf } from '../letter-flags.js';
 import { say } from '../output.js';
 import { EXIT } from '../program.js';
-import { counted } from '../text.js';
 
 export const command: Command = {
   operands: ['NAME'],

@@ -1,3 +1,4 @@
+import { count, counted, printable } from '../../common/text.js';
 import { redrive } from '../../operate/redrive.js';
 import { AWS_FLAGS, deployedOf } from '../aws-flags.js';
 import type { Command } from '../command.js';
@@ -6,7 +7,6 @@ import { interruptible } from '../interruption.js';
 import { LETTER_FLAGS, selectionOf } from '../letter-flags.js';
 import { json, JSON_FLAG, print } from '../output.js';
 import { EXIT } from '../program.js';
-import { count, counted, printable } from '../text.js';
 
 export const command: Command = {
   operands: ['NAME'],

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { dirname, resolve } from 'node:path';
-import { TopologyError } from '../../../shared/api/errors.js';
+import { TopologyError } from '../../../shared/base/errors.js';
 import type { Command } from '../command.js';
 import { scaffold, type Scaffolded } from '../init/scaffold.js';
 import { say } from '../output.js';

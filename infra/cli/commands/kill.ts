@@ -1,4 +1,5 @@
-import { TopologyError } from '../../../shared/api/errors.js';
+import { TopologyError } from '../../../shared/base/errors.js';
+import { counted, duration } from '../../common/text.js';
 import { deactivate } from '../../operate/activation.js';
 import { countLetters } from '../../operate/dead-letters.js';
 import { defaultPatience, drain } from '../../operate/drain.js';
@@ -10,7 +11,6 @@ import { confirm, YES_FLAG } from '../confirm.js';
 import { durationMsOf } from '../flag-values.js';
 import { say } from '../output.js';
 import { EXIT, UsageError } from '../program.js';
-import { counted, duration } from '../text.js';
 
 const MAX_NEIGHBOURS_NAMED = 20;
 

@@ -1,5 +1,6 @@
-import { mapLimited } from '../../../functions/collections.js';
-import { isActive } from '../../../functions/spout/activation.js';
+import { mapLimited } from '../../../functions/runtime/collections.js';
+import { isActive } from '../../../functions/spout/scheduled/activation.js';
+import { table } from '../../common/text.js';
 import { connect, type Aws } from '../../operate/aws.js';
 import { listTopologies, regionOf, type Listing } from '../../operate/find-topology.js';
 import { REQUESTS_AT_ONCE } from '../../operate/queues.js';
@@ -9,7 +10,6 @@ import type { Command } from '../command.js';
 import { json, JSON_FLAG, print, say } from '../output.js';
 import { EXIT } from '../program.js';
 import { activityWord } from '../status/describe.js';
-import { table } from '../text.js';
 
 function activityOf(aws: Aws, { id, manifest }: Listing): Promise<boolean | null> {
   return isActive(operatorTable(aws, manifest.stateTable)).catch((error: Error) => {

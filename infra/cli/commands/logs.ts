@@ -1,14 +1,14 @@
 import { componentOf } from '../../../shared/plan/lookup.js';
+import { RELAY_ID } from '../../common/plan-queries.js';
+import { duration, instant, printable } from '../../common/text.js';
 import { LEVELS, type LogLine } from '../../operate/log-line.js';
 import { followLogs, readLogs } from '../../operate/logs.js';
 import { DEFAULT_WINDOW_MS } from '../../operate/status.js';
-import { RELAY_ID } from '../../plan-queries.js';
 import { AWS_FLAGS, deployedOf } from '../aws-flags.js';
 import type { Command, Given } from '../command.js';
 import { sinceOf } from '../flag-values.js';
 import { json, JSON_LINES_FLAG, print, say } from '../output.js';
 import { EXIT, UsageError } from '../program.js';
-import { duration, instant, printable } from '../text.js';
 
 function levelsBelow(given: Given): readonly string[] {
   const level = given.get('level')?.at(-1) ?? 'debug';

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import { TopologyError } from '../../../shared/api/errors.js';
+import { TopologyError } from '../../../shared/base/errors.js';
+import { counted } from '../../common/text.js';
 import { readState, type StateEntry } from '../../operate/state.js';
 import { AWS_FLAGS, deployedOf } from '../aws-flags.js';
 import type { Command, Commands, Flag, Given } from '../command.js';
 import { wholeNumberOf } from '../flag-values.js';
 import { json, JSON_LINES_FLAG, print, say } from '../output.js';
 import { EXIT } from '../program.js';
-import { counted } from '../text.js';
 
 const TASK_FLAG: Flag = { value: 'INDEX', help: 'Only this task, counted from 0' };
 

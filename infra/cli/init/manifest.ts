@@ -1,6 +1,6 @@
 // Reads package.json files, and makes the new project's.
 import { existsSync, readFileSync } from 'node:fs';
-import { TopologyError } from '../../../shared/api/errors.js';
+import { TopologyError } from '../../../shared/base/errors.js';
 
 type Table = Readonly<Record<string, string>>;
 

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { TopologyError } from '../../../shared/api/errors.js';
+import { TopologyError } from '../../../shared/base/errors.js';
 import { projectManifest, readManifest, SCRIPTS, stormlessOf } from './manifest.js';
 import { projectName } from './project-name.js';
 import { givenSource, isFolder, ownSource } from './source.js';

@@ -1,6 +1,6 @@
+import { groupingLabel } from '../../common/labels.js';
+import { counted, dollars, printable, table } from '../../common/text.js';
 import { IDLE_INVOCATION_MS } from '../../cost/idle-cost.js';
-import { counted, dollars, printable, table } from '../text.js';
-import { groupingLabel } from './labels.js';
 import type { ComponentOverview, Overview } from './overview.js';
 
 function componentLines(component: ComponentOverview): string[] {

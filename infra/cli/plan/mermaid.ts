@@ -1,6 +1,6 @@
 import type { Plan } from '../../../shared/plan/plan.js';
-import { counted } from '../text.js';
-import { groupingLabel } from './labels.js';
+import { groupingLabel } from '../../common/labels.js';
+import { counted } from '../../common/text.js';
 
 /** Entity codes leave Mermaid nothing to read as syntax, HTML, Markdown or a formula. */
 function asText(text: string): string {

@@ -1,8 +1,8 @@
 import { DEAD_LETTER_QUEUE, TIMER_QUEUE } from '../../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../../shared/plan/plan.js';
 import { upstreamFirst } from '../../../shared/plan/upstream-first.js';
+import { queuesOf } from '../../common/plan-queries.js';
 import { idleCostOf, type IdleCost } from '../../cost/idle-cost.js';
-import { queuesOf } from '../../plan-queries.js';
 
 type Shown = 'id' | 'kind' | 'tasks' | 'streams' | 'inputs' | 'stateful' | 'trigger' | 'needs' | 'host';
 

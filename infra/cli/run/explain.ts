@@ -1,4 +1,4 @@
-import { TopologyError } from '../../../shared/api/errors.js';
+import { TopologyError } from '../../../shared/base/errors.js';
 import { NotDrainedError } from '../../local/drain.js';
 import type { LocalRun } from '../../local/local-run.js';
 import { framesOf } from '../../ui/text.js';

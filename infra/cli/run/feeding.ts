@@ -1,12 +1,12 @@
 // The flags that stand in for a topology's event sources: files, stdin and loopback ports.
 import type { Server } from 'node:http';
-import type { DeadLetter } from '../../../functions/replay/dead-letters.js';
+import type { DeadLetter } from '../../../functions/emit/dead-letters.js';
 import { componentOf } from '../../../shared/plan/lookup.js';
+import { isEventSpout } from '../../common/plan-queries.js';
 import type { LocalRun } from '../../local/local-run.js';
-import { isEventSpout } from '../../plan-queries.js';
+import { readObjects, readRecords, readStreamed, STDIN, type FeedChunk } from '../../records/files.js';
 import type { Flag, Given } from '../command.js';
-import { readObjects, readRecords, readStreamed, STDIN, type FeedChunk } from '../feed/files.js';
-import { FEED_FLAG, feedsOf } from '../feed/flag.js';
+import { FEED_FLAG, feedsOf } from '../feed-flag.js';
 import { spoutPairsOf } from '../flag-values.js';
 import { parsePort } from '../port-flag.js';
 import { UsageError } from '../program.js';

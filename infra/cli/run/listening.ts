@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { finished } from 'node:stream';
-import type { HttpResponse } from '../../../functions/sources/events/http-spout.js';
+import type { HttpResponse } from '../../../functions/connectors/sources/events/http-spout.js';
 import { componentOf } from '../../../shared/plan/lookup.js';
 import type { LocalRun } from '../../local/local-run.js';
 import { UsageError } from '../program.js';

@@ -1,5 +1,5 @@
-import type { Config } from '../../../shared/api/context.js';
-import { TopologyError } from '../../../shared/api/errors.js';
+import { TopologyError } from '../../../shared/base/errors.js';
+import type { Config } from '../../../shared/model/context.js';
 import { loadTopology } from '../../bundle/load-topology.js';
 import { StateDir } from '../../local/state-dir.js';
 import { LocalSource } from '../../ui/local/local-source.js';

@@ -1,8 +1,8 @@
-import type { DeadLetter } from '../../../functions/replay/dead-letters.js';
+import type { DeadLetter } from '../../../functions/emit/dead-letters.js';
 import { upstreamFirst } from '../../../shared/plan/upstream-first.js';
+import { count, counted, dollars, printable, seconds, table } from '../../common/text.js';
 import type { LocalRun } from '../../local/local-run.js';
 import { dollarsByService } from '../../local/services/meter.js';
-import { count, counted, dollars, printable, seconds, table } from '../text.js';
 import type { Feeding } from './feeding.js';
 
 const REASONS_SHOWN = 10;

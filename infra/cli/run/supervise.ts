@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
-import type { Config } from '../../../shared/api/context.js';
-import type { StormTopology } from '../../../shared/api/topology.js';
+import type { Config } from '../../../shared/model/context.js';
+import type { StormTopology } from '../../../shared/model/topology.js';
 import { startLocalRun, type LocalRun } from '../../local/local-run.js';
 import { StateFullError } from '../../local/observe/stall-watch.js';
 import type { StateDir } from '../../local/state-dir.js';

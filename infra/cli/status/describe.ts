@@ -1,6 +1,6 @@
+import { count, duration, instant, printable, table } from '../../common/text.js';
 import { totalOf } from '../../operate/queues.js';
 import type { ComponentStatus, Status } from '../../operate/status.js';
-import { count, duration, instant, printable, table } from '../text.js';
 
 const UNKNOWN = '?';
 const HEADINGS = ['Component', 'Tasks', 'Queued', 'Emitted', 'Acked', 'Failed', 'Latency', 'Backlog'];

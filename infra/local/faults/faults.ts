@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
-import { TopologyError } from '../../../shared/api/errors.js';
-import { checkOptionNames } from '../../../shared/plan/option-names.js';
+import { TopologyError } from '../../../shared/base/errors.js';
+import { checkOptionNames } from '../../../shared/model/option-names.js';
 
 /** What goes wrong in a local run. Each is a probability from 0 to 1, except `clockSkewMs`. */
 export interface Faults {

@@ -1,4 +1,4 @@
-import type { IncomingMessage } from '../../../functions/ports.js';
+import type { IncomingMessage } from '../../../functions/runtime/ports.js';
 import { decodeControl } from '../../../shared/wire/control.js';
 import type { Dice } from '../dice.js';
 import type { Faults } from './faults.js';

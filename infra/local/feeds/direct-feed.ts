@@ -1,9 +1,9 @@
 // Sources with no queue of their own: a caller invokes the function, and tries again if that fails.
 import { isUtf8 } from 'node:buffer';
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
-import type { HttpResponse } from '../../../functions/sources/events/http-spout.js';
+import type { HttpResponse } from '../../../functions/connectors/sources/events/http-spout.js';
+import { show } from '../../../shared/base/show.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
-import { show } from '../../../shared/plan/findings.js';
 import type { Outcome } from '../lambda/sandbox.js';
 import { ACCOUNT, bytesOf, type Feed, type FeedTarget } from './feed.js';
 

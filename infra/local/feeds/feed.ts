@@ -1,10 +1,10 @@
-import type { Lag, LagQuestion } from '../../../functions/sources/events/lag.js';
-import { TopologyError } from '../../../shared/api/errors.js';
-import { show } from '../../../shared/plan/findings.js';
+import type { Lag, LagQuestion } from '../../../functions/spout/events/lag.js';
+import { TopologyError } from '../../../shared/base/errors.js';
+import { show } from '../../../shared/base/show.js';
 import type { ComponentPlan } from '../../../shared/plan/plan.js';
 import type { Cloud } from '../cloud.js';
-import { drawLatencyMs } from '../latency.js';
 import type { Outcome } from '../lambda/sandbox.js';
+import { drawLatencyMs } from '../latency.js';
 
 export interface FeedOptions {
   /** The field of each record that is its partition key, FIFO group, Kafka key or table key. */

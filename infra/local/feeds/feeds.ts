@@ -1,11 +1,11 @@
-import type { HttpResponse } from '../../../functions/sources/events/http-spout.js';
+import type { HttpResponse } from '../../../functions/connectors/sources/events/http-spout.js';
 import { lagMockName } from '../../../functions/spout/events/progress.js';
-import { TopologyError } from '../../../shared/api/errors.js';
-import { show } from '../../../shared/plan/findings.js';
+import { TopologyError } from '../../../shared/base/errors.js';
+import { show } from '../../../shared/base/show.js';
+import { checkOptionNames } from '../../../shared/model/option-names.js';
 import { componentOf } from '../../../shared/plan/lookup.js';
 import type { ComponentPlan, Plan } from '../../../shared/plan/plan.js';
 import type { EventTrigger } from '../../../shared/plan/traits.js';
-import { checkOptionNames } from '../../../shared/plan/option-names.js';
 import type { Cloud } from '../cloud.js';
 import type { LocalFunction } from '../lambda/local-function.js';
 import type { MockResources } from '../resources/index.js';

@@ -1,6 +1,6 @@
 // The messages that S3 and EventBridge put in a queue.
-import { TopologyError } from '../../../shared/api/errors.js';
-import { show } from '../../../shared/plan/findings.js';
+import { TopologyError } from '../../../shared/base/errors.js';
+import { show } from '../../../shared/base/show.js';
 import type { EventTrigger } from '../../../shared/plan/traits.js';
 import type { UserBucket } from '../resources/user-bucket.js';
 import { ACCOUNT, bytesOf, REGION, type FeedTarget } from './feed.js';

@@ -1,10 +1,13 @@
 import { createHash } from 'node:crypto';
 import type { SQSEvent, SQSRecord } from 'aws-lambda';
-import { chunk } from '../../../functions/collections.js';
-import type { IncomingMessage } from '../../../functions/ports.js';
-import type { Lag, LagQuestion } from '../../../functions/sources/events/lag.js';
-import { lagOfQueue } from '../../../functions/sources/events/queue-lag.js';
-import { sourceQueue, sourceVisibilitySecs } from '../../../functions/sources/events/source-queue.js';
+import { lagOfQueue } from '../../../functions/connectors/sources/events/queue-lag.js';
+import {
+  sourceQueue,
+  sourceVisibilitySecs,
+} from '../../../functions/connectors/sources/events/source-queue.js';
+import { chunk } from '../../../functions/runtime/collections.js';
+import type { IncomingMessage } from '../../../functions/runtime/ports.js';
+import type { Lag, LagQuestion } from '../../../functions/spout/events/lag.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import type { EventTrigger } from '../../../shared/plan/traits.js';
 import type { Appointment } from '../time/scheduler.js';

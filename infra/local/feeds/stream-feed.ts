@@ -1,11 +1,10 @@
 import { createHash } from 'node:crypto';
-import type { Lag, LagQuestion } from '../../../functions/sources/events/lag.js';
-import { TopologyError } from '../../../shared/api/errors.js';
+import type { Lag, LagQuestion } from '../../../functions/spout/events/lag.js';
+import { TopologyError } from '../../../shared/base/errors.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import type { EventTrigger } from '../../../shared/plan/traits.js';
 import type { Appointment } from '../time/scheduler.js';
-import { failuresIn, keyOf, pollLatencyMs } from './feed.js';
-import type { Feed, FeedOptions, FeedTarget } from './feed.js';
+import { failuresIn, keyOf, pollLatencyMs, type Feed, type FeedOptions, type FeedTarget } from './feed.js';
 
 export type StreamTrigger = Extract<EventTrigger, { startingPosition: string }>;
 

@@ -1,7 +1,7 @@
 // The events that Lambda makes of Kinesis, DynamoDB Streams and Kafka.
 import type { AttributeValue, DynamoDBRecord, KinesisStreamRecord } from 'aws-lambda';
-import { TopologyError } from '../../../shared/api/errors.js';
-import { show } from '../../../shared/plan/findings.js';
+import { TopologyError } from '../../../shared/base/errors.js';
+import { show } from '../../../shared/base/show.js';
 import { ACCOUNT, arnOf, bytesOf, REGION } from './feed.js';
 import type { Place, StreamShape, StreamTrigger } from './stream-feed.js';
 

@@ -1,8 +1,8 @@
 import { createBoltHandler } from '../../../functions/bolt/handler.js';
-import type { Environment, Handler } from '../../../functions/handler.js';
+import type { Environment, Handler } from '../../../functions/runtime/handler.js';
 import { createSpoutHandler } from '../../../functions/spout/handler.js';
 import type { UserSpout } from '../../../functions/spout/task.js';
-import { StormTopology } from '../../../shared/api/topology.js';
+import { StormTopology } from '../../../shared/model/topology.js';
 import { StoppableSpout } from './stoppable-spout.js';
 
 /** The engine's handler for a component, as any thread of a local run makes it. */

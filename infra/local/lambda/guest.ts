@@ -1,5 +1,5 @@
-import type { Handler } from '../../../functions/handler.js';
-import type { ErrorPhase, TaskRef } from '../../../functions/ports.js';
+import type { Handler } from '../../../functions/runtime/handler.js';
+import type { ErrorPhase, TaskRef } from '../../../functions/runtime/ports.js';
 
 /** What a sandbox offers to a handler whose code runs on another thread. */
 export interface Host {

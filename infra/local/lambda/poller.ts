@@ -1,4 +1,4 @@
-import type { IncomingMessage, TaskRef } from '../../../functions/ports.js';
+import type { IncomingMessage, TaskRef } from '../../../functions/runtime/ports.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import type { Cloud } from '../cloud.js';
 import { drawLatencyMs } from '../latency.js';

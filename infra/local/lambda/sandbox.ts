@@ -1,7 +1,7 @@
 // One Lambda execution environment: a handler with ports of its own, running one invocation at a time.
 // Once it is killed, its ports never answer again.
-import type { Handler } from '../../../functions/handler.js';
-import type { ErrorPhase, Ports, TaskRef } from '../../../functions/ports.js';
+import type { Handler } from '../../../functions/runtime/handler.js';
+import type { ErrorPhase, Ports, TaskRef } from '../../../functions/runtime/ports.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import { decodeControl } from '../../../shared/wire/control.js';
 import type { Cloud } from '../cloud.js';

@@ -1,4 +1,4 @@
-import type { Key, OutgoingMessage, Ports, Table } from '../../../functions/ports.js';
+import type { Key, OutgoingMessage, Ports, Table } from '../../../functions/runtime/ports.js';
 import type { Cloud } from '../cloud.js';
 
 export type Service = 'sqs' | 'dynamodb' | 's3';

@@ -1,4 +1,4 @@
-import type { Monitor } from '../../../functions/ports.js';
+import type { Monitor } from '../../../functions/runtime/ports.js';
 
 /**
  * Code in a killed environment may run on for a while here, but on AWS nobody would hear from it.

@@ -1,5 +1,5 @@
-import type { Tap, TaskRef } from '../../../functions/ports.js';
-import type { Tuple } from '../../../shared/api/tuple.js';
+import type { Tap, TaskRef } from '../../../functions/runtime/ports.js';
+import type { Tuple } from '../../../shared/model/tuple.js';
 
 function append<T>(lists: Map<string, T[]>, key: string, value: T): void {
   const list = lists.get(key);

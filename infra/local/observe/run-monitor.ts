@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
-import type { Activity, ErrorPhase, Monitor, Tap, TaskRef } from '../../../functions/ports.js';
-import type { LogLevel } from '../../../shared/api/context.js';
+import type { Activity, ErrorPhase, Monitor, Tap, TaskRef } from '../../../functions/runtime/ports.js';
+import type { LogLevel } from '../../../shared/model/context.js';
 import type { ComponentPlan, Plan } from '../../../shared/plan/plan.js';
 import { taskIndexesOf } from '../../../shared/plan/task-indexes.js';
 import type { CloudMonitor } from '../cloud.js';

@@ -1,4 +1,4 @@
-import { TopologyError } from '../../../shared/api/errors.js';
+import { TopologyError } from '../../../shared/base/errors.js';
 
 /** Longer than a failed tuple, or a source's batch after a crash, waits for its next try. */
 const LEAST_QUIET_MS = 90_000;

@@ -1,5 +1,5 @@
-import { TopologyError } from '../../../shared/api/errors.js';
-import type { Row } from '../../../shared/api/tuple.js';
+import { TopologyError } from '../../../shared/base/errors.js';
+import type { Row } from '../../../shared/model/tuple.js';
 import { UserBucket } from './user-bucket.js';
 import { UserQueue } from './user-queue.js';
 import { UserTable } from './user-table.js';

@@ -1,10 +1,10 @@
 // The tables, queues and buckets that a topology names with `resource()`, in memory.
-import { TopologyError } from '../../../shared/api/errors.js';
-import { isResource, type Resource } from '../../../shared/api/resource.js';
-import type { Row } from '../../../shared/api/tuple.js';
-import { show } from '../../../shared/plan/findings.js';
+import { TopologyError } from '../../../shared/base/errors.js';
+import { show } from '../../../shared/base/show.js';
+import { didYouMean } from '../../../shared/base/suggest.js';
+import { isResource, type Resource } from '../../../shared/model/resource.js';
+import type { Row } from '../../../shared/model/tuple.js';
 import type { Plan } from '../../../shared/plan/plan.js';
-import { didYouMean } from '../../../shared/plan/suggest.js';
 import type { Cloud } from '../cloud.js';
 import { contentsOf, type ResourceContents, type UserResource } from './contents.js';
 import { UserBucket } from './user-bucket.js';

@@ -1,4 +1,4 @@
-import type { Caller, Outcomes } from '../../../functions/sinks/targets.js';
+import type { Caller, Outcomes } from '../../../functions/connectors/sinks/targets.js';
 import type { Cloud } from '../cloud.js';
 import { InjectedFault } from '../faults/faults.js';
 import type { Service } from '../lambda/service-ports.js';

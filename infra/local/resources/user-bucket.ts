@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { gunzipSync } from 'node:zlib';
-import type { BucketTarget, Caller, Mock } from '../../../functions/sinks/targets.js';
-import { CHUNK_BYTES } from '../../../functions/sources/file/content.js';
-import type { StoredFile } from '../../../functions/sources/file/stored-file.js';
+import type { BucketTarget, Caller, Mock } from '../../../functions/connectors/sinks/targets.js';
+import { CHUNK_BYTES } from '../../../functions/connectors/sources/file/content.js';
+import type { StoredFile } from '../../../functions/connectors/sources/file/stored-file.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import { requireRange } from '../services/request.js';
 import { carry, type ResourceCloud } from './link.js';

@@ -1,5 +1,11 @@
-import { messageBytes } from '../../../functions/sinks/sqs/message-size.js';
-import type { Caller, Mock, Outcomes, QueueMessage, QueueTarget } from '../../../functions/sinks/targets.js';
+import { messageBytes } from '../../../functions/connectors/sinks/sqs/message-size.js';
+import type {
+  Caller,
+  Mock,
+  Outcomes,
+  QueueMessage,
+  QueueTarget,
+} from '../../../functions/connectors/sinks/targets.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import { billedUnits } from '../services/meter.js';
 import { requireRange } from '../services/request.js';

@@ -1,11 +1,11 @@
-import { RefusedError } from '../../../functions/ports.js';
 import {
   attributeBytes,
   isAtLeast,
   itemBytes,
   keyText,
-} from '../../../functions/sinks/dynamodb/attributes.js';
-import { MAX_KEY_BYTES, numberOf } from '../../../functions/sinks/dynamodb/attributes.js';
+  MAX_KEY_BYTES,
+  numberOf,
+} from '../../../functions/connectors/sinks/dynamodb/attributes.js';
 import type {
   Attribute,
   Caller,
@@ -13,9 +13,10 @@ import type {
   Outcomes,
   TableItem,
   TableTarget,
-} from '../../../functions/sinks/targets.js';
-import { PermanentError } from '../../../shared/api/errors.js';
-import type { Row } from '../../../shared/api/tuple.js';
+} from '../../../functions/connectors/sinks/targets.js';
+import { RefusedError } from '../../../functions/runtime/ports.js';
+import { PermanentError } from '../../../shared/base/errors.js';
+import type { Row } from '../../../shared/model/tuple.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import { billedUnits } from '../services/meter.js';
 import { requireRange } from '../services/request.js';

@@ -1,6 +1,6 @@
 // DynamoDB's rules for one item: what it may hold, how large it counts and how an update changes it.
-import { RefusedError } from '../../../functions/ports.js';
-import type { Attribute, Item, Key, Update } from '../../../functions/ports.js';
+import { RefusedError } from '../../../functions/runtime/ports.js';
+import type { Attribute, Item, Key, Update } from '../../../functions/runtime/ports.js';
 
 /** The two key attributes' names, as the table has them. */
 const KEY_NAME_BYTES = 4;

@@ -1,5 +1,5 @@
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
-import { Agenda, type Entry } from '../time/agenda.js';
+import { Agenda, type Entry } from '../time/time-queue.js';
 
 export interface StoredMessage {
   readonly id: string;

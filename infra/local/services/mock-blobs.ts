@@ -1,6 +1,6 @@
-import type { Blobs } from '../../../functions/ports.js';
+import type { Blobs } from '../../../functions/runtime/ports.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
-import { Agenda, type Entry } from '../time/agenda.js';
+import { Agenda, type Entry } from '../time/time-queue.js';
 import type { Meter } from './meter.js';
 import { answer, requireRange } from './request.js';
 

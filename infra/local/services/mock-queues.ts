@@ -1,5 +1,5 @@
-import { RefusedError } from '../../../functions/ports.js';
-import type { IncomingMessage, OutgoingMessage, Queues } from '../../../functions/ports.js';
+import { RefusedError } from '../../../functions/runtime/ports.js';
+import type { IncomingMessage, OutgoingMessage, Queues } from '../../../functions/runtime/ports.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import { MessageStore, type StoredMessage } from './message-store.js';
 import { billedUnits, type Meter } from './meter.js';

@@ -1,7 +1,7 @@
-import { RefusedError } from '../../../functions/ports.js';
-import type { Item, Key, Page, Query, Table, Update } from '../../../functions/ports.js';
+import { RefusedError } from '../../../functions/runtime/ports.js';
+import type { Item, Key, Page, Query, Table, Update } from '../../../functions/runtime/ports.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
-import { Agenda, type Entry } from '../time/agenda.js';
+import { Agenda, type Entry } from '../time/time-queue.js';
 import { applyUpdate, checkUpdate, copyItem, itemBytes } from './items.js';
 import { billedUnits, type Meter } from './meter.js';
 import { answer, requireRange, type MockOptions } from './request.js';

@@ -1,4 +1,4 @@
-import { RefusedError } from '../../../functions/ports.js';
+import { RefusedError } from '../../../functions/runtime/ports.js';
 import type { Meter } from './meter.js';
 
 export interface MockOptions {

@@ -1,6 +1,6 @@
 // The mocks' contents as JSON, one record for each item, object and message.
-import type { Attribute, Key } from '../../../functions/ports.js';
-import { ACTIVATION_KEY } from '../../../functions/spout/activation.js';
+import type { Attribute, Key } from '../../../functions/runtime/ports.js';
+import { ACTIVATION_KEY } from '../../../functions/spout/scheduled/activation.js';
 import { TIMER_QUEUE } from '../../../shared/plan/names.js';
 import { decodeControl } from '../../../shared/wire/control.js';
 import { toBase64 } from '../../../shared/wire/lists.js';

@@ -1,6 +1,6 @@
 // What SQS checks before it accepts a message.
 import { createHash } from 'node:crypto';
-import { RefusedError, type OutgoingMessage } from '../../../functions/ports.js';
+import { RefusedError, type OutgoingMessage } from '../../../functions/runtime/ports.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import { requireRange } from './request.js';
 

@@ -1,16 +1,16 @@
 // A hidden topology of test spouts and one bolt. It starts at the first use, when its fields are known.
 import { TopologyBuilder } from '../../../shared/api/builder.js';
-import { TopologyError } from '../../../shared/api/errors.js';
-import { DEFAULT_STREAM, type Row } from '../../../shared/api/tuple.js';
+import { TopologyError } from '../../../shared/base/errors.js';
+import type { Duration } from '../../../shared/base/sizes.js';
+import { checkIsRecord } from '../../../shared/model/option-names.js';
+import { DEFAULT_STREAM, type Row } from '../../../shared/model/tuple.js';
 import { componentOf } from '../../../shared/plan/lookup.js';
-import { checkIsRecord } from '../../../shared/plan/option-names.js';
-import type { Duration } from '../../../shared/windows/sizes.js';
 import { startLocalRun, VIRTUAL_START_MS, type LocalRun } from '../local-run.js';
 import { finite } from '../local-topology.js';
 import { Results, type DeadLetter } from '../results.js';
+import type { TestBoltOptions } from '../test-bolt.js';
 import { fieldsOf, TestSource, TestSpout, type BoltInputs } from './inputs.js';
 import { Journal } from './journal.js';
-import type { TestBoltOptions } from '../test-bolt.js';
 
 const BOLT = 'bolt';
 const DEFAULT_SOURCE = 'input';

@@ -1,11 +1,11 @@
 // The spouts that stand upstream of a bolt under test.
-import type { OutputFieldsDeclarer, SpoutOutputCollector } from '../../../shared/api/collectors.js';
-import { Spout } from '../../../shared/api/components.js';
-import type { Config, TopologyContext } from '../../../shared/api/context.js';
-import { TopologyError } from '../../../shared/api/errors.js';
-import { DEFAULT_STREAM } from '../../../shared/api/tuple.js';
-import { show } from '../../../shared/plan/findings.js';
-import { checkIsRecord, checkOptionNames } from '../../../shared/plan/option-names.js';
+import { TopologyError } from '../../../shared/base/errors.js';
+import { show } from '../../../shared/base/show.js';
+import type { OutputFieldsDeclarer, SpoutOutputCollector } from '../../../shared/model/collectors.js';
+import { Spout } from '../../../shared/model/components.js';
+import type { Config, TopologyContext } from '../../../shared/model/context.js';
+import { checkIsRecord, checkOptionNames } from '../../../shared/model/option-names.js';
+import { DEFAULT_STREAM } from '../../../shared/model/tuple.js';
 
 type FieldNames = readonly string[];
 

@@ -1,5 +1,5 @@
-import type { Tap, TaskRef } from '../../../functions/ports.js';
-import type { Row, Tuple } from '../../../shared/api/tuple.js';
+import type { Tap, TaskRef } from '../../../functions/runtime/ports.js';
+import type { Row, Tuple } from '../../../shared/model/tuple.js';
 
 /** What a bolt under test did, told in the rows that it was fed. */
 export class Journal implements Tap {

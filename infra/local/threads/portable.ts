@@ -1,7 +1,7 @@
 // A structured clone drops an error's name and class, and refuses much of what users log or throw.
 import { inspect } from 'node:util';
-import { RefusedError } from '../../../functions/ports.js';
-import { TopologyError } from '../../../shared/api/errors.js';
+import { RefusedError } from '../../../functions/runtime/ports.js';
+import { TopologyError } from '../../../shared/base/errors.js';
 import { InjectedFault } from '../faults/faults.js';
 
 /** The classes that are told apart on the other side. */

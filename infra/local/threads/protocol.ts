@@ -1,8 +1,8 @@
 // What the main thread and a worker say to each other. The mocks, the scheduler and the pollers stay on
 // the main thread; a worker hosts handlers, each known by the number of its environment.
-import type { Delivery } from '../../../functions/handler.js';
-import type { Activity, ErrorPhase, TaskRef } from '../../../functions/ports.js';
-import type { Config, LogLevel } from '../../../shared/api/context.js';
+import type { Delivery } from '../../../functions/runtime/handler.js';
+import type { Activity, ErrorPhase, TaskRef } from '../../../functions/runtime/ports.js';
+import type { Config, LogLevel } from '../../../shared/model/context.js';
 import type { Plan } from '../../../shared/plan/plan.js';
 import type { Portable, Settled } from './portable.js';
 

@@ -1,5 +1,5 @@
 // The handlers that one worker hosts.
-import type { Handler } from '../../../functions/handler.js';
+import type { Handler } from '../../../functions/runtime/handler.js';
 import { componentOf } from '../../../shared/plan/lookup.js';
 import type { LoadedTopology } from '../../bundle/load-topology.js';
 import { Dice } from '../dice.js';
@@ -9,7 +9,7 @@ import { ownTimeout } from '../time/own-timers.js';
 import { watchRequests, watchSleeps } from '../time/pacing.js';
 import { REAL_WORK_CHECK_MS, RealWork } from '../time/real-work.js';
 import { Calls, settle } from './calls.js';
-import type { Outbox } from './outbox.js';
+import type { Outbox } from './news-batch.js';
 import { sharedRealMs, type Report, type ToWorker } from './protocol.js';
 import { ThreadClock } from './thread-clock.js';
 import { threadPorts } from './thread-ports.js';

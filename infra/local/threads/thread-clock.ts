@@ -1,4 +1,4 @@
-import type { Clock } from '../../../functions/ports.js';
+import type { Clock } from '../../../functions/runtime/ports.js';
 import { Holds } from '../time/holds.js';
 import type { Calls } from './calls.js';
 import { sharedRealMs, type Report } from './protocol.js';

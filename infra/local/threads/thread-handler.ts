@@ -1,7 +1,7 @@
 // Stands in a sandbox for a handler on a worker. What that handler asks goes through the sandbox's own
 // ports, so it meets the same latencies, faults and bill as one on the main thread.
-import type { Delivery } from '../../../functions/handler.js';
-import type { ErrorPhase, Ports } from '../../../functions/ports.js';
+import type { Delivery } from '../../../functions/runtime/handler.js';
+import type { ErrorPhase, Ports } from '../../../functions/runtime/ports.js';
 import type { Guest, Host } from '../lambda/guest.js';
 import { Calls, settle } from './calls.js';
 import { fromPortable } from './portable.js';

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
-import type { Handler } from '../../../functions/handler.js';
-import type { Ports } from '../../../functions/ports.js';
-import type { Config } from '../../../shared/api/context.js';
+import type { Handler } from '../../../functions/runtime/handler.js';
+import type { Ports } from '../../../functions/runtime/ports.js';
+import type { Config } from '../../../shared/model/context.js';
 import type { ComponentPlan, Plan } from '../../../shared/plan/plan.js';
 import type { Cloud } from '../cloud.js';
 import type { PacingWatch } from '../time/pacing.js';

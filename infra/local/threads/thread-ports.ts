@@ -1,4 +1,4 @@
-import type { Monitor, Ports, Table } from '../../../functions/ports.js';
+import type { Monitor, Ports, Table } from '../../../functions/runtime/ports.js';
 import type { Calls } from './calls.js';
 import { toPortable } from './portable.js';
 import type { Report, ServiceName } from './protocol.js';

@@ -1,6 +1,6 @@
 // One place for a worker, as the main thread sees it. A worker that dies is replaced when next needed.
 import type { Worker } from 'node:worker_threads';
-import type { ErrorPhase } from '../../../functions/ports.js';
+import type { ErrorPhase } from '../../../functions/runtime/ports.js';
 import type { Cloud } from '../cloud.js';
 import type { PacingWatch } from '../time/pacing.js';
 import { fromPortable } from './portable.js';

@@ -1,8 +1,8 @@
 // What a worker thread runs. Orders that come while it loads wait in its port.
 import { parentPort, workerData } from 'node:worker_threads';
-import { TopologyError } from '../../../shared/api/errors.js';
+import { TopologyError } from '../../../shared/base/errors.js';
 import { loadTopology } from '../../bundle/load-topology.js';
-import { Outbox } from './outbox.js';
+import { Outbox } from './news-batch.js';
 import { toPortable } from './portable.js';
 import { shapeOf, type ToWorker, type WorkerSetup } from './protocol.js';
 import { Residents } from './residents.js';

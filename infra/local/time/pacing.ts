@@ -1,7 +1,7 @@
 // A virtual clock skips `context.sleep`. Where a sleep paces real HTTP requests, they then flood their server.
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { performance } from 'node:perf_hooks';
-import type { Clock, Ports } from '../../../functions/ports.js';
+import type { Clock, Ports } from '../../../functions/runtime/ports.js';
 import type { Plan } from '../../../shared/plan/plan.js';
 
 /** Where `fetch`, and `node:http` with `node:https`, announce each request of their thread. */

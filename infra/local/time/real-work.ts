@@ -1,6 +1,6 @@
 // Whether anything outside the virtual clock may still call user code back.
-import { kindOf } from '../../../shared/api/components.js';
-import type { StormTopology } from '../../../shared/api/topology.js';
+import { kindOf } from '../../../shared/model/components.js';
+import type { StormTopology } from '../../../shared/model/topology.js';
 import { watchStartedWork } from './started-work.js';
 
 /** Nothing announces that real work has ended, so it is looked for this often. */

@@ -1,5 +1,5 @@
 import { performance } from 'node:perf_hooks';
-import type { Clock } from '../../../functions/ports.js';
+import type { Clock } from '../../../functions/runtime/ports.js';
 import type { Holder } from './hold-up.js';
 import { Holds, type HoldKind } from './holds.js';
 import type { Scheduler } from './scheduler.js';

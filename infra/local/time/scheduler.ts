@@ -3,10 +3,10 @@
 // jumps to the next event, unless user code waits on something real: then it flows at real speed.
 import { performance } from 'node:perf_hooks';
 import { clearTimeout } from 'node:timers';
-import { Agenda, type Entry } from './agenda.js';
 import { describeHoldUp, HOLD_UP_MS, type Holders } from './hold-up.js';
 import { afterMicrotasks, ownImmediate, ownTimeout } from './own-timers.js';
 import { REAL_WORK_CHECK_MS } from './real-work.js';
+import { Agenda, type Entry } from './time-queue.js';
 
 /** The longest that turns keep the event loop from signals, I/O and progress lines. */
 const YIELD_EVERY_MS = 20;

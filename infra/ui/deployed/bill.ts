@@ -1,13 +1,13 @@
 // What a month would cost at the recent pace: a model, from CloudWatch's counts and list prices.
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import { RELAY_MEMORY_MB } from '../../../shared/plan/relay.js';
-import { dollars } from '../../cli/text.js';
+import { queuesOf, RELAY_ID } from '../../common/plan-queries.js';
+import { dollars } from '../../common/text.js';
 import { MONTH_MS } from '../../cost/month.js';
 import { PRICES } from '../../local/prices.js';
 import type { Deployed } from '../../operate/find-topology.js';
 import { functionNameOf } from '../../operate/logs.js';
 import { readPoints } from '../../operate/metrics.js';
-import { queuesOf, RELAY_ID } from '../../plan-queries.js';
 import type { BillView } from '../snapshot.js';
 
 const MINUTE_MS = 60_000;

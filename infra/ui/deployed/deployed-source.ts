@@ -1,12 +1,12 @@
-import { mapLimited } from '../../../functions/collections.js';
+import { mapLimited } from '../../../functions/runtime/collections.js';
 import { queuesOfTask } from '../../../shared/plan/names.js';
 import { taskIndexesOf } from '../../../shared/plan/task-indexes.js';
+import { visitLetters } from '../../operate/dead-letters.js';
 import type { Deployed } from '../../operate/find-topology.js';
 import { totalOf } from '../../operate/queues.js';
-import { visitLetters } from '../../operate/dead-letters.js';
 import { readStatus, type Status } from '../../operate/status.js';
 import type { DeadLetterView, Snapshot, Source } from '../snapshot.js';
-import { deadLetterView, DEAD_LETTERS_SHOWN } from '../text.js';
+import { DEAD_LETTERS_SHOWN, deadLetterView } from '../text.js';
 import { readBill, UNKNOWN_BILL } from './bill.js';
 import { componentsOf, edgesOf, errorsOf } from './from-status.js';
 

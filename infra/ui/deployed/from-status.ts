@@ -1,7 +1,7 @@
 // CloudWatch keeps figures by component, not by task or stream. What that hides is left out.
 import type { Plan } from '../../../shared/plan/plan.js';
 import { upstreamFirst } from '../../../shared/plan/upstream-first.js';
-import { groupingLabel } from '../../cli/plan/labels.js';
+import { groupingLabel } from '../../common/labels.js';
 import type { Metrics } from '../../operate/metrics.js';
 import type { Status } from '../../operate/status.js';
 import { RecentErrors } from '../recent-errors.js';

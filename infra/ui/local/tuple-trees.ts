@@ -1,7 +1,7 @@
 // Follows a sample of the spouts' tuples. For every other tuple it looks at one counter.
 import { performance } from 'node:perf_hooks';
-import type { Tap, TaskRef } from '../../../functions/ports.js';
-import type { Tuple } from '../../../shared/api/tuple.js';
+import type { Tap, TaskRef } from '../../../functions/runtime/ports.js';
+import type { Tuple } from '../../../shared/model/tuple.js';
 import type { Plan } from '../../../shared/plan/plan.js';
 import type { Lineage } from '../../../shared/wire/lineage.js';
 import type { RootView, TreeView, TupleView } from '../snapshot.js';

@@ -1,5 +1,5 @@
 import { h, type VNode } from 'snabbdom';
-import { counted } from '../../cli/text.js';
+import { counted } from '../../common/text.js';
 import type { ComponentView, EdgeView, Snapshot } from '../snapshot.js';
 import type { Point } from './dagre.js';
 import { LABEL, layoutOf, NAME, NODE_HEIGHT, ROOM_WIDTH } from './layout.js';

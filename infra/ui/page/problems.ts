@@ -1,5 +1,5 @@
 import { h, type VNode } from 'snabbdom';
-import { counted } from '../../cli/text.js';
+import { counted } from '../../common/text.js';
 import type { ErrorView, Frame, Snapshot } from '../snapshot.js';
 import { section, whole } from './parts.js';
 

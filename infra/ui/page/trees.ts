@@ -1,5 +1,5 @@
 import { h, type VNode } from 'snabbdom';
-import { counted } from '../../cli/text.js';
+import { counted } from '../../common/text.js';
 import type { RootView, TreeView, TupleView } from '../snapshot.js';
 import { section } from './parts.js';
 import type { Change, State } from './state.js';

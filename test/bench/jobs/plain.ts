@@ -5,9 +5,9 @@
 // waiting cheapest, and computing no dearer), its counts are not stored, nothing waits for an ack or looks
 // for timeouts, and it writes no metrics.
 import type { SQSEvent } from 'aws-lambda';
-import { chunk } from '../../../functions/collections.js';
-import type { Handler } from '../../../functions/handler.js';
-import type { Ports } from '../../../functions/ports.js';
+import { chunk } from '../../../functions/runtime/collections.js';
+import type { Handler } from '../../../functions/runtime/handler.js';
+import type { Ports } from '../../../functions/runtime/ports.js';
 import { Arrivals } from '../../../infra/cost/arrivals.js';
 import { INVOCATION_LOG_BYTES, logDollars } from '../../../infra/cost/cloudwatch.js';
 import { MONTH_MS } from '../../../infra/cost/month.js';

@@ -2,8 +2,8 @@
 import { setImmediate } from 'node:timers/promises';
 import { TopologyBuilder, type StormTopology } from 'stormless';
 import { createBoltHandler } from '../../../functions/bolt/handler.js';
-import type { Delivery } from '../../../functions/handler.js';
-import type { Ports } from '../../../functions/ports.js';
+import type { Delivery } from '../../../functions/runtime/handler.js';
+import type { Ports } from '../../../functions/runtime/ports.js';
 import { Dice } from '../../../infra/local/dice.js';
 import { servicePorts, type Carrier } from '../../../infra/local/lambda/service-ports.js';
 import { startLocalRun } from '../../../infra/local/local-run.js';

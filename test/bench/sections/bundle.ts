@@ -3,12 +3,8 @@ import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { DEPLOYMENT_FILE, DEPLOYMENT_VERSION, VARIABLES } from '../../../functions/aws/deployment.js';
-import {
-  bundleFunction,
-  compileFunction,
-  loadableChunks,
-  type Recipe,
-} from '../../../infra/bundle/bundle-function.js';
+import { bundleFunction, compileFunction, loadableChunks } from '../../../infra/bundle/bundle-function.js';
+import type { Recipe } from '../../../infra/bundle/bundle-function.js';
 import { compile } from '../../../infra/bundle/compile.js';
 import { unusedParts } from '../../../infra/bundle/engine-parts.js';
 import { loadTopology } from '../../../infra/bundle/load-topology.js';

@@ -1,5 +1,4 @@
-import { TopologyBuilder } from 'stormless';
-import type { Spout, StormTopology } from 'stormless';
+import { TopologyBuilder, type Spout, type StormTopology } from 'stormless';
 import { Count, Pass, Source, Split, Sum } from './components.js';
 import type { Input } from './inputs.js';
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { awsQueues, awsTable } from '../../../functions/aws/services.js';
-import { RefusedError } from '../../../functions/ports.js';
+import { RefusedError } from '../../../functions/runtime/ports.js';
 
 let answer;
 let requests = 0;

@@ -1,5 +1,5 @@
-import { beforeAll, expect, test } from 'vitest';
 import { BasicBolt, Spout, TopologyBuilder } from 'stormless';
+import { beforeAll, expect, test } from 'vitest';
 import { layoutOf, objectionsTo } from '../../../functions/aws/upgrade-check.js';
 import { servicePorts } from '../../../infra/local/lambda/service-ports.js';
 import { startLocalRun } from '../../../infra/local/local-run.js';

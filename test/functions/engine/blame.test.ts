@@ -1,6 +1,6 @@
 import { FailedError } from 'stormless';
 import { expect, test } from 'vitest';
-import { RefusedError } from '../../../functions/ports.js';
+import { RefusedError } from '../../../functions/runtime/ports.js';
 import { ascending, basic, chain, counter, drained, forward, range, rich, start } from './parts.js';
 
 test('what initState did before it threw is not committed', async () => {

@@ -1,8 +1,8 @@
-import { FailedError, TopologyBuilder, resource } from 'stormless';
+import { FailedError, resource, TopologyBuilder } from 'stormless';
 import { KinesisSpout, SqsSpout } from 'stormless/connectors';
 import { expect, test } from 'vitest';
+import { LogReader } from '../../../functions/log/log-reader.js';
 import { logPartition } from '../../../shared/plan/names.js';
-import { LogReader } from '../../../functions/state/log-reader.js';
 import { ascending, basic, chain, counter, drained, range, rich, start, stateful } from './parts.js';
 
 const MINUTE = 60_000;
@@ -39,7 +39,10 @@ test('input waits for hours at a full state, for few requests, and stays in its 
   await run.stop();
   expect(run.usage().components.bolt.lambda.requests - steps).toBeLessThan(4 * 120);
   expect((await run.state('in')).get('next')).toBeLessThan(21_000);
-  expect([await run.deadLetters(), new Set(run.errors().map(({ phase }) => phase))]).toEqual([[], new Set(['stuck'])]);
+  expect([await run.deadLetters(), new Set(run.errors().map(({ phase }) => phase))]).toEqual([
+    [],
+    new Set(['stuck']),
+  ]);
 });
 
 test('keys that expire make room for the input that waits', async () => {
@@ -92,18 +95,26 @@ test.each([
   ['SQS', () => new SqsSpout({ queue: resource('s'), fields: ['n'] })],
 ])('records that do not fit wait in %s', async (_, spout) => {
   const { run } = start(chain(spout, { bolt: keeper({ ttlSecs: 1800 }) }), { conf: limit(105_000) });
-  await run.feeds.feed('in', range(180).map((n) => ({ n })));
+  await run.feeds.feed(
+    'in',
+    range(180).map((n) => ({ n })),
+  );
   await run.advance(25 * MINUTE);
   expect(run.feeds.backlogOf('in')).toBe(79);
   await run.drain();
   await run.stop();
-  expect([ascending((await run.state('bolt')).keys()), await run.deadLetters()]).toEqual([range(180).slice(101), []]);
+  expect([ascending((await run.state('bolt')).keys()), await run.deadLetters()]).toEqual([
+    range(180).slice(101),
+    [],
+  ]);
 });
 
 test('an untracked tuple that does not fit is dead-lettered, since nobody would send it again', async () => {
   const conf = { ...limit(11_000), 'topology.acker.executors': 0 };
   const { letters } = await drained(chain(counter(12), { bolt: keeper() }), { conf });
-  expect(letters).toMatchObject([10, 11].map((n) => ({ values: { n }, reason: expect.stringMatching(/would pass its limit/) })));
+  expect(letters).toMatchObject(
+    [10, 11].map((n) => ({ values: { n }, reason: expect.stringMatching(/would pass its limit/) })),
+  );
 });
 
 test('a drain waits at a full state while the input that frees it is in an outage', async () => {
@@ -124,17 +135,20 @@ test('a drain waits at a full state while the input that frees it is in an outag
   expect(ascending((await run.state('bolt')).keys())).toEqual(range(15).slice(5));
 });
 
-test.each([undefined, { ttlSecs: 3600 }])('a key takes its own size, its value and 32 bytes, with the options %j', async (options) => {
-  const bolt = basic(function () {
-    try {
-      for (let key = 0; ; key++) this.state.put(String(key).padStart(10), 'v'.repeat(25), options);
-    } catch {
-      // The state is full, which is what is measured.
-    }
-  }, stateful);
-  const { run } = await drained(chain(counter(1), { bolt }), { conf: limit(7100) });
-  expect((await run.state('bolt')).size).toBe(7100 / (10 + 2 + 25 + 2 + 32));
-});
+test.each([undefined, { ttlSecs: 3600 }])(
+  'a key takes its own size, its value and 32 bytes, with the options %j',
+  async (options) => {
+    const bolt = basic(function () {
+      try {
+        for (let key = 0; ; key++) this.state.put(String(key).padStart(10), 'v'.repeat(25), options);
+      } catch {
+        // The state is full, which is what is measured.
+      }
+    }, stateful);
+    const { run } = await drained(chain(counter(1), { bolt }), { conf: limit(7100) });
+    expect((await run.state('bolt')).size).toBe(7100 / (10 + 2 + 25 + 2 + 32));
+  },
+);
 
 test('a step deletes few of many expired keys, and reads none of them', async () => {
   const found = [];

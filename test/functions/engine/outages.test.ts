@@ -1,8 +1,8 @@
 // An id is forgotten only when nothing can send it again.
-import { FailedError, TopologyBuilder, resource } from 'stormless';
+import { FailedError, resource, TopologyBuilder } from 'stormless';
 import { KinesisSpout, SqsSpout } from 'stormless/connectors';
 import { expect, test } from 'vitest';
-import { LogReader } from '../../../functions/state/log-reader.js';
+import { LogReader } from '../../../functions/log/log-reader.js';
 import { logPartition } from '../../../shared/plan/names.js';
 import { basic, counter, drained, range, start, stateful } from './parts.js';
 

@@ -1,5 +1,5 @@
-import { expect, onTestFinished, test, vi } from 'vitest';
 import { ConsoleBolt } from 'stormless/connectors';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { drive, runSink, tuplesOf } from './harness.js';
 
 function stdout({ isTTY = false, error } = {}) {

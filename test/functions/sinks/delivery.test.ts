@@ -1,8 +1,8 @@
 // What every sink does when its service lets it down, shown with a scripted queue.
 import { resource } from 'stormless';
-import { expect, test } from 'vitest';
-import { RefusedError } from '../../../functions/ports.js';
 import { SqsBolt } from 'stormless/connectors';
+import { expect, test } from 'vitest';
+import { RefusedError } from '../../../functions/runtime/ports.js';
 import { drive, range, tuplesOf } from './harness.js';
 
 const tuples = await tuplesOf(range(30, (n) => ({ n })));

@@ -1,6 +1,6 @@
 import { registerClass, resource } from 'stormless';
-import { describe, expect, test } from 'vitest';
 import { DynamoDBBolt } from 'stormless/connectors';
+import { describe, expect, test } from 'vitest';
 import { range, runSink } from './harness.js';
 
 const table = (options) => () => new DynamoDBBolt({ table: resource('out'), key: 'id', ...options });

@@ -1,6 +1,6 @@
 import { Spout, TopologyBuilder } from 'stormless';
 import { completeTopology } from 'stormless/local';
-import { attachInternals } from '../../../functions/internals.js';
+import { attachInternals } from '../../../functions/runtime/internals.js';
 
 export const range = (count, make = (n) => n) => Array.from({ length: count }, (_, n) => make(n));
 

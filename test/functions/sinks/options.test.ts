@@ -1,6 +1,6 @@
 import { resource, TopologyError } from 'stormless';
-import { expect, test } from 'vitest';
 import { ConsoleBolt, DynamoDBBolt, S3Bolt, SqsBolt } from 'stormless/connectors';
+import { expect, test } from 'vitest';
 import { sinkTopology } from './harness.js';
 
 const out = resource('out');

@@ -1,6 +1,6 @@
 import { resource } from 'stormless';
-import { expect, test } from 'vitest';
 import { S3Bolt } from 'stormless/connectors';
+import { expect, test } from 'vitest';
 import { drive, range, runSink, tuplesOf } from './harness.js';
 
 const bucket = (options) => () => new S3Bolt({ bucket: resource('out'), ...options });

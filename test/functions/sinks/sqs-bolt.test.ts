@@ -1,6 +1,6 @@
 import { resource } from 'stormless';
-import { expect, test } from 'vitest';
 import { SqsBolt } from 'stormless/connectors';
+import { expect, test } from 'vitest';
 import { range, runSink } from './harness.js';
 
 const queue = (options) => () => new SqsBolt({ queue: resource('out'), ...options });

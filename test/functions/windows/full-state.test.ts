@@ -1,4 +1,4 @@
-import { JoinBolt, TopologyBuilder, resource } from 'stormless';
+import { JoinBolt, resource, TopologyBuilder } from 'stormless';
 import { SqsSpout } from 'stormless/connectors';
 import { expect, test } from 'vitest';
 import { ascending, counter, drained, range, start } from '../engine/parts.js';

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { BasicBolt } from 'stormless';
 import { expect, test } from 'vitest';
-import { decodeChanges, encodeChanges } from '../../../functions/state/changes.js';
+import { decodeChanges, encodeChanges } from '../../../functions/log/changes.js';
 import { startLocalRun } from '../../../infra/local/local-run.js';
 import { logPartition } from '../../../shared/plan/names.js';
 import { captureOutput, Lister, Source, Sum, windowing } from './harness.js';

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { pathToFileURL } from 'node:url';
-import { describe, expect, test } from 'vitest';
 import { Spout, TopologyError } from 'stormless';
+import { describe, expect, test } from 'vitest';
 import { loadTopology } from '../../../infra/bundle/load-topology.js';
 import { project, topologySource } from './project.js';
 

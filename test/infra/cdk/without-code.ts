@@ -2,8 +2,8 @@
 // module in this process, and gives each function an empty folder.
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { vi } from 'vitest';
 import { Topology } from 'stormless/cdk';
+import { vi } from 'vitest';
 import * as building from '../../../infra/bundle/build-sync.js';
 import { loadTopology } from '../../../infra/bundle/load-topology.js';
 import { newStack, synthesize } from './synth.js';

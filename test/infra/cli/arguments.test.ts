@@ -2,8 +2,8 @@ import { expect, test, vi } from 'vitest';
 import { COMMANDS } from '../../../infra/cli/commands.js';
 import { confOf } from '../../../infra/cli/conf-flag.js';
 import { dispatch } from '../../../infra/cli/dispatch.js';
-import { stormless } from './shell.js';
 import { version } from '../../../package.json';
+import { stormless } from './shell.js';
 
 test.each([
   ['rnu', 'Unknown command "rnu". Did you mean "run"?'],

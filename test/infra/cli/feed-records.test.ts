@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readFeedRecords } from '../../../infra/cli/feed/records.js';
+import { readFeedRecords } from '../../../infra/records/records.js';
 
 async function recordsOf(text, chunkBytes = 3) {
   const bytes = Buffer.from(text);

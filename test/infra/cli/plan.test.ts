@@ -1,9 +1,9 @@
-import { expect, test } from 'vitest';
 import { BasicBolt, Spout, TopologyBuilder } from 'stormless';
+import { expect, test } from 'vitest';
 import { describe } from '../../../infra/cli/plan/describe.js';
+import { mermaidOf } from '../../../infra/cli/plan/mermaid.js';
 import { overviewOf } from '../../../infra/cli/plan/overview.js';
 import { idleCostOf } from '../../../infra/cost/idle-cost.js';
-import { mermaidOf } from '../../../infra/cli/plan/mermaid.js';
 import { planTopology } from '../../../shared/plan/plan-topology.js';
 import { stormless } from './shell.js';
 

@@ -1,6 +1,6 @@
-import { describe, expect, test } from 'vitest';
 import { BasicBolt, resource, Spout, TopologyBuilder } from 'stormless';
 import { SqsSpout } from 'stormless/connectors';
+import { describe, expect, test } from 'vitest';
 import { findBreakEven } from '../../../infra/cost/break-even.js';
 import { estimate } from '../../../infra/cost/estimate.js';
 import { idleCostOf } from '../../../infra/cost/idle-cost.js';

@@ -1,6 +1,6 @@
 // The stand-ins for Lambda and the Scheduler, with small handlers in place of the engine.
-import { describe, expect, test } from 'vitest';
 import { BasicBolt, Spout, TopologyBuilder } from 'stormless';
+import { describe, expect, test } from 'vitest';
 import { Cloud } from '../../../infra/local/cloud.js';
 import { Deployment } from '../../../infra/local/deployment.js';
 import { drain } from '../../../infra/local/drain.js';

@@ -1,7 +1,7 @@
 import { setTimeout as realSleep } from 'node:timers/promises';
-import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { BasicBolt, PermanentError, RichBolt, Spout, TopologyBuilder } from 'stormless';
 import { completeTopology, LocalCluster } from 'stormless/local';
+import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { startLocalRun } from '../../../infra/local/local-run.js';
 
 class Words extends Spout {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { RefusedError } from '../../../functions/ports.js';
+import { RefusedError } from '../../../functions/runtime/ports.js';
 import { Meter } from '../../../infra/local/services/meter.js';
 import { MockBlobs } from '../../../infra/local/services/mock-blobs.js';
 import { MockQueues } from '../../../infra/local/services/mock-queues.js';

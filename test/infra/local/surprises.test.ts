@@ -1,7 +1,7 @@
 // Where a local run could quietly give a wrong answer, or none.
-import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { BasicBolt, RichBolt, Spout, TopologyBuilder } from 'stormless';
 import { completeTopology, LocalCluster, testBolt } from 'stormless/local';
+import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { TestSpout } from '../../../infra/local/test-bolt/inputs.js';
 
 const START_MS = Date.UTC(2030, 0, 1);

@@ -2,10 +2,10 @@ import { setTimeout as realSleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { parseSchedule } from '../../../infra/local/schedule-expression.js';
-import { Agenda } from '../../../infra/local/time/agenda.js';
 import { RealWork } from '../../../infra/local/time/real-work.js';
 import { SandboxClock } from '../../../infra/local/time/sandbox-clock.js';
 import { Scheduler } from '../../../infra/local/time/scheduler.js';
+import { Agenda } from '../../../infra/local/time/time-queue.js';
 
 const DAY_MS = 86_400_000;
 

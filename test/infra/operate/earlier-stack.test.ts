@@ -4,7 +4,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { awsBlobs, awsQueues } from '../../../functions/aws/services.js';
-import { sendDeadLetters } from '../../../functions/replay/dead-letters.js';
+import { sendDeadLetters } from '../../../functions/emit/dead-letters.js';
 import { connect } from '../../../infra/operate/aws.js';
 import { operatorTable } from '../../../infra/operate/stores.js';
 import { Emission } from '../../../shared/wire/parcel.js';

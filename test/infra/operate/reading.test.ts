@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
-import { controlQueue } from '../../../shared/plan/names.js';
 import { findTopology } from '../../../infra/operate/find-topology.js';
 import { followLogs } from '../../../infra/operate/logs.js';
+import { controlQueue } from '../../../shared/plan/names.js';
 import { Relay } from '../../shared/plan/components.js';
 import { project } from '../bundle/project.js';
 import { launch } from '../cli/shell.js';

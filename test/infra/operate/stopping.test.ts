@@ -1,6 +1,6 @@
 import { PassThrough } from 'node:stream';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { isActive } from '../../../functions/spout/activation.js';
+import { isActive } from '../../../functions/spout/scheduled/activation.js';
 import { controlQueue, TIMER_QUEUE } from '../../../shared/plan/names.js';
 import { Keeper, windowed, withTraits, Words } from '../../shared/plan/components.js';
 import { counting, deployed, jsonOf, plane, stormless, until } from './account.js';

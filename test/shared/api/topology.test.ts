@@ -1,7 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { expect, test } from 'vitest';
-import { kindOf } from '../../../shared/api/components.js';
 import {
   BasicBolt,
   Fields,
@@ -11,8 +10,9 @@ import {
   Spout,
   TopologyBuilder,
 } from '../../../shared/api/index.js';
-import { isResource } from '../../../shared/api/resource.js';
-import { isTopology } from '../../../shared/api/topology.js';
+import { kindOf } from '../../../shared/model/components.js';
+import { isResource } from '../../../shared/model/resource.js';
+import { isTopology } from '../../../shared/model/topology.js';
 import { planTopology } from '../../../shared/plan/plan-topology.js';
 import { Relay, topologyOf, Words } from '../plan/components.js';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { TopologyError } from '../../../shared/api/errors.js';
+import { TopologyError } from '../../../shared/base/errors.js';
 import { createGrouper } from '../../../shared/groupings/grouper.js';
 import { hashKey } from '../../../shared/groupings/hash-key.js';
 import { freeze } from '../../../shared/wire/values.js';

@@ -1,5 +1,5 @@
 import { BasicBolt, Spout, TopologyBuilder } from '../../../shared/api/index.js';
-import { construct } from '../../../shared/api/instances.js';
+import { construct } from '../../../shared/model/instances.js';
 import { planTopology } from '../../../shared/plan/plan-topology.js';
 import { TRAITS } from '../../../shared/plan/traits.js';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { didYouMean } from '../../../shared/base/suggest.js';
 import { componentOf } from '../../../shared/plan/lookup.js';
-import { didYouMean } from '../../../shared/plan/suggest.js';
 import { createTaskContext } from '../../../shared/plan/task-context.js';
 import { planOf, Relay } from './components.js';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Agenda } from '../../../shared/windows/agenda.js';
 import { Contents } from '../../../shared/windows/contents.js';
+import { Agenda } from '../../../shared/windows/due-queue.js';
 import { specOf } from '../../../shared/windows/spec.js';
 import { DetachedTuple } from '../../../shared/wire/base-tuple.js';
 import { freeze, thaw } from '../../../shared/wire/values.js';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { extentOf } from '../../../shared/windows/sizes.js';
-import { Staircase } from '../../../shared/windows/staircase.js';
+import { extentOf } from '../../../shared/base/sizes.js';
+import { Staircase } from '../../../shared/windows/prefix-max.js';
 import { timestampOf } from '../../../shared/windows/timestamps.js';
 
 const NOON = Date.UTC(2030, 1, 3, 12);

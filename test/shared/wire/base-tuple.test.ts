@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { expect, test, vi } from 'vitest';
-import { TopologyError } from '../../../shared/api/errors.js';
-import { Fields } from '../../../shared/api/fields.js';
+import { TopologyError } from '../../../shared/base/errors.js';
+import { Fields } from '../../../shared/model/fields.js';
 import { DetachedTuple, isTuple } from '../../../shared/wire/base-tuple.js';
 import { freeze, thaw } from '../../../shared/wire/values.js';
 

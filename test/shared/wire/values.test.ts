@@ -1,13 +1,21 @@
 import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
-import { PermanentError } from '../../../shared/api/errors.js';
-import { Values } from '../../../shared/api/fields.js';
+import { PermanentError } from '../../../shared/base/errors.js';
+import { Values } from '../../../shared/model/fields.js';
 import { DetachedTuple, isTuple } from '../../../shared/wire/base-tuple.js';
 import { FormatError } from '../../../shared/wire/bytes.js';
 import { registerClass } from '../../../shared/wire/classes.js';
-import { decodeValue, encodeValue, freeze, frozenSize, thaw } from '../../../shared/wire/values.js';
-import { MAX_VALUE_BYTES, MAX_VALUE_DEPTH, ValueError } from '../../../shared/wire/values.js';
+import {
+  decodeValue,
+  encodeValue,
+  freeze,
+  frozenSize,
+  MAX_VALUE_BYTES,
+  MAX_VALUE_DEPTH,
+  thaw,
+  ValueError,
+} from '../../../shared/wire/values.js';
 import { anyValue, Point, SEEDED } from './arbitraries.js';
 
 const copy = (value) => decodeValue(encodeValue(value));

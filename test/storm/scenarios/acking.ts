@@ -1,14 +1,14 @@
 import type { Scenario, Step } from '../scenario.js';
 import {
   ACK,
-  EMIT,
-  FAIL,
-  HOLD,
-  SHORT_TIMEOUT,
   basic,
   bolt,
+  EMIT,
+  FAIL,
   failing,
   from,
+  HOLD,
+  SHORT_TIMEOUT,
   sink,
   spout,
   tracked,

@@ -1,13 +1,13 @@
 import type { Departure, Step } from '../scenario.js';
 import {
   ACK,
-  EMIT,
-  FAIL,
-  HOLD,
-  SHORT_TIMEOUT,
   basic,
   bolt,
+  EMIT,
+  FAIL,
   from,
+  HOLD,
+  SHORT_TIMEOUT,
   sink,
   spout,
   stream,

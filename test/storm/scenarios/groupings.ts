@@ -1,5 +1,5 @@
 import type { Scenario } from '../scenario.js';
-import { ACK, EMIT, basic, bolt, from, sink, spout, stream, tracked, upTo } from './parts.js';
+import { ACK, basic, bolt, EMIT, from, sink, spout, stream, tracked, upTo } from './parts.js';
 
 /** By default Storm's shuffle draws at random, weighted by load. */
 const ROUND_ROBIN = { 'topology.disable.loadaware.messaging': true };

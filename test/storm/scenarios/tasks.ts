@@ -1,5 +1,5 @@
 import type { Call, Scenario } from '../scenario.js';
-import { ACK, EMIT, HOLD, bolt, from, sink, spout, stream, tracked } from './parts.js';
+import { ACK, bolt, EMIT, from, HOLD, sink, spout, stream, tracked } from './parts.js';
 
 const ONE = spout(tracked('a'));
 const TICK_SECS = 'topology.tick.tuple.freq.secs';

@@ -1,7 +1,7 @@
 import { BasicBolt, TopologyBuilder } from 'stormless';
 import { onTestFinished } from 'vitest';
+import { readSourceMarks } from '../../../../functions/progress/source-progress.js';
 import { createSpoutHandler } from '../../../../functions/spout/handler.js';
-import { readSourceMarks } from '../../../../functions/timers/source-marks.js';
 import { Dice } from '../../../../infra/local/dice.js';
 import { servicePorts } from '../../../../infra/local/lambda/service-ports.js';
 import { startLocalRun } from '../../../../infra/local/local-run.js';

@@ -1,7 +1,7 @@
 import { appendFileSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
-import { expect, test } from 'vitest';
 import { FileSpout } from 'stormless/connectors';
+import { expect, test } from 'vitest';
 import { TRAITS } from '../../../../shared/plan/traits.js';
 import { folderWith, numbered, wake } from './harness.js';
 

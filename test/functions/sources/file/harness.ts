@@ -1,9 +1,9 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { onTestFinished } from 'vitest';
 import { FileSpout } from 'stormless/connectors';
-import { attachInternals } from '../../../../functions/internals.js';
+import { onTestFinished } from 'vitest';
+import { attachInternals } from '../../../../functions/runtime/internals.js';
 
 /** A folder with these files in it, for the length of one test. */
 export function folderWith(files) {

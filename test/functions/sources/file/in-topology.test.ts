@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
-import { expect, onTestFinished, test } from 'vitest';
 import { BasicBolt, TopologyBuilder } from 'stormless';
 import { FileSpout } from 'stormless/connectors';
+import { expect, onTestFinished, test } from 'vitest';
 import { startLocalRun } from '../../../../infra/local/local-run.js';
 import { folderWith, numbered } from './harness.js';
 

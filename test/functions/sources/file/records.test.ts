@@ -1,10 +1,10 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { openContent } from '../../../../functions/sources/file/content.js';
-import { START } from '../../../../functions/sources/file/lines.js';
-import { readingOf } from '../../../../functions/sources/file/options.js';
-import { readRecords } from '../../../../functions/sources/file/records.js';
+import { openContent } from '../../../../functions/connectors/sources/file/content.js';
+import { START } from '../../../../functions/connectors/sources/file/lines.js';
+import { readingOf } from '../../../../functions/connectors/sources/file/options.js';
+import { readRecords } from '../../../../functions/connectors/sources/file/records.js';
 
 async function read(data, options = {}, { from = START, chunkBytes = 65536, warn = () => {} } = {}) {
   const bytes = Buffer.from(data);

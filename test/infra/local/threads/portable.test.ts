@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { expect, test } from 'vitest';
-import { RefusedError } from '../../../../functions/ports.js';
+import { RefusedError } from '../../../../functions/runtime/ports.js';
 import { fromPortable, toPortable } from '../../../../infra/local/threads/portable.js';
 
 const carried = (value) => fromPortable(structuredClone(toPortable(value)));

@@ -1,0 +1,73 @@
+import { inputQueue } from '../../shared/plan/names.js';
+import { FormatError, NewerFormatError } from '../../shared/wire/bytes.js';
+import { readControl } from '../../shared/wire/control.js';
+import type { Envelope } from '../../shared/wire/envelope.js';
+import type { Failure } from '../acker/failures.js';
+import { buryMessage } from '../emit/dead-letters.js';
+import { receiveControl } from '../emit/replay-message.js';
+import { openEnvelope } from '../emit/transport.js';
+import type { Work } from '../execute/input.js';
+import type { Invocation } from '../runtime/invocation.js';
+import type { IncomingMessage } from '../runtime/ports.js';
+
+/** A tick that has come this often may be what kills the process, and another will follow anyway. */
+const MAX_TICK_RECEIVES = 3;
+
+export interface Arrival extends Work {
+  readonly message: IncomingMessage;
+}
+
+/** What cannot be read is dead-lettered, unless a newer release wrote it: that one may yet take over. */
+export async function readArrival(
+  invocation: Invocation,
+  queue: string,
+  message: IncomingMessage,
+): Promise<Arrival> {
+  const control = readControl(message.body);
+  if (control?.kind === 'tick' && message.receiveCount > MAX_TICK_RECEIVES) return { message };
+  try {
+    const { component, task, ports } = invocation;
+    if (control?.kind === 'replay' && !component.stateful)
+      throw new FormatError('It is a tuple to send again, and the bolt no longer has an outbox.');
+    if (control) return { message, control: await receiveControl(control, ports.blobs) };
+    const envelope = await openEnvelope(message.body, ports.blobs);
+    const input = component.inputs.find((each) => inputQueue(component.id, each, task.taskIndex) === queue);
+    return {
+      message,
+      job: { envelope, input, from: 0, edge: envelope.edge, refusal: tooFar(invocation, envelope) },
+    };
+  } catch (error) {
+    if (!(error instanceof FormatError) || error instanceof NewerFormatError) throw error;
+    await buryMessage(
+      invocation,
+      message,
+      control ? error.message : `It is not an envelope. ${error.message}`,
+    );
+    return { message };
+  }
+}
+
+function tooFar({ plan, component }: Invocation, { hops }: Envelope): Failure | undefined {
+  const { maxHops } = plan.settings;
+  if (hops <= maxHops) return undefined;
+  const reason = `A tuple reached bolt "${component.id}" after more than ${maxHops} hops. End the cycle, or raise stormless.max.hops.`;
+  return { kind: 'permanent', reason };
+}
+
+/**
+ * Messages share a pass where they can. An envelope goes alone when it has come before or is a suspect,
+ * so that a death is pinned on it; and on a cycle, where fresh batches would keep old ones open for ever.
+ */
+export function groupIntoPasses(arrivals: readonly Arrival[], onCycle: boolean): Arrival[][] {
+  const passes: Arrival[][] = [];
+  let shared: Arrival[] | undefined;
+  for (const arrival of arrivals) {
+    const { job, message } = arrival;
+    if (job && (onCycle || message.receiveCount > 1 || job.envelope.roots.some((root) => root.isolated))) {
+      passes.push([arrival]);
+      shared = undefined;
+    } else if (shared) shared.push(arrival);
+    else passes.push((shared = [arrival]));
+  }
+  return passes;
+}

@@ -1,0 +1,14 @@
+export { ConsoleBolt } from './sinks/console-bolt.js';
+export { DynamoDBBolt } from './sinks/dynamodb/dynamodb-bolt.js';
+export { S3Bolt } from './sinks/s3/s3-bolt.js';
+export { SqsBolt } from './sinks/sqs/sqs-bolt.js';
+export { DynamoDBStreamSpout } from './sources/events/dynamodb-stream-spout.js';
+export { EventSpout } from './sources/events/event-spout.js';
+export { EventBridgeSpout } from './sources/events/eventbridge-spout.js';
+export { HttpSpout } from './sources/events/http-spout.js';
+export { KafkaSpout } from './sources/events/kafka-spout.js';
+export { KinesisSpout } from './sources/events/kinesis-spout.js';
+export { S3Spout } from './sources/events/s3-spout.js';
+export type { EventOutcome, SourceRecord } from '../spout/events/source-spout.js';
+export { SqsSpout } from './sources/events/sqs-spout.js';
+export { FileSpout } from './sources/file/file-spout.js';

@@ -1,0 +1,70 @@
+import { TopologyError } from '../../../../shared/base/errors.js';
+import type { TopologyContext } from '../../../../shared/model/context.js';
+import type { Resource } from '../../../../shared/model/resource.js';
+import type { Row } from '../../../../shared/model/tuple.js';
+import { missingFields } from '../../../../shared/plan/input-fields.js';
+import { TRAITS, type Traits } from '../../../../shared/plan/traits.js';
+import { checkOptions, FIELD, fields, listOf, optional, resourceLike, type FieldName } from '../options.js';
+import { reach } from '../reach.js';
+import { SinkBolt, type Writer } from '../sink-bolt.js';
+import type { TableItem, TableTarget } from '../targets.js';
+import { TableWriter } from './table-writer.js';
+
+interface DynamoDBBoltOptions<I = Row> {
+  readonly table: Resource;
+  /** The table's whole primary key: the partition key's field, then the sort key's if it has one. */
+  readonly key: FieldName<I> | readonly FieldName<I>[];
+  /** A field that rises with each change to a key. A row is written only over a lower version. */
+  readonly version?: FieldName<I>;
+}
+
+const RULES = {
+  table: resourceLike('bills'),
+  key: fields(1, 2, "the field of the table's partition key, or a list of that and its sort key's"),
+  version: optional(FIELD),
+};
+
+/**
+ * Puts each tuple into a table as one item, and acks it once that item or a newer one is stored.
+ * A row that DynamoDB can never take is dead-lettered alone. After any other failure, it is replayed.
+ *
+ * @example
+ * new DynamoDBBolt<Bill>({ table: resource('bills'), key: ['customer', 'hour'], version: 'events' });
+ */
+export class DynamoDBBolt<I = Row> extends SinkBolt<I> {
+  readonly #table: Resource;
+  readonly #key: readonly string[];
+  readonly #version: string | undefined;
+
+  constructor(options: DynamoDBBoltOptions<I>) {
+    super();
+    checkOptions('DynamoDBBolt', options, RULES);
+    this.#table = options.table;
+    this.#key = listOf<string>(options.key);
+    this.#version = options.version;
+    if (this.#key.some((name) => name === this.#version)) {
+      throw new TopologyError(
+        `DynamoDBBolt has "${this.#version}" both in its key and as its version. Choose a version that changes.`,
+      );
+    }
+  }
+
+  /** @internal */
+  [TRAITS](): Traits {
+    return {
+      needs: [{ type: 'table', resource: this.#table.name, access: 'write' }],
+      inputFaults: (inputs) => [
+        ...missingFields(inputs, 'its option "key"', this.#key),
+        ...missingFields(inputs, 'its option "version"', listOf(this.#version)),
+      ],
+    };
+  }
+
+  /** @internal */
+  protected async connect(context: TopologyContext): Promise<Writer<TableItem>> {
+    const key = this.#key;
+    const onAws = async (name: string): Promise<TableTarget> =>
+      new (await import('./aws-table.js')).AwsTable(name, key).checkKey(context.signal);
+    return new TableWriter(await reach(context, this.#table, key, onAws), key, this.#version);
+  }
+}

@@ -1,0 +1,73 @@
+// Import this module lazily: it loads the Kinesis client.
+import {
+  GetRecordsCommand,
+  GetShardIteratorCommand,
+  KinesisClient,
+  ListShardsCommand,
+} from '@aws-sdk/client-kinesis';
+import type { GetShardIteratorInput } from '@aws-sdk/client-kinesis';
+import { NodeHttpHandler } from '@smithy/node-http-handler';
+import { CLIENT_CONFIG } from '../../../aws/requests.js';
+import { mapLimited } from '../../../runtime/collections.js';
+import type { Lag, LagQuestion } from '../../../spout/events/lag.js';
+
+const SHARDS_AT_ONCE = 16;
+/** A shard allows five reads a second, and Lambda needs some of them. */
+const MAX_READS_PER_SHARD = 3;
+
+type Start = Pick<GetShardIteratorInput, 'ShardIteratorType' | 'StartingSequenceNumber' | 'Timestamp'>;
+
+let sharedClient: KinesisClient | undefined;
+
+/** The default, HTTP/2, keeps sessions that die while Lambda is frozen. */
+function client(): KinesisClient {
+  const requestHandler = (): NodeHttpHandler => new NodeHttpHandler(CLIENT_CONFIG.requestHandler);
+  return (sharedClient ??= new KinesisClient({ requestHandler: requestHandler() }));
+}
+
+/** The stream is settled up to the oldest record that follows any shard's mark. */
+export async function lagOfStream(question: LagQuestion, first: 'TRIM_HORIZON' | 'LATEST'): Promise<Lag> {
+  const { location, nowMs, caughtUpAtMs, shards } = question;
+  const StreamName = location.slice(location.lastIndexOf('/') + 1);
+  const stream = { StreamName, StreamARN: location };
+  const unmarked: Start =
+    caughtUpAtMs > 0
+      ? { ShardIteratorType: 'AT_TIMESTAMP', Timestamp: new Date(caughtUpAtMs) }
+      : { ShardIteratorType: first };
+  const times = await mapLimited(await listShards(stream), SHARDS_AT_ONCE, (ShardId) => {
+    const position = shards.get(ShardId);
+    const marked: Start = {
+      ShardIteratorType: 'AFTER_SEQUENCE_NUMBER',
+      StartingSequenceNumber: String(position),
+    };
+    return settledUntilMs({ ...stream, ShardId, ...(position === undefined ? unmarked : marked) }, nowMs);
+  });
+  return { settledUntilMs: times.reduce((least, each) => Math.min(least, each), nowMs) };
+}
+
+async function listShards(stream: { StreamName: string; StreamARN: string }): Promise<string[]> {
+  const ids: string[] = [];
+  let NextToken: string | undefined;
+  do {
+    const request = NextToken ? { StreamARN: stream.StreamARN, NextToken } : stream;
+    const page = await client().send(new ListShardsCommand(request));
+    for (const { ShardId } of page.Shards ?? []) ids.push(ShardId!);
+    NextToken = page.NextToken;
+  } while (NextToken);
+  return ids;
+}
+
+/** A read can come back empty before the tip. It still says how far the emptiness reaches. */
+async function settledUntilMs(start: GetShardIteratorInput, nowMs: number): Promise<number> {
+  let { ShardIterator } = await client().send(new GetShardIteratorCommand(start));
+  for (let reads = 1; ; reads++) {
+    const page = await client().send(
+      new GetRecordsCommand({ StreamARN: start.StreamARN, ShardIterator, Limit: 1 }),
+    );
+    const [waiting] = page.Records ?? [];
+    if (waiting) return (waiting.ApproximateArrivalTimestamp?.getTime() ?? 1) - 1;
+    ShardIterator = page.NextShardIterator;
+    const behindMs = ShardIterator ? (page.MillisBehindLatest ?? 0) : 0;
+    if (behindMs === 0 || reads === MAX_READS_PER_SHARD) return nowMs - behindMs;
+  }
+}

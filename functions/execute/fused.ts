@@ -1,0 +1,119 @@
+// Runs fused bolts on the envelopes that would have gone to their queues. Their output and their
+// failures then leave with the host's own, under the host's checksum, so acks mean what they did.
+import type { ComponentPlan } from '../../shared/plan/plan.js';
+import { unpack } from '../../shared/wire/envelope.js';
+import { CAUSES_OF_DEATH, runUnlessDeadly, type Name } from '../acker/deaths.js';
+import type { Failure, FailureNote } from '../acker/failures.js';
+import type { Outgoing } from '../emit/output.js';
+import { groupBy } from '../runtime/collections.js';
+import type { Environment } from '../runtime/handler.js';
+import { Invocation } from '../runtime/invocation.js';
+import { Gathering } from './buffered-output.js';
+import type { Job } from './input.js';
+import { Pass } from './pass.js';
+import { BoltTasks } from './tasks.js';
+import { Pace } from './time-budget.js';
+
+/** What is ready to leave an invocation. */
+export interface Harvest {
+  readonly outgoing: Outgoing[];
+  readonly notes: FailureNote[];
+  /** The roots whose timeout is to restart. */
+  readonly extended: Set<string>;
+}
+
+const NO_EDGE = { item: '', id: '' };
+const guests = new WeakMap<Environment, Map<ComponentPlan, BoltTasks>>();
+
+/** The result has no envelope for a fused bolt. With `deadly`, their tuples fail unrun. */
+export async function runFused(
+  host: Invocation,
+  outgoing: readonly Outgoing[],
+  deadly: boolean = false,
+): Promise<Harvest> {
+  const harvest: Harvest = { outgoing: [], notes: [], extended: new Set() };
+  const gather = async (some: readonly Outgoing[]): Promise<void> => {
+    for (const [{ fused }, envelopes] of groupBy(some, (each) => each.lane)) {
+      STORMLESS_FUSED_BOLTS: if (fused) await gather(await runGuest(host, fused, envelopes, deadly, harvest));
+      if (!fused) for (const envelope of envelopes) harvest.outgoing.push(envelope);
+    }
+  };
+  await gather(outgoing);
+  return harvest;
+}
+
+/** For a spout, which would otherwise read a batch that kills its process again and again. */
+export async function runFusedWarily(
+  host: Invocation,
+  outgoing: readonly Outgoing[],
+  batch: Name,
+): Promise<Harvest> {
+  if (!outgoing.some(({ lane }) => lane.fused)) return runFused(host, outgoing);
+  let harvest: Harvest | undefined;
+  await runUnlessDeadly(host, batch, async () => (harvest = await runFused(host, outgoing)));
+  return harvest ?? runFused(host, outgoing, true);
+}
+
+/** Runs the `cleanup` of the bolts that are fused into an environment. */
+export async function cleanUpFused(environment: Environment): Promise<void> {
+  for (const tasks of guests.get(environment)?.values() ?? []) await tasks.cleanup();
+}
+
+function tasksOf(host: Environment, component: ComponentPlan): BoltTasks {
+  const hosted = guests.get(host) ?? new Map<ComponentPlan, BoltTasks>();
+  guests.set(host, hosted);
+  if (!hosted.has(component)) hosted.set(component, new BoltTasks({ ...host, component }));
+  return hosted.get(component)!;
+}
+
+async function runGuest(
+  host: Invocation,
+  bolt: ComponentPlan,
+  envelopes: readonly Outgoing[],
+  deadly: boolean,
+  harvest: Harvest,
+): Promise<Outgoing[]> {
+  const tasks = tasksOf(host.environment, bolt);
+  const deadlineMs = Math.min(host.deadlineMs, host.now() + bolt.settings.timeoutMs);
+  const invocation = new Invocation(
+    tasks.environment,
+    envelopes[0]!.lane.taskId - bolt.firstTaskId,
+    deadlineMs,
+  );
+  const step = {
+    invocation,
+    task: tasks.enter(invocation),
+    pace: new Pace(invocation.ports.clock, deadlineMs),
+  };
+  const gathering = new Gathering(invocation);
+  const run = async (jobs: readonly Job[]): Promise<Pass> => {
+    const pass = new Pass(step, gathering);
+    await pass.run(jobs.map((job) => ({ job })));
+    pass.count();
+    harvest.notes.push(...pass.execution.failures.takeNotes());
+    for (const rootId of pass.execution.extended) harvest.extended.add(rootId);
+    return pass;
+  };
+
+  const input = bolt.inputs[0];
+  const jobs = envelopes.map((packed) => ({
+    envelope: unpack(packed, NO_EDGE, 0),
+    input,
+    from: 0,
+    edge: NO_EDGE,
+  }));
+  const { finished, cursors } = await run(deadly ? [] : jobs);
+  // It has no queue to hand the rest back to, so their sender tries again with fewer.
+  const refusal = refusalOf(bolt, deadly);
+  await run(jobs.slice(finished).map((job) => ({ ...job, from: cursors.get(job) ?? 0, refusal })));
+  gathering.counts.addTo(invocation);
+  invocation.reportActivity();
+  return gathering.output.take();
+}
+
+function refusalOf({ id, host }: ComponentPlan, deadly: boolean): Failure {
+  const problem = deadly
+    ? `${CAUSES_OF_DEATH} on a batch with this tuple.`
+    : 'ran out of its time. A slow bolt needs a queue: remove fuse().';
+  return { kind: 'group', reason: `Bolt "${id}" is fused into "${host}" and ${problem}` };
+}

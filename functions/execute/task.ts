@@ -1,0 +1,158 @@
+import { kindOf } from '../../shared/model/components.js';
+import type { Config, TopologyContext } from '../../shared/model/context.js';
+import type { KeyValueState } from '../../shared/model/state.js';
+import type { Tuple } from '../../shared/model/tuple.js';
+import { componentOf } from '../../shared/plan/lookup.js';
+import { specOf, type WindowSpec } from '../../shared/windows/spec.js';
+import type { TupleWindow } from '../../shared/windows/tuple-window.js';
+import type { Intake } from '../bolt/windows/intake.js';
+import { Routes } from '../emit/routes.js';
+import type { StateDraft } from '../log/state-draft.js';
+import { UserTimers, type DraftHolder } from '../log/user-state.js';
+import type { Environment } from '../runtime/handler.js';
+import { attachInternals } from '../runtime/internals.js';
+import type { Invocation } from '../runtime/invocation.js';
+import type { TaskRef } from '../runtime/ports.js';
+import { contextFor, settle } from '../runtime/user-code.js';
+import { BasicCollector, RichCollector } from './collectors.js';
+import type { Execution } from './execution.js';
+import type { InboundTuple } from './inbound-tuple.js';
+
+/** A bolt of any kind, as the engine calls it. */
+interface UserBolt {
+  prepare?(conf: Config, context: TopologyContext, collector?: RichCollector): unknown;
+  initState?(state: KeyValueState): unknown;
+  execute(input: Tuple | TupleWindow, collector?: BasicCollector): unknown;
+  onTick?(collector: BasicCollector | RichCollector): unknown;
+  onTimer?(key: unknown, collector: BasicCollector | RichCollector): unknown;
+  cleanup?(): unknown;
+}
+
+/** One task's instance of a bolt, for as long as one environment keeps it. */
+export class BoltTask implements DraftHolder {
+  readonly componentId: string;
+  readonly stateful: boolean;
+  readonly routes: Routes;
+  /** The pass that is under way. */
+  execution: Execution | undefined;
+  draft: StateDraft | undefined;
+  /** Takes the tuples of a windowed bolt's pass. */
+  intake: Intake | undefined;
+  /** The log entry that the instance's own fields agree with, if any. */
+  stateSequence: number | undefined;
+  bolt: UserBolt | undefined;
+  acksItself = false;
+  /** Its code may still be running, so it must get no more tuples. */
+  abandoned = false;
+  readonly #environment: Environment;
+  readonly #ref: TaskRef;
+  readonly #context: TopologyContext;
+  readonly #richCollector = new RichCollector(this);
+  readonly #complaints = new Set<string>();
+  readonly #windowSpecs = new Map<string, WindowSpec | undefined>();
+  #invocation: Invocation;
+
+  constructor(environment: Environment, invocation: Invocation) {
+    const { component, ports } = environment;
+    this.#environment = environment;
+    this.#invocation = invocation;
+    this.#ref = invocation.task;
+    this.componentId = component.id;
+    this.stateful = component.stateful;
+    const timers = new UserTimers(this, component.timed && !component.windowed);
+    this.#context = contextFor(environment, this.#ref, timers, () => this.#invocation.abort.signal);
+    attachInternals(this.#context, { resources: ports.resources });
+    this.routes = new Routes(environment, this.#context);
+  }
+
+  get takesTicks(): boolean {
+    return this.#environment.component.settings.tickMs !== undefined || this.bolt?.onTick !== undefined;
+  }
+
+  /** Of this bolt or another. Undefined if it has none. */
+  windowsOf(componentId: string): WindowSpec | undefined {
+    const { plan, topology } = this.#environment;
+    if (!this.#windowSpecs.has(componentId)) {
+      const { windowed } = componentOf(plan, componentId);
+      this.#windowSpecs.set(componentId, windowed ? specOf(topology.instantiate(componentId)) : undefined);
+    }
+    return this.#windowSpecs.get(componentId);
+  }
+
+  enter(invocation: Invocation): void {
+    this.#invocation = invocation;
+  }
+
+  /** If `prepare` throws, the next call starts again with a new instance. */
+  async prepare(): Promise<void> {
+    if (this.bolt) return;
+    const { topology, component, ports } = this.#environment;
+    const bolt = topology.instantiate(component.id) as UserBolt;
+    this.acksItself = kindOf(bolt) !== 'rich';
+    await settle(
+      ports.clock,
+      bolt.prepare?.(component.conf, this.#context, this.acksItself ? undefined : this.#richCollector),
+    );
+    this.bolt = bolt;
+  }
+
+  /**
+   * Again whenever the state has moved on elsewhere or a step was undone, so that fields which the
+   * bolt fills from its state do not go stale.
+   */
+  async initState(sequence: number, state: KeyValueState): Promise<void> {
+    const current = this.stateSequence === sequence;
+    this.stateSequence = undefined;
+    if (current) return;
+    await settle(this.#environment.ports.clock, this.bolt!.initState?.(state));
+  }
+
+  execute(tuple: InboundTuple): unknown {
+    // A tick may be left from before the bolt had windows.
+    if (this.intake)
+      return tuple.block.isData ? this.intake.take(tuple, new BasicCollector(this, tuple)) : undefined;
+    return this.acksItself
+      ? this.bolt!.execute(tuple, new BasicCollector(this, tuple))
+      : this.bolt!.execute(tuple);
+  }
+
+  tick(tick: InboundTuple): unknown {
+    const bolt = this.bolt!;
+    return bolt.onTick ? bolt.onTick(this.#collectorFor(tick)) : this.execute(tick);
+  }
+
+  fireTimer(key: unknown, stand: InboundTuple): unknown {
+    return this.bolt!.onTimer?.(key, this.#collectorFor(stand));
+  }
+
+  fireWindow(window: TupleWindow, stand: InboundTuple): unknown {
+    return this.bolt!.execute(window, new BasicCollector(this, stand));
+  }
+
+  abandon(): void {
+    this.abandoned = true;
+  }
+
+  async cleanup(): Promise<void> {
+    try {
+      await settle(this.#environment.ports.clock, this.bolt?.cleanup?.());
+    } catch (error) {
+      this.reportError(error);
+    }
+  }
+
+  reportError(error: unknown): void {
+    this.#environment.ports.monitor.error(this.#ref, 'reported', error);
+  }
+
+  /** Reports a mistake in how the bolt is written, once for each instance. */
+  complain(message: string): void {
+    if (this.#complaints.has(message)) return;
+    this.#complaints.add(message);
+    this.#environment.ports.monitor.error(this.#ref, 'execute', new Error(message));
+  }
+
+  #collectorFor(stand: InboundTuple): BasicCollector | RichCollector {
+    return this.acksItself ? new BasicCollector(this, stand) : this.#richCollector;
+  }
+}

@@ -1,0 +1,28 @@
+import type { Environment } from '../runtime/handler.js';
+import type { Invocation } from '../runtime/invocation.js';
+import { BoltTask } from './task.js';
+
+/** The tasks of one bolt that one environment has served. */
+export class BoltTasks {
+  readonly #tasks = new Map<number, BoltTask>();
+
+  constructor(readonly environment: Environment) {}
+
+  enter(invocation: Invocation): BoltTask {
+    const { taskIndex } = invocation.task;
+    let task = this.#tasks.get(taskIndex);
+    if (!task || task.abandoned)
+      this.#tasks.set(taskIndex, (task = new BoltTask(this.environment, invocation)));
+    task.enter(invocation);
+    return task;
+  }
+
+  instances(): ReadonlyMap<number, object> {
+    return new Map([...this.#tasks].flatMap(([index, { bolt }]) => (bolt ? [[index, bolt]] : [])));
+  }
+
+  async cleanup(): Promise<void> {
+    for (const task of this.#tasks.values()) await task.cleanup();
+    this.#tasks.clear();
+  }
+}

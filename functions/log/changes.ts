@@ -1,0 +1,114 @@
+// The contents of a log entry. A snapshot is the same thing, counted from an empty task.
+import { ByteReader, ByteWriter } from '../../shared/wire/bytes.js';
+import { readColumn, writeColumn } from '../../shared/wire/columns.js';
+import { frame, unframe } from '../../shared/wire/frame.js';
+import type { MapKey } from '../../shared/wire/keys.js';
+import { readList, readStrings, writeList, writeStrings } from '../../shared/wire/lists.js';
+import { Parcel } from '../../shared/wire/parcel.js';
+import { SeenIds } from '../../shared/wire/seen-ids.js';
+import type { FailureNote } from '../acker/failures.js';
+import { readGeneration, writeGeneration, type Generation } from './generations.js';
+import { emptyDelta, type Delta } from './keyspace.js';
+import type { Notes } from './notes.js';
+
+export const LOG_VERSION = 1;
+const MAX_DECODED_BYTES = 2 ** 31 - 1;
+const BILLED_CHUNK_BYTES = 1024;
+
+/** How far a stateful bolt got with one envelope, for when it is delivered again. */
+export interface Receipt {
+  readonly edgeId: string;
+  readonly cursor: number;
+  readonly atMs: number;
+  readonly failures: readonly FailureNote[];
+}
+
+export interface Changes {
+  readonly values: Delta;
+  readonly expiries: Delta;
+  readonly timers: Delta;
+  readonly seen: SeenIds;
+  readonly generations: readonly Generation[];
+  readonly receipts: readonly Receipt[];
+  readonly opened: readonly Parcel[];
+  readonly closed: readonly string[];
+  readonly notes: Notes;
+}
+
+export function noChanges(notes: Notes): Changes {
+  const deltas = { values: emptyDelta(), expiries: emptyDelta(), timers: emptyDelta() };
+  return { ...deltas, seen: new SeenIds(), generations: [], receipts: [], opened: [], closed: [], notes };
+}
+
+export function changesNothing(changes: Changes, notesBefore: Notes): boolean {
+  const { values, expiries, timers, seen, generations, receipts, opened, closed, notes } = changes;
+  const lists = [
+    ...[values, expiries, timers].flatMap(({ keys, deleted }) => [keys, deleted]),
+    generations,
+    receipts,
+    opened,
+    closed,
+  ];
+  return (
+    lists.every((list) => list.length === 0) &&
+    seen.isEmpty &&
+    JSON.stringify(notes) === JSON.stringify(notesBefore)
+  );
+}
+
+export function encodeChanges(kind: 'log-entry' | 'snapshot', changes: Changes): Uint8Array {
+  const writer = new ByteWriter();
+  for (const { keys, values, deleted } of [changes.values, changes.expiries, changes.timers]) {
+    writer.varint(keys.length);
+    writeColumn(writer, keys);
+    writeColumn(writer, values);
+    writer.varint(deleted.length);
+    writeColumn(writer, deleted);
+  }
+  changes.seen.write(writer);
+  writeList(writer, changes.receipts, ({ edgeId, cursor, atMs, failures }) => {
+    writer.string(edgeId);
+    writer.varint(cursor);
+    writer.f64(atMs);
+    writeList(writer, failures, ({ rootId, text }) => {
+      writer.string(rootId);
+      writer.string(text);
+    });
+  });
+  writeList(writer, changes.opened, (parcel) => parcel.write(writer));
+  writeStrings(writer, changes.closed);
+  writer.string(JSON.stringify(changes.notes));
+  // This last part is optional, and a reader that does not know it stops before it.
+  if (changes.generations.length > 0)
+    writeList(writer, changes.generations, (generation) => writeGeneration(writer, generation));
+  return frame(kind, LOG_VERSION, writer.view(), BILLED_CHUNK_BYTES);
+}
+
+export function decodeChanges(kind: 'log-entry' | 'snapshot', bytes: Uint8Array): Changes {
+  const reader = new ByteReader(unframe(kind, LOG_VERSION, bytes, MAX_DECODED_BYTES).payload);
+  const readDelta = (): Delta => {
+    const count = reader.varint();
+    const keys = readColumn(reader, count) as MapKey[];
+    return {
+      keys,
+      values: readColumn(reader, count),
+      deleted: readColumn(reader, reader.varint()) as MapKey[],
+    };
+  };
+  return {
+    values: readDelta(),
+    expiries: readDelta(),
+    timers: readDelta(),
+    seen: SeenIds.read(reader),
+    receipts: readList(reader, () => ({
+      edgeId: reader.string(),
+      cursor: reader.varint(),
+      atMs: reader.f64(),
+      failures: readList(reader, () => ({ rootId: reader.string(), text: reader.string() })),
+    })),
+    opened: readList(reader, () => Parcel.read(reader)),
+    closed: readStrings(reader),
+    notes: JSON.parse(reader.string()) as Notes,
+    generations: reader.remaining > 0 ? readList(reader, () => readGeneration(reader)) : [],
+  };
+}

@@ -1,0 +1,71 @@
+import type { Parcel } from '../../shared/wire/parcel.js';
+import { SeenIds } from '../../shared/wire/seen-ids.js';
+import type { Changes, Receipt } from './changes.js';
+import { Deadlines } from './deadlines.js';
+import { mergeGeneration, type Generation } from './generations.js';
+import { Keyspace } from './keyspace.js';
+import type { Notes } from './notes.js';
+
+const RECEIPT_BYTES = 32;
+
+/** Everything that one task has committed: the sum of its log. */
+export class Ledger {
+  readonly values = new Keyspace();
+  readonly expiries = new Deadlines();
+  readonly timers = new Deadlines();
+  readonly seen = new SeenIds();
+  /** Of `seen`, oldest first. */
+  readonly generations: Generation[] = [];
+  readonly receipts = new Map<string, Receipt>();
+  /** Oldest first. */
+  readonly parcels = new Map<string, Parcel>();
+  notes: Notes = {};
+  /** When the origins of `generations` were last asked about them. Not stored. */
+  originsAskedAtMs = 0;
+
+  get sizeBytes(): number {
+    let sizeBytes = this.receipts.size * RECEIPT_BYTES;
+    for (const part of [this.values, this.expiries, this.timers, this.seen]) sizeBytes += part.sizeBytes;
+    for (const { rows } of this.parcels.values()) sizeBytes += rows.length;
+    return sizeBytes;
+  }
+
+  apply(changes: Changes): void {
+    this.values.apply(changes.values);
+    this.expiries.apply(changes.expiries);
+    this.timers.apply(changes.timers);
+    this.seen.absorb(changes.seen);
+    for (const part of changes.generations) mergeGeneration(this.generations, part);
+    for (const receipt of changes.receipts) this.receipts.set(receipt.edgeId, receipt);
+    for (const id of changes.closed) this.parcels.delete(id);
+    for (const parcel of changes.opened) this.parcels.set(parcel.id, parcel);
+    this.notes = changes.notes;
+  }
+
+  forgetReceiptsBefore(ms: number): void {
+    for (const [edgeId, { atMs }] of this.receipts) if (atMs < ms) this.receipts.delete(edgeId);
+  }
+
+  /** Forgets the generations that were released before this time. The newest stays listed, for its stamp. */
+  forgetIdsReleasedBefore(ms: number): void {
+    const { generations } = this;
+    const last = generations.findLastIndex(({ releasedAtMs }) => releasedAtMs > 0 && releasedAtMs < ms);
+    if (last < 0) return;
+    this.seen.forgetBefore((generations[last]!.stampSecs + 1) * 1000);
+    generations.splice(0, Math.min(last + 1, generations.length - 1));
+  }
+
+  whole(): Changes {
+    return {
+      values: this.values.whole(),
+      expiries: this.expiries.whole(),
+      timers: this.timers.whole(),
+      seen: this.seen,
+      generations: this.generations,
+      receipts: [...this.receipts.values()],
+      opened: [...this.parcels.values()],
+      closed: [],
+      notes: this.notes,
+    };
+  }
+}

@@ -1,0 +1,179 @@
+// What one step does to a task's keys, expiries and timers before it commits.
+import type { ComponentPlan } from '../../shared/plan/plan.js';
+import type { MapKey } from '../../shared/wire/keys.js';
+import type { Frozen } from '../../shared/wire/values.js';
+import type { Failure } from '../acker/failures.js';
+import type { Invocation } from '../runtime/invocation.js';
+import type { Changes } from './changes.js';
+import type { Deadline } from './deadlines.js';
+import { ABSENT, Draft, type Slot } from './keyspace.js';
+import type { Ledger } from './ledger.js';
+
+export type StateChanges = Pick<Changes, 'values' | 'expiries' | 'timers'>;
+
+const WARNING_SHARE = 0.7;
+/** Expired keys read as absent, so a step need only delete a few, and as many more as it needs room for. */
+const LEAST_SWEPT_KEYS = 1000;
+
+export class StateDraft {
+  readonly timers: Draft;
+  /** A write that grows the state past this throws. */
+  limitBytes: number;
+  /** Held, but not counted: the tuples that windows keep only for `getExpired`. */
+  exemptBytes: number;
+  /** Set if a write since the last `mark` has found no room. */
+  refusal: Failure | undefined;
+  /** Why input waits for room, if any does. */
+  shortage: string | undefined;
+  readonly #values: Draft;
+  readonly #expiries: Draft;
+  readonly #invocation: Invocation;
+  readonly #ledger: Ledger;
+  readonly #startBytes: number;
+  /** Most state has no expiry, and then pays nothing for it. */
+  #hasExpiries: boolean;
+  #expiriesWritten = 0;
+  #expired: Iterator<Deadline, void> | undefined;
+  #refused: { readonly failure: Failure; readonly error: RangeError } | undefined;
+
+  constructor(invocation: Invocation, ledger: Ledger) {
+    this.#invocation = invocation;
+    this.#ledger = ledger;
+    this.limitBytes = invocation.component.settings.maxStateBytes;
+    this.exemptBytes = ledger.notes.windows?.expiredBytes ?? 0;
+    this.#values = new Draft(ledger.values);
+    this.#expiries = new Draft(ledger.expiries);
+    this.timers = new Draft(ledger.timers);
+    this.#hasExpiries = ledger.expiries.entries.size > 0;
+    this.#startBytes = this.sizeBytes;
+  }
+
+  /** What counts towards the limit. */
+  get sizeBytes(): number {
+    return this.#values.sizeBytes + this.timers.sizeBytes - this.exemptBytes;
+  }
+
+  get resized(): boolean {
+    return this.sizeBytes !== this.#startBytes;
+  }
+
+  /** Infinite if no key has one. */
+  get nextExpiryMs(): number {
+    return this.#ledger.expiries.earliestMs(this.#expiries);
+  }
+
+  read(key: MapKey): Slot {
+    return this.#hasExpired(key) ? ABSENT : this.#values.read(key);
+  }
+
+  *entries(): Generator<[MapKey, Frozen]> {
+    for (const key of this.#values.keys()) {
+      const value = this.#values.peek(key);
+      if (value !== ABSENT && !this.#hasExpired(key)) yield [key, value];
+    }
+  }
+
+  put(key: MapKey, value: Frozen, ttlMs: number | undefined): void {
+    this.#writeWithinLimit(this.#values, key, value);
+    if (ttlMs === undefined) return this.#clearExpiry(key);
+    this.#hasExpiries = true;
+    this.#expiriesWritten++;
+    this.#expiries.write(key, this.#invocation.now() + ttlMs);
+  }
+
+  /** For a writer that sees to the limit itself. */
+  putUnchecked(key: MapKey, value: Frozen): void {
+    this.#values.write(key, value);
+  }
+
+  delete(key: MapKey): void {
+    this.#values.write(key, ABSENT);
+    this.#clearExpiry(key);
+  }
+
+  setTimer(key: MapKey, atMs: number): void {
+    this.#writeWithinLimit(this.timers, key, atMs);
+  }
+
+  mark(): void {
+    this.refusal = undefined;
+    this.#values.mark();
+    this.#expiries.mark();
+    this.timers.mark();
+  }
+
+  undo(): void {
+    this.#values.undo();
+    this.#expiries.undo();
+    this.timers.undo();
+  }
+
+  /** Deletes one expired key, if there is one. */
+  sweep(): boolean {
+    this.#expired ??= this.#ledger.expiries.dueBy(this.#invocation.now());
+    for (let next = this.#expired.next(); !next.done; next = this.#expired.next()) {
+      if (this.#expiries.peek(next.value.key) !== next.value.atMs) continue;
+      this.delete(next.value.key);
+      return true;
+    }
+    return false;
+  }
+
+  /** The error to throw at a tuple that must wait. It is reused, since a full state may refuse every tuple. */
+  refuse(reason: string): RangeError {
+    if (this.#refused?.failure.reason !== reason)
+      this.#refused = { failure: { kind: 'busy', reason }, error: new RangeError(reason) };
+    this.refusal = this.#refused.failure;
+    return this.#refused.error;
+  }
+
+  refuseAsFull(): RangeError {
+    const { task, component } = this.#invocation;
+    this.shortage ??=
+      `The state of task ${task.taskIndex} of "${task.component}" would pass its limit of ` +
+      `${component.settings.maxStateBytes} bytes. ${remedyFor(component)}`;
+    return this.refuse(this.shortage);
+  }
+
+  take(): StateChanges {
+    const { task, component, ports } = this.#invocation;
+    for (let left = LEAST_SWEPT_KEYS + this.#expiriesWritten; left > 0 && this.sweep();) left--;
+    this.#expiriesWritten = 0;
+    this.#expired = undefined;
+    const warningBytes = component.settings.maxStateBytes * WARNING_SHARE;
+    if (this.#startBytes <= warningBytes && this.sizeBytes > warningBytes) {
+      const message = `This task's state has passed ${WARNING_SHARE * 100}% of its limit.`;
+      ports.monitor.log(task, 'warn', `${message} ${remedyFor(component)}`);
+    }
+    return {
+      values: this.#values.takeDelta(),
+      expiries: this.#expiries.takeDelta(),
+      timers: this.timers.takeDelta(),
+    };
+  }
+
+  #hasExpired(key: MapKey): boolean {
+    if (!this.#hasExpiries) return false;
+    const atMs = this.#expiries.peek(key);
+    return atMs !== ABSENT && (atMs as number) <= this.#invocation.now();
+  }
+
+  #clearExpiry(key: MapKey): void {
+    if (this.#hasExpiries && this.#expiries.peek(key) !== ABSENT) this.#expiries.write(key, ABSENT);
+  }
+
+  #writeWithinLimit(draft: Draft, key: MapKey, value: Frozen): void {
+    do {
+      const beforeBytes = draft.sizeBytes;
+      draft.write(key, value);
+      if (draft.sizeBytes <= beforeBytes || this.sizeBytes <= this.limitBytes) return;
+      draft.undoLastWrite();
+    } while (this.sweep());
+    throw this.refuseAsFull();
+  }
+}
+
+function remedyFor({ windowed }: ComponentPlan): string {
+  const shrink = windowed ? 'Use aggregate or shorter windows' : 'Delete keys or give them a ttlSecs';
+  return `${shrink}, or raise stormless.state.max.bytes along with the memory.`;
+}

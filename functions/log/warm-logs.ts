@@ -1,0 +1,43 @@
+import type { Invocation } from '../runtime/invocation.js';
+import { TaskLog } from './log.js';
+import { guardShape } from './shape-guard.js';
+
+/** State takes several times its encoded size in memory, and the running task needs room too. */
+const MEMORY_SHARE = 1 / 16;
+
+/** The logs that one environment keeps warm. Lambda may give it any task, so the least recent make way. */
+export class WarmLogs {
+  readonly #logs = new Map<string, TaskLog>();
+  #shapeChecked = false;
+
+  /** Up to date. A failure that retrying cannot cure is reported as the state's. */
+  async open(invocation: Invocation): Promise<TaskLog> {
+    const { component, origin, ports } = invocation;
+    const log = this.#logs.get(origin) ?? new TaskLog(origin);
+    this.#logs.delete(origin);
+    this.#evict(component.settings.memoryMb * 2 ** 20 * MEMORY_SHARE);
+    this.#logs.set(origin, log);
+    try {
+      await Promise.all([
+        component.stateful && !this.#shapeChecked && guardShape(ports.state, component),
+        log.refresh(ports),
+      ]);
+    } catch (error) {
+      // The refresh may still be under way, and must not go on under the next step.
+      this.#logs.delete(origin);
+      if (/^(Topology|(Newer)?Format)Error$/.test((error as Error).name)) invocation.report('state', error);
+      throw error;
+    }
+    this.#shapeChecked = true;
+    return log;
+  }
+
+  #evict(budgetBytes: number): void {
+    let sizeBytes = [...this.#logs.values()].reduce((sum, { ledger }) => sum + ledger.sizeBytes, 0);
+    for (const [origin, { ledger }] of this.#logs) {
+      if (sizeBytes <= budgetBytes) return;
+      sizeBytes -= ledger.sizeBytes;
+      this.#logs.delete(origin);
+    }
+  }
+}

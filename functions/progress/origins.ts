@@ -1,0 +1,80 @@
+// A backlog must not look like silence, nor a replay like late data. So each origin of tuples keeps a
+// mark of how far it has got, and a bolt with something due reads the marks of all that are upstream.
+import { logPartition } from '../../shared/plan/names.js';
+import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
+import { sendLater } from '../emit/timer-queue.js';
+import { readHead } from '../log/log-item.js';
+import { mapLimited } from '../runtime/collections.js';
+import type { Invocation } from '../runtime/invocation.js';
+import type { Ports } from '../runtime/ports.js';
+import { readSourceMarks } from './source-progress.js';
+
+export interface Mark {
+  readonly component: string;
+  /** As in a `Root`. Empty for an event source's mark for itself as a whole. */
+  readonly origin: string;
+  /** Every batch that ends at or before this position is acked or dead-lettered. */
+  readonly settled: bigint;
+  /** The same holds for all that its source had by this time. Infinite for a bolt with nothing open;
+   * for one whose open windows are not yet due, when the first may be. */
+  readonly caughtUpAtMs: number;
+}
+
+const READS_AT_ONCE = 32;
+/** Pokes within one such period are one message to SQS. */
+const POKE_PERIOD_MS = 1000;
+
+/** The spouts and stateful bolts upstream of a bolt, each after those upstream of it. */
+export function originsOf(plan: Plan, bolt: ComponentPlan): ComponentPlan[] {
+  const visited = new Set([bolt.id]);
+  const above = ({ inputs }: ComponentPlan): ComponentPlan[] =>
+    inputs.flatMap(({ source }) => {
+      if (visited.has(source)) return [];
+      visited.add(source);
+      const component = plan.components.find(({ id }) => id === source)!;
+      return [...above(component), ...(component.marked ? [component] : [])];
+    });
+  return above(bolt);
+}
+
+/** Upstream first: what has left one origin by the time it is read is then seen in the next. */
+export async function readMarks({ plan, component, ports }: Invocation): Promise<Mark[]> {
+  const marks: Mark[] = [];
+  for (const origin of originsOf(plan, component)) {
+    const read = origin.trigger && origin.trigger.type !== 'schedule' ? readSourceMarks : readLogMarks;
+    marks.push(...(await read(ports, origin)));
+  }
+  return marks;
+}
+
+function readLogMarks({ state }: Ports, { id, kind, tasks }: ComponentPlan): Promise<Mark[]> {
+  const origins = Array.from({ length: tasks }, (_, index) => logPartition(id, index));
+  return mapLimited(origins, READS_AT_ONCE, async (origin) => {
+    const head = (await readHead(state, origin))?.item;
+    const caughtUpAtMs = head?.caughtUpAtMs ?? (kind === 'spout' ? 0 : Infinity);
+    return { component: id, origin, settled: BigInt(head?.settled ?? 0), caughtUpAtMs };
+  });
+}
+
+/** An idle spout does not run, so its mark stands still until it is asked to look at its source. */
+export async function pokeSpoutsBehind(
+  invocation: Invocation,
+  marks: readonly Mark[],
+  atMs: number,
+): Promise<void> {
+  const behind = new Set(marks.filter((mark) => mark.caughtUpAtMs < atMs).map((mark) => mark.component));
+  const spouts = invocation.plan.components.filter(({ id, kind }) => kind === 'spout' && behind.has(id));
+  await poke(
+    invocation,
+    spouts.map(({ id }) => id),
+  );
+}
+
+export function poke(invocation: Invocation, spoutIds: readonly string[]): Promise<void> {
+  const nowMs = invocation.now();
+  const message = { kind: 'poke', atMs: nowMs - (nowMs % POKE_PERIOD_MS) } as const;
+  return sendLater(
+    invocation.ports,
+    spoutIds.map((component) => ({ dueMs: nowMs, component, message })),
+  );
+}

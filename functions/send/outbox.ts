@@ -1,0 +1,201 @@
+// What a stateful bolt has committed and still answers for. It never waits: each step looks at the
+// roots of what is on its way, turns failures into new parcels, and sends what the window has room for.
+import { Parcel, type Emission, type ParcelLabel } from '../../shared/wire/parcel.js';
+import { sendDeadLetters } from '../emit/dead-letters.js';
+import type { Routes } from '../emit/routes.js';
+import type { Changes } from '../log/changes.js';
+import type { Ledger } from '../log/ledger.js';
+import type { Standing } from '../log/log-item.js';
+import type { Notes, OutboxFlight } from '../log/notes.js';
+import { chunk } from '../runtime/collections.js';
+import type { Invocation } from '../runtime/invocation.js';
+import { MAX_BATCH_TUPLES, PendingWindow } from './backpressure.js';
+import { board, judge, type Boarded, type Verdict } from './batches.js';
+import { behindInLine, lineIsFull } from './refused.js';
+import { sentence } from './retries.js';
+
+const FIRST_WINDOW = 256;
+const MAX_FLIGHTS = 48;
+const FULL = { tuples: 500_000, parcels: 10_000, bytes: 64 * 2 ** 20 };
+/** The timer queue counts in seconds. */
+const FIRST_CHECK_MS = 1000;
+
+/** One step's view of the outbox. The ledger changes only when the step commits. */
+export class Outbox {
+  readonly #invocation: Invocation;
+  readonly #ledger: Ledger;
+  readonly #window: PendingWindow;
+  /** Oldest first. */
+  readonly #parcels: Map<string, Parcel>;
+  readonly #departed: Map<string, number>;
+  #flights: OutboxFlight[];
+
+  constructor(invocation: Invocation, ledger: Ledger) {
+    this.#invocation = invocation;
+    this.#ledger = ledger;
+    this.#window = new PendingWindow(invocation, ledger.notes.window, FIRST_WINDOW);
+    this.#parcels = new Map(ledger.parcels);
+    this.#departed = new Map(ledger.notes.departed);
+    this.#flights = [...(ledger.notes.flights ?? [])];
+  }
+
+  get full(): boolean {
+    let tuples = 0;
+    let bytes = 0;
+    for (const parcel of this.#parcels.values()) {
+      tuples += parcel.count;
+      bytes += parcel.rows.length;
+    }
+    return tuples > FULL.tuples || bytes > FULL.bytes || this.#parcels.size > FULL.parcels;
+  }
+
+  /** When a step should next look, if no input brings one sooner. */
+  get nextCheckMs(): number {
+    const nowMs = this.#invocation.now();
+    let atMs = Infinity;
+    for (const { sentAtMs, deadlineMs } of this.#flights) {
+      const patientMs = nowMs + Math.max(FIRST_CHECK_MS, (nowMs - sentAtMs) / 4);
+      atMs = Math.min(atMs, deadlineMs > nowMs ? Math.min(deadlineMs, patientMs) : patientMs);
+    }
+    const clogged = lineIsFull(this.#invocation, this.#parcels.values());
+    const behind = behindInLine(this.#parcels.values());
+    for (const parcel of this.#parcels.values()) {
+      if (this.#unsent(parcel) === 0 || behind.has(parcel) || (clogged && isFresh(parcel))) continue;
+      const dueMs = isFresh(parcel) ? this.#window.closedUntilMs : parcel.label.dueMs;
+      // What is due already is waiting for a flight to land.
+      if (dueMs > nowMs || this.#flights.length === 0) atMs = Math.min(atMs, dueMs);
+    }
+    return atMs;
+  }
+
+  async review(): Promise<void> {
+    if (this.#flights.length === 0) return;
+    const flights = this.#flights;
+    const verdicts = await judge(this.#invocation, flights, Infinity);
+    this.#flights = flights.filter((_, at) => !verdicts[at]!.landed);
+    for (const [at, flight] of flights.entries())
+      if (verdicts[at]!.landed) await this.#land(flight, verdicts[at]!);
+    this.#closeDelivered();
+  }
+
+  add(label: ParcelLabel, emissions: readonly Emission[]): void {
+    for (const some of chunk(emissions, MAX_BATCH_TUPLES))
+      this.adopt(Parcel.of(this.#invocation.newId(), label, some));
+  }
+
+  adopt(parcel: Parcel): void {
+    this.#parcels.set(parcel.id, parcel);
+  }
+
+  /** Makes the roots of what may leave now. Send it only after the commit, which names those roots. */
+  async board(routes: Routes): Promise<Boarded[]> {
+    const invocation = this.#invocation;
+    const { acking } = invocation.plan.settings;
+    const nowMs = invocation.now();
+    const loads = { all: 0, fresh: 0, flights: this.#flights.length };
+    for (const { count, fresh } of this.#flights) {
+      loads.all += count;
+      if (fresh) loads.fresh += count;
+    }
+    const boarding: Promise<Boarded>[] = [];
+    // Fresh tuples keep their order, so one that has to wait holds back those behind it.
+    let freshBlocked = lineIsFull(invocation, this.#parcels.values());
+    const behind = behindInLine(this.#parcels.values());
+    for (const parcel of this.#parcels.values()) {
+      const fresh = isFresh(parcel);
+      if (fresh ? freshBlocked : parcel.label.dueMs > nowMs || behind.has(parcel)) continue;
+      let emissions: readonly Emission[] | undefined;
+      while (this.#unsent(parcel) > 0 && (loads.flights < MAX_FLIGHTS || !acking)) {
+        const count = acking ? this.#nextCount(parcel, loads.all, loads.fresh) : this.#unsent(parcel);
+        if (count === 0) break;
+        const from = parcel.count - this.#unsent(parcel);
+        this.#departed.set(parcel.id, from + count);
+        loads.all += count;
+        loads.fresh += fresh ? count : 0;
+        loads.flights++;
+        const slice = (emissions ??= parcel.emissions).slice(from, from + count);
+        boarding.push(
+          this.#board(routes, parcel, slice, { parcelId: parcel.id, from, fresh, load: loads.all }),
+        );
+      }
+      freshBlocked ||= fresh && this.#unsent(parcel) > 0;
+    }
+    const boarded = await Promise.all(boarding);
+    this.#closeDelivered();
+    return boarded;
+  }
+
+  /** Its part of the step's log entry. */
+  changes(): Pick<Changes, 'opened' | 'closed'> & { notes: Notes } {
+    const stored = this.#ledger.parcels;
+    const used = this.#parcels.size > 0 || this.#ledger.notes.window !== undefined;
+    return {
+      opened: [...this.#parcels.values()].filter(({ id }) => !stored.has(id)),
+      closed: [...stored.keys()].filter((id) => !this.#parcels.has(id)),
+      notes: used
+        ? { window: this.#window.state, flights: this.#flights, departed: [...this.#departed] }
+        : {},
+    };
+  }
+
+  /** `sequence` is the entry that will say so. */
+  standing(sequence: number): Standing {
+    let settled = BigInt(sequence);
+    let oldestMs = Infinity;
+    for (const { label } of this.#parcels.values()) {
+      if (label.after < settled) settled = label.after;
+      oldestMs = Math.min(oldestMs, label.bornAtMs);
+    }
+    const caughtUpAtMs = oldestMs === Infinity ? undefined : Math.floor(oldestMs) - 1;
+    return { open: this.#parcels.size, settled: String(settled), caughtUpAtMs };
+  }
+
+  #unsent(parcel: Parcel): number {
+    return parcel.count - (this.#departed.get(parcel.id) ?? 0);
+  }
+
+  /** Zero if it is better to wait for room than to send a sliver. */
+  #nextCount(parcel: Parcel, inFlight: number, freshInFlight: number): number {
+    const window = this.#window;
+    const room = isFresh(parcel) ? window.freshRoom(inFlight, freshInFlight) : window.room(inFlight);
+    const unsent = this.#unsent(parcel);
+    const worthIt = room >= Math.min(unsent, window.batchSize) || window.closedUntilMs > 0;
+    return worthIt ? Math.min(unsent, room) : 0;
+  }
+
+  async #board(
+    routes: Routes,
+    parcel: Parcel,
+    emissions: readonly Emission[],
+    place: Pick<OutboxFlight, 'parcelId' | 'from' | 'fresh' | 'load'>,
+  ): Promise<Boarded> {
+    const boarded = await board(this.#invocation, routes, emissions, parcel.label, Infinity);
+    if (boarded.flight) this.#flights.push({ ...boarded.flight, ...place });
+    return boarded;
+  }
+
+  async #land(flight: OutboxFlight, verdict: Verdict): Promise<void> {
+    this.#window.landed(flight, verdict);
+    if (verdict.failures.size === 0) return;
+    const { label, emissions } = this.#parcels.get(flight.parcelId)!;
+    const failed = [...verdict.failures]
+      .sort(([left], [right]) => left - right)
+      .map(([index, failure]) => ({ emission: emissions[flight.from + index]!, failure }));
+    const { retries, casualties } = sentence(this.#invocation, label, flight.count, failed);
+    for (const retry of retries) this.adopt(retry);
+    await sendDeadLetters(this.#invocation, casualties);
+  }
+
+  #closeDelivered(): void {
+    const flying = new Set(this.#flights.map(({ parcelId }) => parcelId));
+    for (const [id, count] of this.#departed) {
+      if (flying.has(id) || count < this.#parcels.get(id)!.count) continue;
+      this.#parcels.delete(id);
+      this.#departed.delete(id);
+    }
+  }
+}
+
+function isFresh({ label }: Parcel): boolean {
+  return label.attempts === 0;
+}

@@ -1,0 +1,64 @@
+// What becomes of failed tuples: a retry after a delay, or a dead letter. It decides, and never waits.
+import { Parcel, type Emission, type ParcelLabel } from '../../shared/wire/parcel.js';
+import type { Failure } from '../acker/failures.js';
+import type { Casualty } from '../emit/dead-letters.js';
+import { chunk } from '../runtime/collections.js';
+import type { Invocation } from '../runtime/invocation.js';
+import { backoffMs } from '../runtime/retrying.js';
+
+const FIRST_RETRY_MS = 200;
+const LONGEST_RETRY_MS = 60_000;
+const LONGEST_BUSY_RETRY_MS = 30_000;
+
+export interface FailedEmission {
+  readonly emission: Emission;
+  readonly failure: Failure;
+}
+
+export interface Sentence {
+  readonly retries: Parcel[];
+  readonly casualties: Casualty[];
+}
+
+/** `failed` were among the `flightSize` tuples sent under `label`. */
+export function sentence(
+  invocation: Invocation,
+  label: ParcelLabel,
+  flightSize: number,
+  failed: readonly FailedEmission[],
+): Sentence {
+  const nowMs = invocation.now();
+  const firstFailedAtMs = label.firstFailedAtMs || nowMs;
+  const tooOld = nowMs - firstFailedAtMs >= invocation.plan.settings.retryAgeMs;
+  const casualties: Casualty[] = [];
+  const guilty: Emission[] = [];
+  const suspects: Emission[] = [];
+  const untried: Emission[] = [];
+  for (const { emission, failure } of failed) {
+    const { kind, reason } = failure;
+    if (kind === 'busy') untried.push(emission);
+    // However old, a tuple is not dead-lettered for what may be a neighbour's fault.
+    else if (kind === 'group' && flightSize > 1) suspects.push(emission);
+    else if (kind === 'permanent' || tooOld) casualties.push({ emission, reason, redrives: label.redrives });
+    else guilty.push(emission);
+  }
+
+  const retry = (emissions: Emission[], changes: Partial<ParcelLabel>, longestMs: number): Parcel[] => {
+    if (emissions.length === 0) return [];
+    const { attempts = label.attempts + 1 } = changes;
+    const dueMs = nowMs + backoffMs(attempts - 1, FIRST_RETRY_MS, longestMs, invocation.ports.random);
+    return [Parcel.of(invocation.newId(), { ...label, attempts, dueMs, ...changes }, emissions)];
+  };
+  const halves = chunk(suspects, Math.ceil(suspects.length / 2) || 1);
+  const retries = [
+    ...retry(guilty, { firstFailedAtMs }, LONGEST_RETRY_MS),
+    ...halves.flatMap((half) => retry(half, { firstFailedAtMs, isolated: true }, LONGEST_RETRY_MS)),
+    // Waiting for a busy bolt does not count towards the retry age. While it takes some, the waits stay short.
+    ...retry(
+      untried,
+      { firstFailedAtMs: 0, ...(failed.length < flightSize && { attempts: 1 }) },
+      LONGEST_BUSY_RETRY_MS,
+    ),
+  ];
+  return { retries, casualties };
+}

@@ -1,0 +1,98 @@
+// A spout's state is cut off with each batch, and a cut commits only when no batch up to it is on its
+// way. The batch's failed tuples go into the same entry as parcels. So a run that is killed is read
+// again and never skipped, and a tuple that keeps failing does not pin the offset.
+import { keepsMarks } from '../../../shared/plan/lookup.js';
+import type { MapKey } from '../../../shared/wire/keys.js';
+import type { Parcel } from '../../../shared/wire/parcel.js';
+import { changesNothing, noChanges, type Changes } from '../../log/changes.js';
+import { ABSENT, deltaOf, type Delta, type Slot } from '../../log/keyspace.js';
+import type { TaskLog } from '../../log/log.js';
+import type { Notes } from '../../log/notes.js';
+import type { StateChanges } from '../../log/state-draft.js';
+import type { Invocation } from '../../runtime/invocation.js';
+
+/** How stale the mark of a spout may grow when it serves only to forget ids. */
+const COARSE_MARK_MS = 600_000;
+
+export interface Cut {
+  readonly parcel: Parcel | undefined;
+  readonly state: StateChanges | undefined;
+  /** How many tuples the task has emitted, this batch included. */
+  readonly position: number;
+  /** When the source was found dry, if this batch emptied it. */
+  readonly dryAtMs: number | undefined;
+}
+
+export class Checkpoints {
+  /** As of the cuts that are settled. */
+  position: number;
+  caughtUpAtMs: number;
+  readonly #invocation: Invocation;
+  readonly #log: TaskLog;
+  /** Each move of the mark costs an idle spout a write. */
+  readonly #markPeriodMs: number;
+  readonly #open: Cut[] = [];
+  #settled: StateChanges[] = [];
+
+  constructor(invocation: Invocation, log: TaskLog) {
+    this.#invocation = invocation;
+    this.#log = log;
+    const { plan, component } = invocation;
+    this.#markPeriodMs = component.marked ? 0 : keepsMarks(plan, component) ? COARSE_MARK_MS : Infinity;
+    this.position = log.ledger.notes.source?.position ?? 0;
+    this.caughtUpAtMs = log.ledger.notes.source?.caughtUpAtMs ?? 0;
+  }
+
+  add(cut: Cut): void {
+    this.#open.push(cut);
+  }
+
+  advance(isFlying: (parcel: Parcel) => boolean): void {
+    for (let cut = this.#open[0]; cut && !(cut.parcel && isFlying(cut.parcel)); cut = this.#open[0]) {
+      this.#open.shift();
+      this.position = cut.position;
+      if (cut.state) this.#settled.push(cut.state);
+      if (cut.dryAtMs !== undefined && cut.dryAtMs >= this.caughtUpAtMs + this.#markPeriodMs)
+        this.caughtUpAtMs = Math.floor(cut.dryAtMs);
+    }
+  }
+
+  /** `unread` says that the task will come back to its source by itself. */
+  async commit(retries: readonly Parcel[], notes: Notes, unread: boolean): Promise<void> {
+    const log = this.#log;
+    const stored = log.ledger.parcels;
+    // The failures of later batches need no record: a new run would read those batches again.
+    const open = new Map(
+      retries.filter(({ label }) => label.position <= this.position).map((parcel) => [parcel.id, parcel]),
+    );
+    const changes: Changes = {
+      ...noChanges(notes),
+      values: mergeDeltas(this.#settled.map(({ values }) => values)),
+      expiries: mergeDeltas(this.#settled.map(({ expiries }) => expiries)),
+      opened: [...open.values()].filter(({ id }) => !stored.has(id)),
+      closed: [...stored.keys()].filter((id) => !open.has(id)),
+    };
+    this.#settled = [];
+    let settled = BigInt(this.position);
+    let { caughtUpAtMs } = this;
+    for (const { label } of open.values()) {
+      if (label.after < settled) settled = label.after;
+      caughtUpAtMs = Math.min(caughtUpAtMs, Math.floor(label.bornAtMs) - 1);
+    }
+    const standing = { open: open.size + Number(unread), settled: String(settled), caughtUpAtMs };
+    if (changesNothing(changes, log.ledger.notes) && standing.open === (log.head?.open ?? 0)) return;
+    if (await log.append(this.#invocation, changes, standing)) return;
+    throw new Error(
+      `Another run of spout "${this.#invocation.component.id}" has committed first, so this one stops.`,
+    );
+  }
+}
+
+function mergeDeltas(deltas: readonly Delta[]): Delta {
+  const latest = new Map<MapKey, Slot>();
+  for (const { keys, values, deleted } of deltas) {
+    for (const key of deleted) latest.set(key, ABSENT);
+    keys.forEach((key, at) => latest.set(key, values[at]));
+  }
+  return deltaOf(Array.from(latest, ([key, value]) => ({ key, value })));
+}

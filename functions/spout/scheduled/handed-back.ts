@@ -1,0 +1,75 @@
+// A stateful spout with its own `fail` keeps its retries in memory, where a crash would lose them. So
+// its state does not commit while a failed id may still be emitted again.
+import { mapKeyOf } from '../../../shared/wire/keys.js';
+import type { Emission, Parcel } from '../../../shared/wire/parcel.js';
+import { sendDeadLetters } from '../../emit/dead-letters.js';
+import { groupBy } from '../../runtime/collections.js';
+import type { Invocation } from '../../runtime/invocation.js';
+import type { Listener } from '../../send/dispatcher.js';
+import { sentence, type FailedEmission } from '../../send/retries.js';
+
+interface Entry extends FailedEmission {
+  readonly parcel: Parcel;
+  readonly failedAtMs: number;
+}
+
+/** A spout that waits this long before it emits a failed tuple again is not taken to have dropped it. */
+const GRACE_MS = 1000;
+
+/** An id that is not a value is known by its identity, as in Storm. */
+function keyOf({ messageId }: Emission): unknown {
+  try {
+    return mapKeyOf(messageId);
+  } catch {
+    return messageId;
+  }
+}
+
+export class HandedBack implements Listener {
+  readonly #invocation: Invocation;
+  readonly #entries = new Map<unknown, Entry>();
+
+  constructor(invocation: Invocation) {
+    this.#invocation = invocation;
+  }
+
+  get isEmpty(): boolean {
+    return this.#entries.size === 0;
+  }
+
+  handedBack(parcel: Parcel, failed: FailedEmission): void {
+    const id = keyOf(failed.emission);
+    // The first parcel holds the tuple's place in the source.
+    this.#entries.set(id, {
+      ...failed,
+      parcel: this.#entries.get(id)?.parcel ?? parcel,
+      failedAtMs: this.#invocation.now(),
+    });
+  }
+
+  acked(emission: Emission): void {
+    if (!this.isEmpty) this.#entries.delete(keyOf(emission));
+  }
+
+  /**
+   * At the run's end. What the spout could have emitted again by `dryAtMs` and did not is dead-lettered.
+   * It had no chance with the rest, which become retries of the engine's, as do those that a busy bolt refused.
+   */
+  async close(dryAtMs: number): Promise<Parcel[]> {
+    const byDropped = groupBy(
+      this.#entries.values(),
+      ({ failedAtMs, failure }) => failure.kind !== 'busy' && failedAtMs + GRACE_MS < dryAtMs,
+    );
+    this.#entries.clear();
+    const casualties = (byDropped.get(true) ?? []).map(({ emission, failure }) => ({
+      emission,
+      reason: `${failure.reason} The spout's fail did not emit it again before its run ended.`,
+      redrives: 0,
+    }));
+    const sentences = [...groupBy(byDropped.get(false) ?? [], ({ parcel }) => parcel)].map(
+      ([parcel, failed]) => sentence(this.#invocation, parcel.label, parcel.count, failed),
+    );
+    await sendDeadLetters(this.#invocation, [...casualties, ...sentences.flatMap((each) => each.casualties)]);
+    return sentences.flatMap(({ retries }) => retries);
+  }
+}
