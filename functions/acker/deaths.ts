@@ -7,12 +7,12 @@ import type { Item, Key } from '../runtime/ports.js';
 import { ACKER_ITEM_VERSION, expiry } from './items.js';
 
 /** One death may be chance. */
-const DEATHS_TO_CONVICT = 2;
+const MAX_DEATHS = 2;
 
 export const CAUSES_OF_DEATH = 'crashed, ran out of memory or never returned, twice,';
 
 /** What kind of work it is, and then which. */
-export type Name = readonly [kind: string, ...(string | number)[]];
+export type WorkName = readonly [kind: string, ...(string | number)[]];
 
 /** Tokens of work that ended in an error while the table could not be reached to take them back. */
 const survivors = new WeakMap<Environment, Map<string, Key>>();
@@ -50,13 +50,13 @@ export async function countingDeaths(
  */
 export async function runUnlessDeadly(
   invocation: Invocation,
-  name: Name,
+  name: WorkName,
   work: () => Promise<unknown>,
 ): Promise<boolean> {
   const key = { partition: formatId({ ...hashParts(invocation.origin, ...name), slot: 0 }), sort: 2 };
   let deadly = false;
   await countingDeaths(invocation, key, async (deaths) => {
-    deadly = deaths >= DEATHS_TO_CONVICT;
+    deadly = deaths >= MAX_DEATHS;
     if (!deadly) await work();
   });
   return !deadly;

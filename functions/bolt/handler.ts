@@ -4,14 +4,14 @@ import { taskIndexOfQueue } from '../../shared/plan/names.js';
 import { runAgain, saveCursor } from '../acker/attempts.js';
 import { reportToRoots } from '../acker/roots.js';
 import { cleanUpFused } from '../execute/fused.js';
-import type { Progress, Work } from '../execute/input.js';
+import type { PassResult, Input } from '../execute/input.js';
 import type { Step } from '../execute/pass.js';
 import { BoltTasks } from '../execute/tasks.js';
-import { Pace } from '../execute/time-budget.js';
+import { TimeBudget } from '../execute/time-budget.js';
 import { WarmLogs } from '../log/warm-logs.js';
 import type { Delivery, Environment, Handler } from '../runtime/handler.js';
 import { Invocation } from '../runtime/invocation.js';
-import { groupIntoPasses, readArrival, type Arrival } from './inputs.js';
+import { groupIntoPasses, readInput, type ReceivedInput } from './inputs.js';
 import { runStateful } from './stateful.js';
 import { runStateless } from './stateless.js';
 
@@ -34,15 +34,15 @@ class BoltHandler implements Handler {
     const step = {
       invocation,
       task: this.#tasks.enter(invocation),
-      pace: new Pace(invocation.ports.clock, deadlineMs),
+      budget: new TimeBudget(invocation.ports.clock, deadlineMs),
     };
     invocation.activity.backlogMs = Math.max(
       0,
       ...messages.map(({ sentAtMs }) => invocation.now() - sentAtMs),
     );
     try {
-      const arrivals = await Promise.all(messages.map((message) => readArrival(invocation, queue, message)));
-      const rest = arrivals.slice(await this.#runPasses(step, arrivals));
+      const inputs = await Promise.all(messages.map((message) => readInput(invocation, queue, message)));
+      const rest = inputs.slice(await this.#runPasses(step, inputs));
       if (rest.length > 0) await handBack(invocation, queue, rest);
       return rest.map(({ message }) => message.id);
     } finally {
@@ -60,11 +60,11 @@ class BoltHandler implements Handler {
   }
 
   /** Resolves to the number of messages that are done. */
-  async #runPasses(step: Step, arrivals: readonly Arrival[]): Promise<number> {
+  async #runPasses(step: Step, inputs: readonly ReceivedInput[]): Promise<number> {
     let done = 0;
-    for (const pass of groupIntoPasses(arrivals, step.invocation.component.onCycle)) {
-      step.pace.waited();
-      if (done > 0 && (step.invocation.abort.signal.aborted || !step.pace.mayStart())) break;
+    for (const pass of groupIntoPasses(inputs, step.invocation.component.onCycle)) {
+      step.budget.waited();
+      if (done > 0 && (step.invocation.abort.signal.aborted || !step.budget.mayStart())) break;
       const finished = await this.#runPass(step, pass);
       done += finished;
       if (finished < pass.length) break;
@@ -72,31 +72,35 @@ class BoltHandler implements Handler {
     return done;
   }
 
-  async #runPass(step: Step, arrivals: readonly Arrival[]): Promise<number> {
+  async #runPass(step: Step, inputs: readonly ReceivedInput[]): Promise<number> {
     const { invocation } = step;
-    const redelivered = arrivals.some(({ message }) => message.receiveCount > 1);
-    const { job, message } = arrivals[0]!;
-    const run = (works: readonly Work[]): Promise<Progress> => this.#run(step, works, redelivered);
+    const redelivered = inputs.some(({ message }) => message.receiveCount > 1);
+    const { job, message } = inputs[0]!;
+    const run = (inputs: readonly Input[]): Promise<PassResult> => this.#run(step, inputs, redelivered);
     if (job && message.receiveCount > 1)
       return (await runAgain(invocation, job, (again) => run([{ job: again }]))).finished;
-    const { finished, partial } = await run(arrivals);
-    if (partial) await saveCursor(invocation, arrivals[finished]!.job!, partial);
+    const { finished, partial } = await run(inputs);
+    if (partial) await saveCursor(invocation, inputs[finished]!.job!, partial);
     return finished;
   }
 
-  async #run(step: Step, works: readonly Work[], redelivered: boolean): Promise<Progress> {
+  async #run(step: Step, inputs: readonly Input[], redelivered: boolean): Promise<PassResult> {
     STORMLESS_STATEFUL_BOLT: if (step.invocation.component.stateful) {
       this.#logs ??= new WarmLogs();
-      return runStateful(step, await this.#logs.open(step.invocation), works, redelivered);
+      return runStateful(step, await this.#logs.open(step.invocation), inputs, redelivered);
     }
-    return runStateless(step, works);
+    return runStateless(step, inputs);
   }
 }
 
 /** The step has made progress, so the trees of what it hands back get more time. */
-async function handBack(invocation: Invocation, queue: string, rest: readonly Arrival[]): Promise<void> {
+async function handBack(
+  invocation: Invocation,
+  queue: string,
+  rest: readonly ReceivedInput[],
+): Promise<void> {
   const rootIds = rest.flatMap(({ job }) => job?.envelope.roots.map(({ id }) => id) ?? []);
   await reportToRoots(invocation, [], new Set(rootIds));
-  const receipts = rest.map(({ message }) => message.receipt);
-  await invocation.ports.queues.release(queue, receipts);
+  const cursors = rest.map(({ message }) => message.receipt);
+  await invocation.ports.queues.release(queue, cursors);
 }

@@ -3,26 +3,26 @@ import { FormatError, NewerFormatError } from '../../shared/wire/bytes.js';
 import { readControl } from '../../shared/wire/control.js';
 import type { Envelope } from '../../shared/wire/envelope.js';
 import type { Failure } from '../acker/failures.js';
-import { buryMessage } from '../emit/dead-letters.js';
+import { deadLetterMessage } from '../emit/dead-letters.js';
 import { receiveControl } from '../emit/replay-message.js';
 import { openEnvelope } from '../emit/transport.js';
-import type { Work } from '../execute/input.js';
+import type { Input } from '../execute/input.js';
 import type { Invocation } from '../runtime/invocation.js';
 import type { IncomingMessage } from '../runtime/ports.js';
 
 /** A tick that has come this often may be what kills the process, and another will follow anyway. */
 const MAX_TICK_RECEIVES = 3;
 
-export interface Arrival extends Work {
+export interface ReceivedInput extends Input {
   readonly message: IncomingMessage;
 }
 
 /** What cannot be read is dead-lettered, unless a newer release wrote it: that one may yet take over. */
-export async function readArrival(
+export async function readInput(
   invocation: Invocation,
   queue: string,
   message: IncomingMessage,
-): Promise<Arrival> {
+): Promise<ReceivedInput> {
   const control = readControl(message.body);
   if (control?.kind === 'tick' && message.receiveCount > MAX_TICK_RECEIVES) return { message };
   try {
@@ -38,7 +38,7 @@ export async function readArrival(
     };
   } catch (error) {
     if (!(error instanceof FormatError) || error instanceof NewerFormatError) throw error;
-    await buryMessage(
+    await deadLetterMessage(
       invocation,
       message,
       control ? error.message : `It is not an envelope. ${error.message}`,
@@ -58,10 +58,10 @@ function tooFar({ plan, component }: Invocation, { hops }: Envelope): Failure | 
  * Messages share a pass where they can. An envelope goes alone when it has come before or is a suspect,
  * so that a death is pinned on it; and on a cycle, where fresh batches would keep old ones open for ever.
  */
-export function groupIntoPasses(arrivals: readonly Arrival[], onCycle: boolean): Arrival[][] {
-  const passes: Arrival[][] = [];
-  let shared: Arrival[] | undefined;
-  for (const arrival of arrivals) {
+export function groupIntoPasses(inputs: readonly ReceivedInput[], onCycle: boolean): ReceivedInput[][] {
+  const passes: ReceivedInput[][] = [];
+  let shared: ReceivedInput[] | undefined;
+  for (const arrival of inputs) {
     const { job, message } = arrival;
     if (job && (onCycle || message.receiveCount > 1 || job.envelope.roots.some((root) => root.isolated))) {
       passes.push([arrival]);

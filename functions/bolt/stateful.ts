@@ -5,16 +5,16 @@ import { specOf, type WindowSpec } from '../../shared/windows/spec.js';
 import { freshLabel, Parcel } from '../../shared/wire/parcel.js';
 import type { Failure, FailureNote } from '../acker/failures.js';
 import { reportToRoots } from '../acker/roots.js';
-import type { Progress, Work } from '../execute/input.js';
+import type { PassResult, Input } from '../execute/input.js';
 import type { Hold, Outlook, Round } from '../execute/operator.js';
 import { Pass, type Step } from '../execute/pass.js';
 import type { BoltTask } from '../execute/task.js';
-import { changesNothing, noChanges, type Changes, type Receipt } from '../log/changes.js';
+import { changesNothing, noChanges, type Changes, type InputCursor } from '../log/changes.js';
 import { awaitTurn, takeLease } from '../log/lease.js';
-import type { Standing } from '../log/log-item.js';
+import type { PublishedProgress } from '../log/log-item.js';
 import type { TaskLog } from '../log/log.js';
 import { UserState } from '../log/user-state.js';
-import { arm, nextAlarm } from '../progress/wake-ups.js';
+import { sendWakeUp, nextWakeUp } from '../progress/wake-ups.js';
 import type { Invocation } from '../runtime/invocation.js';
 import { Outbox } from '../send/outbox.js';
 import { reportShortage, type Shortage } from './fullness.js';
@@ -33,18 +33,18 @@ const FIRING_SHARE = 1.25;
 export async function runStateful(
   step: Step,
   log: TaskLog,
-  works: readonly Work[],
+  inputs: readonly Input[],
   redelivered: boolean,
-): Promise<Progress> {
-  const { invocation, pace, task } = step;
+): Promise<PassResult> {
+  const { invocation, budget, task } = step;
   for (let losses = 0; ; losses++) {
     const leased = losses >= LOSSES_BEFORE_LEASE;
     const turn = leased ? takeLease : awaitTurn;
-    if (!(await turn(invocation, log, pace.cutoffMs))) return { finished: 0 };
-    const progress = await attempt(step, log, works, redelivered, redelivered);
+    if (!(await turn(invocation, log, budget.cutoffMs))) return { finished: 0 };
+    const progress = await attempt(step, log, inputs, redelivered, redelivered);
     if (progress) return progress;
-    pace.waited();
-    if (task.abandoned || !pace.mayStart()) return { finished: 0 };
+    budget.waited();
+    if (task.abandoned || !budget.mayStart()) return { finished: 0 };
     await log.refresh(invocation.ports);
   }
 }
@@ -53,10 +53,10 @@ export async function runStateful(
 async function attempt(
   step: Step,
   log: TaskLog,
-  works: readonly Work[],
+  inputs: readonly Input[],
   redelivered: boolean,
-  careful: boolean,
-): Promise<Progress | undefined> {
+  saveEachTuple: boolean,
+): Promise<PassResult | undefined> {
   const { invocation, task } = step;
   const { ledger } = log;
   const before = ledger.notes;
@@ -66,31 +66,31 @@ async function attempt(
 
   const transaction = new Transaction(invocation, ledger, sequence);
   const { draft, deduplication } = transaction;
-  if (works.some(({ job }) => job)) await deduplication?.release();
+  if (inputs.some(({ job }) => job)) await deduplication?.release();
   transaction.busy = whyBusy(invocation, outbox) ?? whyWindowsAreBusy(invocation, log);
   const pass = new Pass(step, transaction);
   pass.wary = redelivered;
   // An envelope that comes again runs with no timer or window, so that it is not blamed for their deaths.
-  const mayFire = !outbox.full && !(redelivered && works.some(({ job }) => job));
-  const outlook = await runPass(step, pass, { log, draft, works, careful }, mayFire);
-  if (!outlook) return attempt(step, log, works, redelivered, true);
+  const mayFire = !outbox.full && !(redelivered && inputs.some(({ job }) => job));
+  const outlook = await runPass(step, pass, { log, draft, inputs, saveEachTuple }, mayFire);
+  if (!outlook) return attempt(step, log, inputs, redelivered, true);
 
   // Windows that fire over several steps may leave out of order, so they settle as one batch.
   const after = before.windows?.behind?.after ?? sequence - 1;
   const label = freshLabel(invocation.origin, BigInt(after), BigInt(sequence), transaction.bornAtMs);
   outbox.add({ ...label, hops: transaction.hops }, transaction.emissions);
-  const controls = works.slice(0, pass.finished).flatMap(({ control }) => control ?? []);
+  const controls = inputs.slice(0, pass.finished).flatMap(({ control }) => control ?? []);
   for (const control of controls) {
     if (control.kind !== 'replay') continue;
     const { label: old, emissions } = control.contents;
     outbox.adopt(Parcel.of(invocation.newId(), { ...label, redrives: old.redrives }, emissions));
   }
-  const boarded = await outbox.board(task.routes);
+  const prepared = await outbox.prepareSend(task.routes);
 
   const failures = pass.execution.failures.takeNotes();
   const { opened, closed, notes } = outbox.changes();
   const dueMs = Math.min(outbox.nextCheckMs, outlook.dueMs);
-  const alarm = nextAlarm(invocation, before.alarm, controls, { id: sequence, kind: 'wake', dueMs });
+  const alarm = nextWakeUp(invocation, before.alarm, controls, { id: sequence, kind: 'wake', dueMs });
   const stateChanges = draft.take();
   const moved = draft.resized || deduplication?.hasReleased;
   const shortage = shortageOf(transaction, outlook);
@@ -99,7 +99,7 @@ async function attempt(
     ...noChanges({}),
     ...stateChanges,
     ...deduplication?.changes(),
-    receipts: receiptsOf(pass, transaction, failures, invocation.now()),
+    cursors: cursorsOf(pass, transaction, failures, invocation.now()),
     opened,
     closed,
     notes: { ...notes, alarm, fullSinceMs, ...outlook.notes },
@@ -116,11 +116,11 @@ async function attempt(
   transaction.publish();
 
   const sendInOrder = async (): Promise<void> => {
-    for (const flight of boarded) await flight.send();
+    for (const batch of prepared) await batch.send();
   };
   await Promise.all([
     sendInOrder(),
-    arm(invocation, alarm, before.alarm, redelivered),
+    sendWakeUp(invocation, alarm, before.alarm, redelivered),
     settleInputs(invocation, pass, transaction, failures),
   ]);
   const { partial } = pass;
@@ -138,7 +138,7 @@ async function runPass(
   mayFire: boolean,
 ): Promise<Outlook | undefined> {
   const { invocation, task } = step;
-  const { log, draft, works } = opening;
+  const { log, draft, inputs } = opening;
   let round: Round | undefined;
   let intake: Intake | undefined;
   const initialize = async (): Promise<void> => {
@@ -153,15 +153,15 @@ async function runPass(
   };
   task.draft = draft;
   try {
-    await pass.run(works, initialize, async () => {
+    await pass.run(inputs, initialize, async () => {
       intake?.save();
       draft.limitBytes *= FIRING_SHARE;
-      if (mayFire && !intake?.spoilt) await round!.fire(pass);
+      if (mayFire && !intake?.needsRerun) await round!.fire(pass);
     });
   } finally {
     task.draft = task.intake = undefined;
   }
-  if (intake?.spoilt) return undefined;
+  if (intake?.needsRerun) return undefined;
   if (!round && log.ledger.notes.windows) return leaveWindows(invocation, log);
   return (round ?? new TimerRound(step, log.ledger, draft)).conclude(pass);
 }
@@ -171,7 +171,7 @@ function stateFor(task: BoltTask, spec: WindowSpec | undefined): UserState {
   return new UserState(task);
 }
 
-function held(standing: Standing, hold: Hold | undefined): Standing {
+function held(standing: PublishedProgress, hold: Hold | undefined): PublishedProgress {
   if (!hold) return standing;
   const caughtUpAtMs = Math.floor(Math.min(standing.caughtUpAtMs ?? Infinity, hold.caughtUpAtMs));
   return {
@@ -192,12 +192,12 @@ function shortageOf({ draft, deduplication }: Transaction, { relief }: Outlook):
   return { reason: draft.shortage, relief: { ...relief, atMs } };
 }
 
-function receiptsOf(
+function cursorsOf(
   pass: Pass,
   transaction: Transaction,
   failures: readonly FailureNote[],
   atMs: number,
-): Receipt[] {
+): InputCursor[] {
   return [...pass.cursors].flatMap(([job, cursor]) => {
     if (cursor === job.from) return [];
     const rootIds = new Set(job.envelope.roots.map(({ id }) => id));

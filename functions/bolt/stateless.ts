@@ -4,18 +4,18 @@
 // gets one more edge, a continuation, which stands for the work still to come.
 import type { Edge } from '../../shared/wire/envelope.js';
 import { reportToRoots } from '../acker/roots.js';
-import { post, trackedTasks } from '../emit/transport.js';
-import { Gathering } from '../execute/buffered-output.js';
+import { sendEnvelopes, trackedTasks } from '../emit/transport.js';
+import { BufferedOutput } from '../execute/buffered-output.js';
 import { runFused } from '../execute/fused.js';
-import type { Job, Progress, Work } from '../execute/input.js';
+import type { EnvelopeInput, PassResult, Input } from '../execute/input.js';
 import { Pass, type Step } from '../execute/pass.js';
 
 const MAX_UNSENT_BYTES = 8 * 2 ** 20;
 
-export async function runStateless(step: Step, works: readonly Work[]): Promise<Progress> {
-  const stream = new Streaming(step);
+export async function runStateless(step: Step, inputs: readonly Input[]): Promise<PassResult> {
+  const stream = new SendingOutput(step);
   const { pass } = stream;
-  await pass.run(works);
+  await pass.run(inputs);
   const { partial } = pass;
   const continuation = await stream.send(partial !== undefined && partial.edge.item !== '');
   pass.count();
@@ -24,7 +24,7 @@ export async function runStateless(step: Step, works: readonly Work[]): Promise<
   return { finished: pass.finished, partial: rest };
 }
 
-class Streaming extends Gathering {
+class SendingOutput extends BufferedOutput {
   readonly pass: Pass;
   readonly #step: Step;
   /** The edges that no item stands for yet. */
@@ -43,7 +43,7 @@ class Streaming extends Gathering {
     return this.output.packedBytes > MAX_UNSENT_BYTES;
   }
 
-  override open(job: Job): Job {
+  override open(job: EnvelopeInput): EnvelopeInput {
     if (job.edge.item !== '' && job.from < job.envelope.count) this.#open.push(job.edge);
     this.#hops = Math.max(this.#hops, job.envelope.hops);
     return job;
@@ -77,7 +77,7 @@ class Streaming extends Gathering {
     ]);
     const continuation = continued ? edges.at(-1) : undefined;
     if (continuation) this.#open.push(continuation);
-    await post(invocation, outgoing, edges, this.#hops + 1);
+    await sendEnvelopes(invocation, outgoing, edges, this.#hops + 1);
     if (taskIds.length === 0) await acker.finish(parents);
     return continuation;
   }

@@ -2,15 +2,15 @@
 // outage of the topology is not taken for silence.
 import { valueOfMapKey } from '../../shared/wire/keys.js';
 import type { Failure } from '../acker/failures.js';
-import { sendDeadLetters, strayCasualty } from '../emit/dead-letters.js';
+import { sendDeadLetters, deadLetterOf } from '../emit/dead-letters.js';
 import { nextLookMs, RETRY_RANGE_MS, type Outlook, type Round } from '../execute/operator.js';
 import type { Pass, Step } from '../execute/pass.js';
 import type { Deadline } from '../log/deadlines.js';
 import { ABSENT } from '../log/keyspace.js';
 import type { Ledger } from '../log/ledger.js';
-import type { Notes } from '../log/notes.js';
+import type { TaskNotes } from '../log/notes.js';
 import type { StateDraft } from '../log/state-draft.js';
-import { pokeSpoutsBehind, readMarks } from '../progress/origins.js';
+import { pokeSpoutsBehind, readProgress } from '../progress/origins.js';
 import { backoffMs } from '../runtime/retrying.js';
 
 export class TimerRound implements Round {
@@ -34,21 +34,21 @@ export class TimerRound implements Round {
 
   /** The marks are read before the commit, whose success proves that no input they vouch for is missed. */
   async fire(pass: Pass): Promise<void> {
-    const { invocation, pace } = this.#step;
+    const { invocation, budget } = this.#step;
     this.#notBeforeMs = 0;
     const nowMs = invocation.now();
     if (this.#ledger.timers.earliestMs(this.#draft.timers) > nowMs) return;
-    const marks = await readMarks(invocation);
-    const caughtUpAtMs = marks.reduce((least, mark) => Math.min(least, mark.caughtUpAtMs), Infinity);
+    const progress = await readProgress(invocation);
+    const caughtUpAtMs = progress.reduce((least, mark) => Math.min(least, mark.caughtUpAtMs), Infinity);
     for (const timer of this.#ledger.timers.dueBy(nowMs)) {
       if (!this.#stands(timer)) continue;
       if (timer.atMs > caughtUpAtMs) {
         this.#notBeforeMs = nextLookMs(timer.atMs, invocation.now());
-        return pokeSpoutsBehind(invocation, marks, timer.atMs);
+        return pokeSpoutsBehind(invocation, progress, timer.atMs);
       }
-      pace.waited();
+      budget.waited();
       // The first always fires, or steady input could starve them all.
-      if (!pass.ready || pass.execution.effects.full || (this.#called && !pace.mayStart())) return;
+      if (!pass.ready || pass.execution.effects.full || (this.#called && !budget.mayStart())) return;
       await this.#fireOne(pass, timer);
     }
   }
@@ -95,12 +95,12 @@ export class TimerRound implements Round {
     for (const [{ key }] of lost) this.#draft.timers.write(key, ABSENT);
     await sendDeadLetters(
       invocation,
-      lost.map(([{ key, atMs }, { reason }]) => strayCasualty({ timer: valueOfMapKey(key), atMs }, reason)),
+      lost.map(([{ key, atMs }, { reason }]) => deadLetterOf({ timer: valueOfMapKey(key), atMs }, reason)),
     );
     return lost.length < failed.length;
   }
 
-  #backOff(): Notes['timerTrouble'] {
+  #backOff(): TaskNotes['timerTrouble'] {
     const { invocation } = this.#step;
     const { sinceMs = invocation.now(), attempts = 0 } = this.#ledger.notes.timerTrouble ?? {};
     this.#notBeforeMs = invocation.now() + backoffMs(attempts, ...RETRY_RANGE_MS, invocation.ports.random);

@@ -7,7 +7,7 @@ import { EmitCounts } from '../emit/emit-counts.js';
 import { NO_TARGETS, type Route, type Targets } from '../emit/route.js';
 import { idsOf } from '../execute/buffered-output.js';
 import type { InboundTuple } from '../execute/inbound-tuple.js';
-import type { Effects, Job } from '../execute/input.js';
+import type { Effects, EnvelopeInput } from '../execute/input.js';
 import type { Ledger } from '../log/ledger.js';
 import { StateDraft } from '../log/state-draft.js';
 import type { Invocation } from '../runtime/invocation.js';
@@ -29,7 +29,7 @@ export class Transaction implements Effects {
   /** Those with a receiver. */
   readonly emissions: Emission[] = [];
   /** What earlier commits said of envelopes that have come again. */
-  readonly earlierFailures = new Map<Job, readonly FailureNote[]>();
+  readonly earlierFailures = new Map<EnvelopeInput, readonly FailureNote[]>();
   /** Why it takes no input just now, other than from a cycle. */
   busy: Failure | undefined;
   hops = 0;
@@ -64,9 +64,9 @@ export class Transaction implements Effects {
     return this.emissions.length >= MAX_EMISSIONS || this.#emittedBytes >= MAX_EMITTED_BYTES;
   }
 
-  open(asked: Job): Job {
+  open(asked: EnvelopeInput): EnvelopeInput {
     const { envelope } = asked;
-    const receipt = this.#ledger.receipts.get(envelope.edge.id);
+    const receipt = this.#ledger.cursors.get(envelope.edge.id);
     this.#onBackEdge = asked.input?.backEdge ?? false;
     const job = { ...asked, from: receipt?.cursor ?? 0, edge: envelope.edge };
     if (receipt) this.earlierFailures.set(job, receipt.failures);
@@ -119,11 +119,11 @@ export class Transaction implements Effects {
     this.#uncounted[this.#uncountedLength++] = route;
     const observed = route.observed && route.follows(anchor, more);
     if (!route.hasSubscribers && !observed) return NO_TARGETS;
-    const emission = new Emission(route.stream, values, true, undefined, direct?.lanes[0]?.address);
+    const emission = new Emission(route.stream, values, true, undefined, direct?.channels[0]?.address);
     setCounted(emission, this.#series, this.#emitted++);
     const targets = direct ?? route.choose(values, emission, 0);
     emission.targets = targets;
-    if (targets.lanes.length > 0) {
+    if (targets.channels.length > 0) {
       this.emissions.push(emission);
       this.#emittedBytes += route.row.sizeBytes;
     }

@@ -11,20 +11,20 @@ import { freeze, thaw, type Frozen } from '../../shared/wire/values.js';
 import { chunk, mapLimited } from '../runtime/collections.js';
 import type { Invocation } from '../runtime/invocation.js';
 import type { Blobs, IncomingMessage, OutgoingMessage } from '../runtime/ports.js';
-import { fetchParcel, stowParcel, type ReplayMessage } from './replay-message.js';
+import { fetchParcel, storeParcel, type ReplayMessage } from './replay-message.js';
 import { openEnvelope, sendInOrder } from './transport.js';
 
 const DEAD_LETTER_VERSION = 1;
 const MAX_TEXT_LENGTH = 2000;
 const SENDS_AT_ONCE = 8;
 
-export interface Casualty {
+export interface DeadLetter {
   readonly emission: Emission;
   readonly reason: string;
   readonly redrives: number;
 }
 
-export interface DeadLetter {
+export interface DecodedDeadLetter {
   /** The emitter of the tuple, or the reader of input that never became one. */
   readonly component: string;
   readonly taskIndex: number;
@@ -37,13 +37,13 @@ export interface DeadLetter {
   readonly redrive: ReplayMessage | undefined;
 }
 
-interface Stored extends Omit<DeadLetter, 'values' | 'redrive'>, Omit<ReplayMessage, 'kind'> {
+interface Stored extends Omit<DecodedDeadLetter, 'values' | 'redrive'>, Omit<ReplayMessage, 'kind'> {
   readonly deadLetter: number;
   readonly preview: string;
 }
 
 /** For input that is not a tuple. Letters with the same `identity` are one letter. */
-export function strayCasualty(values: Row, reason: string, identity: string = reason): Casualty {
+export function deadLetterOf(values: Row, reason: string, identity: string = reason): DeadLetter {
   const stream = { id: '', fields: Object.keys(values) };
   const frozen = Object.values(values).map((value) => freeze(value));
   return { emission: new Emission(stream, frozen, false, identity, undefined), reason, redrives: 0 };
@@ -52,18 +52,18 @@ export function strayCasualty(values: Row, reason: string, identity: string = re
 /** Sending a letter again within SQS's five minutes of deduplication, as after a crash, adds nothing. */
 export async function sendDeadLetters(
   invocation: Invocation,
-  casualties: readonly Casualty[],
+  deadLetters: readonly DeadLetter[],
 ): Promise<void> {
-  await mapLimited(chunk(casualties, AWS_LIMITS.sqs.batchMessages), SENDS_AT_ONCE, async (some) => {
-    const messages = await Promise.all(some.map((casualty) => toMessage(invocation, casualty)));
+  await mapLimited(chunk(deadLetters, AWS_LIMITS.sqs.batchMessages), SENDS_AT_ONCE, async (some) => {
+    const messages = await Promise.all(some.map((letter) => toMessage(invocation, letter)));
     await sendInOrder(invocation.ports.queues, DEAD_LETTER_QUEUE, messages);
   });
-  invocation.activity.deadLettered += casualties.length;
+  invocation.activity.deadLettered += deadLetters.length;
 }
 
 async function toMessage(
   invocation: Invocation,
-  { emission, reason, redrives }: Casualty,
+  { emission, reason, redrives }: DeadLetter,
 ): Promise<OutgoingMessage> {
   const label = { ...freshLabel(invocation.origin, 0n, 0n, 0), redrives: redrives + 1 };
   const bytes = Parcel.of('', label, [emission]).encode();
@@ -78,7 +78,7 @@ async function toMessage(
       0,
       MAX_TEXT_LENGTH,
     ),
-    ...(await stowParcel(invocation.ports, bytes, `dead-letters/${id}`)),
+    ...(await storeParcel(invocation.ports, bytes, `dead-letters/${id}`)),
   };
   // JSON leaves these two characters bare, and SQS refuses them.
   const body = JSON.stringify(stored).replace(/[\ufffe\uffff]/g, '\ufffd');
@@ -100,7 +100,7 @@ function thawOrKeep(value: Frozen): unknown {
 }
 
 /** Reads any message of the dead-letter queue, including one that SQS itself moved there. */
-export async function decodeDeadLetter(body: string, blobs: Blobs): Promise<DeadLetter> {
+export async function decodeDeadLetter(body: string, blobs: Blobs): Promise<DecodedDeadLetter> {
   if (!body.startsWith('{"deadLetter":')) return decodeMoved(body, blobs);
   const { deadLetter, component, taskIndex, stream, reason, failedAtMs, parcel, blob } = JSON.parse(
     body,
@@ -116,7 +116,7 @@ export async function decodeDeadLetter(body: string, blobs: Blobs): Promise<Dead
   return { component, taskIndex, stream, values, reason, failedAtMs, redrive };
 }
 
-async function decodeMoved(body: string, blobs: Blobs): Promise<DeadLetter> {
+async function decodeMoved(body: string, blobs: Blobs): Promise<DecodedDeadLetter> {
   const reason = 'SQS moved this message here because it was received too many times.';
   const letter = { component: '', taskIndex: 0, stream: '', reason, failedAtMs: 0, redrive: undefined };
   try {
@@ -137,11 +137,11 @@ async function decodeMoved(body: string, blobs: Blobs): Promise<DeadLetter> {
 }
 
 /** For a message on one of the engine's queues that the engine did not write. */
-export function buryMessage(
+export function deadLetterMessage(
   invocation: Invocation,
   { id, body }: IncomingMessage,
   why: string,
 ): Promise<void> {
   const reason = `A message for "${invocation.component.id}" could not be read. ${why}`;
-  return sendDeadLetters(invocation, [strayCasualty({ body }, reason, id)]);
+  return sendDeadLetters(invocation, [deadLetterOf({ body }, reason, id)]);
 }

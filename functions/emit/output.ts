@@ -1,10 +1,10 @@
 import type { Ancestry } from '../../shared/wire/ancestry.js';
 import { EnvelopePacker, type Packed } from '../../shared/wire/envelope.js';
 import type { Frozen } from '../../shared/wire/values.js';
-import type { Lane, Targets } from './route.js';
+import type { Channel, Targets } from './route.js';
 
 export interface Outgoing extends Packed {
-  readonly lane: Lane;
+  readonly channel: Channel;
 }
 
 /** Base64 makes 4 bytes of 3. The rest is room for the header and for low estimates. */
@@ -15,7 +15,7 @@ export class Output {
   /** Of the full envelopes. */
   packedBytes = 0;
   readonly #envelopeBytes: number;
-  #open: ({ lane: Lane; packer: EnvelopePacker } | undefined)[] = [];
+  #open: ({ channel: Channel; packer: EnvelopePacker } | undefined)[] = [];
   #packed: Outgoing[] = [];
 
   constructor(maxMessageBytes: number) {
@@ -29,23 +29,26 @@ export class Output {
     parent: Ancestry,
     ordinal: number,
   ): void {
-    const { lanes } = targets;
-    for (let at = 0; at < lanes.length; at++) {
-      const lane = lanes[at]!;
-      let packer = this.#open[lane.number]?.packer;
+    const { channels } = targets;
+    for (let at = 0; at < channels.length; at++) {
+      const channel = channels[at]!;
+      let packer = this.#open[channel.number]?.packer;
       if (packer && packer.sizeBytes + valueBytes > this.#envelopeBytes) {
-        this.#pack(lane, packer);
+        this.#pack(channel, packer);
         packer = undefined;
       }
       if (!packer)
-        this.#open[lane.number] = { lane, packer: (packer = new EnvelopePacker(lane.source, lane.salt)) };
+        this.#open[channel.number] = {
+          channel,
+          packer: (packer = new EnvelopePacker(channel.source, channel.salt)),
+        };
       packer.add(values, valueBytes, parent, ordinal);
     }
   }
 
   /** Everything so far, each lane's envelopes in order. */
   take(): Outgoing[] {
-    this.#open.forEach((open) => open && this.#pack(open.lane, open.packer));
+    this.#open.forEach((open) => open && this.#pack(open.channel, open.packer));
     const packed = this.#packed;
     this.#open = [];
     this.#packed = [];
@@ -53,9 +56,9 @@ export class Output {
     return packed;
   }
 
-  #pack(lane: Lane, packer: EnvelopePacker): void {
+  #pack(channel: Channel, packer: EnvelopePacker): void {
     const packed = packer.pack();
-    this.#packed.push({ lane, ...packed });
+    this.#packed.push({ channel, ...packed });
     this.packedBytes += packed.rows.length;
   }
 }

@@ -10,7 +10,7 @@ const MAX_INLINE_BYTES = 128 * 1024;
 export type ReplayMessage = Extract<Control, { kind: 'replay' }>;
 
 /** An encoded parcel in the form that a message can carry. */
-export async function stowParcel(
+export async function storeParcel(
   ports: Ports,
   bytes: Uint8Array,
   key: string,

@@ -12,7 +12,7 @@ import type { Monitor, TaskRef } from '../runtime/ports.js';
 import { RowFreezer } from './row.js';
 
 /** The way from one task to one queue. */
-export interface Lane {
+export interface Channel {
   /** Unique among the sending task's lanes, and small. */
   readonly number: number;
   readonly queue: string;
@@ -26,11 +26,11 @@ export interface Lane {
 }
 
 export interface Targets {
-  readonly lanes: readonly Lane[];
+  readonly channels: readonly Channel[];
   readonly taskIds: readonly number[];
 }
 
-export const NO_TARGETS: Targets = { lanes: [], taskIds: Object.freeze([]) };
+export const NO_TARGETS: Targets = { channels: [], taskIds: Object.freeze([]) };
 
 interface Subscription {
   readonly boltId: string;
@@ -65,7 +65,7 @@ export class Route {
     environment: Environment,
     context: TopologyContext,
     stream: StreamPlan,
-    nextLane: () => number,
+    nextChannel: () => number,
   ) {
     const { plan, component, ports } = environment;
     this.#environment = environment;
@@ -88,7 +88,7 @@ export class Route {
       boltId: bolt.id,
       grouper: input.grouping === 'direct' ? undefined : this.#grouperFor(bolt, inputIndex, context),
       targets: Array.from({ length: bolt.tasks }, (_, index) =>
-        this.#targetFor(bolt, input, index, nextLane()),
+        this.#targetFor(bolt, input, index, nextChannel()),
       ),
     }));
   }
@@ -158,8 +158,16 @@ export class Route {
     const salt = input.grouping === 'all' || input.grouping === 'custom' ? this.#saltOf(index) : this.#salt;
     const queue = inputQueue(bolt.id, input, index);
     const fused = bolt.host === undefined ? undefined : bolt;
-    const lane = { number, queue, fused, taskId, address: `${index}:${bolt.id}`, source: this.#source, salt };
-    return { lanes: [lane], taskIds: Object.freeze([taskId]) };
+    const channel = {
+      number,
+      queue,
+      fused,
+      taskId,
+      address: `${index}:${bolt.id}`,
+      source: this.#source,
+      salt,
+    };
+    return { channels: [channel], taskIds: Object.freeze([taskId]) };
   }
 
   #grouperFor(bolt: ComponentPlan, inputIndex: number, context: TopologyContext): Grouper {
@@ -196,7 +204,7 @@ function pick(targets: readonly Targets[], indexes: readonly number[]): Targets 
 }
 
 function merge(all: readonly Targets[]): Targets {
-  const lanes: Lane[] = [];
-  for (const targets of all) for (const lane of targets.lanes) lanes.push(lane);
-  return { lanes, taskIds: lanes.map((lane) => lane.taskId) };
+  const channels: Channel[] = [];
+  for (const targets of all) for (const channel of targets.channels) channels.push(channel);
+  return { channels, taskIds: channels.map((channel) => channel.taskId) };
 }

@@ -14,11 +14,11 @@ export class Routes {
   readonly #default: Route | undefined;
 
   constructor(environment: Environment, context: TopologyContext) {
-    let lanes = 0;
+    let channels = 0;
     const { id, streams } = environment.component;
     this.#componentId = id;
     this.#byStream = new Map(
-      streams.map((stream) => [stream.id, new Route(environment, context, stream, () => lanes++)]),
+      streams.map((stream) => [stream.id, new Route(environment, context, stream, () => channels++)]),
     );
     this.#default = this.#byStream.get(DEFAULT_STREAM);
   }

@@ -19,11 +19,11 @@ export function isTracked(outgoing: Outgoing): boolean {
 
 /** The task of each tracked envelope, in order: what the acker needs to make their edges. */
 export function trackedTasks(outgoing: readonly Outgoing[]): number[] {
-  return outgoing.filter(isTracked).map(({ lane }) => lane.taskId);
+  return outgoing.filter(isTracked).map(({ channel }) => channel.taskId);
 }
 
 /** `edges` are those of the tracked envelopes, in order. */
-export async function post(
+export async function sendEnvelopes(
   invocation: Invocation,
   outgoing: readonly Outgoing[],
   edges: readonly Edge[],
@@ -34,7 +34,7 @@ export async function post(
     packed,
     edge: isTracked(packed) ? edges[tracked++]! : { item: '', id: invocation.newId() },
   }));
-  const byQueue = groupBy(addressed, ({ packed }) => packed.lane.queue);
+  const byQueue = groupBy(addressed, ({ packed }) => packed.channel.queue);
   await mapLimited([...byQueue], MAX_QUEUES_AT_ONCE, async ([queue, envelopes]) => {
     const messages: OutgoingMessage[] = [];
     for (const { packed, edge } of envelopes) {

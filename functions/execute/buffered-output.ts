@@ -6,10 +6,10 @@ import { Output } from '../emit/output.js';
 import type { Route, Targets } from '../emit/route.js';
 import type { Invocation } from '../runtime/invocation.js';
 import type { InboundTuple } from './inbound-tuple.js';
-import type { Effects, Job } from './input.js';
+import type { Effects, EnvelopeInput } from './input.js';
 
 /** Gathers a stateless bolt's emits into envelopes, and leaves sending them to someone else. */
-export class Gathering implements Effects {
+export class BufferedOutput implements Effects {
   readonly output: Output;
   readonly counts = new EmitCounts();
   readonly refusal = undefined;
@@ -24,7 +24,7 @@ export class Gathering implements Effects {
     return false;
   }
 
-  open(job: Job): Job {
+  open(job: EnvelopeInput): EnvelopeInput {
     return job;
   }
 

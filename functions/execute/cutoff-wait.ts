@@ -1,7 +1,7 @@
 import type { Clock } from '../runtime/ports.js';
 
 /** Lets a pass wait for user code, but not past its cutoff. */
-export class Waiter {
+export class CutoffWait {
   readonly #clock: Clock;
   readonly #cutoffMs: number;
   #cancel: AbortController | undefined;

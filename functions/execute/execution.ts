@@ -9,11 +9,11 @@ import type { Frozen } from '../../shared/wire/values.js';
 import { Failures, type Failure } from '../acker/failures.js';
 import type { Invocation } from '../runtime/invocation.js';
 import { describeError, isThenable } from '../runtime/user-code.js';
-import { Waiter } from './cutoff-wait.js';
+import { CutoffWait } from './cutoff-wait.js';
 import { InboundTuple } from './inbound-tuple.js';
 import type { Effects } from './input.js';
 import type { BoltTask } from './task.js';
-import type { Pace } from './time-budget.js';
+import type { TimeBudget } from './time-budget.js';
 
 const TICK_SOURCE: TupleSource = {
   component: SYSTEM_COMPONENT,
@@ -28,15 +28,15 @@ export class Execution {
   /** The roots whose timeout the bolt has restarted. */
   readonly extended = new Set<string>();
   /** Untracked tuples that were refused. Nobody would send them again, so they must be dead-lettered. */
-  readonly strays: { readonly tuple: InboundTuple; readonly reason: string }[] = [];
+  readonly refusedUntracked: { readonly tuple: InboundTuple; readonly reason: string }[] = [];
   executed = 0;
   acked = 0;
   failed = 0;
   /** The latest failure, for a caller that runs one thing at a time. */
   lastFailure: Failure | undefined;
   readonly #task: BoltTask;
-  readonly #pace: Pace;
-  readonly #waiter: Waiter;
+  readonly #budget: TimeBudget;
+  readonly #wait: CutoffWait;
   readonly #concurrency: number;
   readonly #name: string;
   /** Their `execute` has returned a promise that is still pending. */
@@ -50,11 +50,11 @@ export class Execution {
     readonly invocation: Invocation,
     readonly effects: Effects,
     task: BoltTask,
-    pace: Pace,
+    budget: TimeBudget,
   ) {
     this.#task = task;
-    this.#pace = pace;
-    this.#waiter = new Waiter(invocation.ports.clock, pace.cutoffMs);
+    this.#budget = budget;
+    this.#wait = new CutoffWait(invocation.ports.clock, budget.cutoffMs);
     this.#concurrency = invocation.component.settings.concurrency;
     this.#name = `Bolt "${invocation.component.id}"`;
   }
@@ -111,12 +111,12 @@ export class Execution {
   /** False if the cutoff came first. */
   async awaitRoom(): Promise<boolean> {
     if (!this.saturated) return true;
-    this.#pace.waited();
-    return this.#waiter.until('promise', () => !this.saturated);
+    this.#budget.waited();
+    return this.#wait.until('promise', () => !this.saturated);
   }
 
   flush(): Promise<void> {
-    return this.#waiter.during(this.effects.flush());
+    return this.#wait.during(this.effects.flush());
   }
 
   ack(tuple: InboundTuple): void {
@@ -132,7 +132,7 @@ export class Execution {
     const failure = this.effects.refusal ?? why;
     if (tuple.block.isData) {
       if (failure.kind !== 'busy') this.failed++;
-      else if (!tuple.root) this.strays.push({ tuple, reason: failure.reason });
+      else if (!tuple.root) this.refusedUntracked.push({ tuple, reason: failure.reason });
       if (tuple.status === 'acked') this.acked--;
     }
     tuple.status = 'failed';
@@ -148,26 +148,26 @@ export class Execution {
   /** Waits for the tuples that are still open. After this, every one is acked or failed. */
   async finish(): Promise<void> {
     const idle = (): boolean => this.#running.size === 0;
-    let inTime = await this.#waiter.until('promise', idle);
+    let inTime = await this.#wait.until('promise', idle);
     // A bolt that batches and flushes on ticks would otherwise hold its tuples until they failed.
     if (inTime && this.#held.size > 0 && this.#task.takesTicks) {
-      inTime = (await this.tick()) && (await this.#waiter.until('promise', idle));
+      inTime = (await this.tick()) && (await this.#wait.until('promise', idle));
     }
-    if (inTime && (await this.#waiter.until('callbacks', () => this.#held.size === 0))) return;
+    if (inTime && (await this.#wait.until('callbacks', () => this.#held.size === 0))) return;
     this.#cutOff();
   }
 
   close(): void {
-    this.#waiter.close();
+    this.#wait.close();
   }
 
   #refuse(tuple: InboundTuple, refusal: Failure): void {
     if (tuple.root) this.fail(tuple, refusal);
-    else this.strays.push({ tuple, reason: refusal.reason });
+    else this.refusedUntracked.push({ tuple, reason: refusal.reason });
   }
 
   #cutOff(): void {
-    const limit = `${Math.round(this.#pace.budgetMs / 1000)} s`;
+    const limit = `${Math.round(this.#budget.budgetMs / 1000)} s`;
     const remedy = 'For slow work, raise topology.message.timeout.secs.';
     const slow = `${this.#name} did not finish with a tuple in its step of ${limit}. ${remedy}`;
     const unacked =
@@ -200,7 +200,7 @@ export class Execution {
     const ended = (then: () => void): void => {
       if (!this.#running.delete(tuple)) return;
       then();
-      this.#waiter.notify();
+      this.#wait.notify();
     };
     result.then(
       () => ended(() => this.#returned(tuple)),
@@ -238,6 +238,6 @@ export class Execution {
 
   #release(tuple: InboundTuple): void {
     this.#held.delete(tuple);
-    if (this.#held.size === 0) this.#waiter.notify();
+    if (this.#held.size === 0) this.#wait.notify();
   }
 }

@@ -2,20 +2,20 @@
 // failures then leave with the host's own, under the host's checksum, so acks mean what they did.
 import type { ComponentPlan } from '../../shared/plan/plan.js';
 import { unpack } from '../../shared/wire/envelope.js';
-import { CAUSES_OF_DEATH, runUnlessDeadly, type Name } from '../acker/deaths.js';
+import { CAUSES_OF_DEATH, runUnlessDeadly, type WorkName } from '../acker/deaths.js';
 import type { Failure, FailureNote } from '../acker/failures.js';
 import type { Outgoing } from '../emit/output.js';
 import { groupBy } from '../runtime/collections.js';
 import type { Environment } from '../runtime/handler.js';
 import { Invocation } from '../runtime/invocation.js';
-import { Gathering } from './buffered-output.js';
-import type { Job } from './input.js';
+import { BufferedOutput } from './buffered-output.js';
+import type { EnvelopeInput } from './input.js';
 import { Pass } from './pass.js';
 import { BoltTasks } from './tasks.js';
-import { Pace } from './time-budget.js';
+import { TimeBudget } from './time-budget.js';
 
 /** What is ready to leave an invocation. */
-export interface Harvest {
+export interface FusedResult {
   readonly outgoing: Outgoing[];
   readonly notes: FailureNote[];
   /** The roots whose timeout is to restart. */
@@ -30,28 +30,28 @@ export async function runFused(
   host: Invocation,
   outgoing: readonly Outgoing[],
   deadly: boolean = false,
-): Promise<Harvest> {
-  const harvest: Harvest = { outgoing: [], notes: [], extended: new Set() };
+): Promise<FusedResult> {
+  const result: FusedResult = { outgoing: [], notes: [], extended: new Set() };
   const gather = async (some: readonly Outgoing[]): Promise<void> => {
-    for (const [{ fused }, envelopes] of groupBy(some, (each) => each.lane)) {
-      STORMLESS_FUSED_BOLTS: if (fused) await gather(await runGuest(host, fused, envelopes, deadly, harvest));
-      if (!fused) for (const envelope of envelopes) harvest.outgoing.push(envelope);
+    for (const [{ fused }, envelopes] of groupBy(some, (each) => each.channel)) {
+      STORMLESS_FUSED_BOLTS: if (fused) await gather(await runGuest(host, fused, envelopes, deadly, result));
+      if (!fused) for (const envelope of envelopes) result.outgoing.push(envelope);
     }
   };
   await gather(outgoing);
-  return harvest;
+  return result;
 }
 
 /** For a spout, which would otherwise read a batch that kills its process again and again. */
-export async function runFusedWarily(
+export async function runFusedCountingDeaths(
   host: Invocation,
   outgoing: readonly Outgoing[],
-  batch: Name,
-): Promise<Harvest> {
-  if (!outgoing.some(({ lane }) => lane.fused)) return runFused(host, outgoing);
-  let harvest: Harvest | undefined;
-  await runUnlessDeadly(host, batch, async () => (harvest = await runFused(host, outgoing)));
-  return harvest ?? runFused(host, outgoing, true);
+  batch: WorkName,
+): Promise<FusedResult> {
+  if (!outgoing.some(({ channel }) => channel.fused)) return runFused(host, outgoing);
+  let result: FusedResult | undefined;
+  await runUnlessDeadly(host, batch, async () => (result = await runFused(host, outgoing)));
+  return result ?? runFused(host, outgoing, true);
 }
 
 /** Runs the `cleanup` of the bolts that are fused into an environment. */
@@ -71,44 +71,44 @@ async function runGuest(
   bolt: ComponentPlan,
   envelopes: readonly Outgoing[],
   deadly: boolean,
-  harvest: Harvest,
+  result: FusedResult,
 ): Promise<Outgoing[]> {
   const tasks = tasksOf(host.environment, bolt);
   const deadlineMs = Math.min(host.deadlineMs, host.now() + bolt.settings.timeoutMs);
   const invocation = new Invocation(
     tasks.environment,
-    envelopes[0]!.lane.taskId - bolt.firstTaskId,
+    envelopes[0]!.channel.taskId - bolt.firstTaskId,
     deadlineMs,
   );
   const step = {
     invocation,
     task: tasks.enter(invocation),
-    pace: new Pace(invocation.ports.clock, deadlineMs),
+    budget: new TimeBudget(invocation.ports.clock, deadlineMs),
   };
-  const gathering = new Gathering(invocation);
-  const run = async (jobs: readonly Job[]): Promise<Pass> => {
-    const pass = new Pass(step, gathering);
-    await pass.run(jobs.map((job) => ({ job })));
+  const buffered = new BufferedOutput(invocation);
+  const run = async (inputs: readonly EnvelopeInput[]): Promise<Pass> => {
+    const pass = new Pass(step, buffered);
+    await pass.run(inputs.map((job) => ({ job })));
     pass.count();
-    harvest.notes.push(...pass.execution.failures.takeNotes());
-    for (const rootId of pass.execution.extended) harvest.extended.add(rootId);
+    result.notes.push(...pass.execution.failures.takeNotes());
+    for (const rootId of pass.execution.extended) result.extended.add(rootId);
     return pass;
   };
 
   const input = bolt.inputs[0];
-  const jobs = envelopes.map((packed) => ({
+  const inputs = envelopes.map((packed) => ({
     envelope: unpack(packed, NO_EDGE, 0),
     input,
     from: 0,
     edge: NO_EDGE,
   }));
-  const { finished, cursors } = await run(deadly ? [] : jobs);
+  const { finished, cursors } = await run(deadly ? [] : inputs);
   // It has no queue to hand the rest back to, so their sender tries again with fewer.
   const refusal = refusalOf(bolt, deadly);
-  await run(jobs.slice(finished).map((job) => ({ ...job, from: cursors.get(job) ?? 0, refusal })));
-  gathering.counts.addTo(invocation);
+  await run(inputs.slice(finished).map((job) => ({ ...job, from: cursors.get(job) ?? 0, refusal })));
+  buffered.counts.addTo(invocation);
   invocation.reportActivity();
-  return gathering.output.take();
+  return buffered.output.take();
 }
 
 function refusalOf({ id, host }: ComponentPlan, deadly: boolean): Failure {

@@ -7,7 +7,7 @@ import type { Route, Targets } from '../emit/route.js';
 import type { InboundTuple } from './inbound-tuple.js';
 
 /** One envelope to run. */
-export interface Job {
+export interface EnvelopeInput {
   readonly envelope: Envelope;
   /** Undefined if a deployment has removed the subscription. */
   readonly input: InputPlan | undefined;
@@ -19,10 +19,10 @@ export interface Job {
 }
 
 /** What one message asks for. Nothing, if it has been dealt with already. */
-export type Work = { readonly job?: Job; readonly control?: ReceivedControl };
+export type Input = { readonly job?: EnvelopeInput; readonly control?: ReceivedControl };
 
 /** A pass runs some of a step's messages, in order, and settles them together. */
-export interface Progress {
+export interface PassResult {
   /** How many of its messages are done. */
   readonly finished: number;
   /** How far it got with the next, if it began that one. */
@@ -32,7 +32,7 @@ export interface Progress {
 /** Where a pass's work goes: straight out for a stateless bolt, into a commit for a stateful one. */
 export interface Effects {
   /** Returns the job as it is to be run. */
-  open(job: Job): Job;
+  open(job: EnvelopeInput): EnvelopeInput;
   /** It has had its effect already. */
   isRepeat(tuple: InboundTuple): boolean;
   /** Why the tuple must wait unrun, if it must. */

@@ -1,5 +1,5 @@
 import type { Relief } from '../bolt/fullness.js';
-import type { Notes } from '../log/notes.js';
+import type { TaskNotes } from '../log/notes.js';
 import type { Pass } from './pass.js';
 
 const FIRST_RETRY_MS = 1000;
@@ -15,7 +15,7 @@ export interface Round {
 }
 
 export interface Outlook {
-  readonly notes: Pick<Notes, 'timerTrouble' | 'windows'>;
+  readonly notes: Pick<TaskNotes, 'timerTrouble' | 'windows'>;
   /** When the task should wake. */
   readonly dueMs: number;
   /** When a window will fire, which frees room. */

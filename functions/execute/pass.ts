@@ -2,17 +2,17 @@
 import { AncestryReader, anchorsOf, type Root } from '../../shared/wire/ancestry.js';
 import type { Envelope } from '../../shared/wire/envelope.js';
 import type { Frozen } from '../../shared/wire/values.js';
-import { CAUSES_OF_DEATH, runUnlessDeadly, type Name } from '../acker/deaths.js';
+import { CAUSES_OF_DEATH, runUnlessDeadly, type WorkName } from '../acker/deaths.js';
 import type { Failure } from '../acker/failures.js';
-import { sendDeadLetters, strayCasualty } from '../emit/dead-letters.js';
+import { sendDeadLetters, deadLetterOf } from '../emit/dead-letters.js';
 import { chunk } from '../runtime/collections.js';
 import type { Invocation } from '../runtime/invocation.js';
 import { describeError } from '../runtime/user-code.js';
 import { Execution } from './execution.js';
 import { InboundTuple, type Block } from './inbound-tuple.js';
-import type { Effects, Job, Work } from './input.js';
+import type { Effects, EnvelopeInput, Input } from './input.js';
 import type { BoltTask } from './task.js';
-import type { Pace } from './time-budget.js';
+import type { TimeBudget } from './time-budget.js';
 
 /** More untracked tuples than this share their dead letters. */
 const MAX_SINGLE_LETTERS = 100;
@@ -21,16 +21,16 @@ const TUPLES_PER_SHARED_LETTER = 10_000;
 export interface Step {
   readonly invocation: Invocation;
   readonly task: BoltTask;
-  readonly pace: Pace;
+  readonly budget: TimeBudget;
 }
 
 export class Pass {
   readonly execution: Execution;
   finished = 0;
   /** Each job that it began, and the row at which it stopped. */
-  readonly cursors = new Map<Job, number>();
+  readonly cursors = new Map<EnvelopeInput, number>();
   /** The job that it began and did not finish. */
-  partial: Job | undefined;
+  partial: EnvelopeInput | undefined;
   /** The bolt is prepared, and has not run out of time. */
   ready = false;
   /** Its messages have come before, so what it fires may have killed an earlier step. */
@@ -42,12 +42,12 @@ export class Pass {
   constructor(step: Step, effects: Effects) {
     this.#step = step;
     this.#startMs = step.invocation.now();
-    this.execution = new Execution(step.invocation, effects, step.task, step.pace);
+    this.execution = new Execution(step.invocation, effects, step.task, step.budget);
   }
 
   /** `initialize` runs after `prepare`, and `then` after the last message. Afterwards no tuple is open. */
   async run(
-    works: readonly Work[],
+    inputs: readonly Input[],
     initialize?: () => Promise<void>,
     then?: () => Promise<void>,
   ): Promise<void> {
@@ -55,14 +55,15 @@ export class Pass {
     task.execution = this.execution;
     try {
       // What is refused may have killed the process in `prepare` itself.
-      if (works.some(({ job, control }) => control ?? (job && !job.refusal))) await this.#prepare(initialize);
-      for (const work of works) {
+      if (inputs.some(({ job, control }) => control ?? (job && !job.refusal)))
+        await this.#prepare(initialize);
+      for (const work of inputs) {
         if (!(await this.#runOne(work))) break;
         this.finished++;
       }
       if (this.ready) await then?.();
       await this.execution.finish();
-      await buryStrays(this.#step.invocation, this.execution.strays);
+      await deadLetterUntracked(this.#step.invocation, this.execution.refusedUntracked);
     } finally {
       task.execution = undefined;
       this.execution.close();
@@ -70,7 +71,7 @@ export class Pass {
   }
 
   /** Calls the hook of a timer or a window. Afterwards `execution.lastFailure` says how it went. */
-  async fire(nameOf: () => Name, hook: (stand: InboundTuple) => unknown): Promise<void> {
+  async fire(nameOf: () => WorkName, hook: (stand: InboundTuple) => unknown): Promise<void> {
     const { invocation } = this.#step;
     const { execution } = this;
     const call = async (): Promise<boolean> => (this.ready = await execution.call(hook));
@@ -111,7 +112,7 @@ export class Pass {
     }
   }
 
-  async #runOne({ job: asked, control }: Work): Promise<boolean> {
+  async #runOne({ job: asked, control }: Input): Promise<boolean> {
     const { execution } = this;
     if (control?.kind === 'tick' && this.ready) return (this.ready = await execution.tick());
     if (!asked) return true;
@@ -122,9 +123,9 @@ export class Pass {
     return !this.partial;
   }
 
-  async #runRows(job: Job): Promise<number> {
+  async #runRows(job: EnvelopeInput): Promise<number> {
     const { envelope, from } = job;
-    const { invocation, pace } = this.#step;
+    const { invocation, budget } = this.#step;
     const { execution } = this;
     const { effects } = execution;
     if (from >= envelope.count) return from;
@@ -139,7 +140,7 @@ export class Pass {
     for (let row = 0; row < from; row++) reader.next();
 
     let row = from;
-    while (row < envelope.count && (refusal || (!effects.full && pace.mayStart()))) {
+    while (row < envelope.count && (refusal || (!effects.full && budget.mayStart()))) {
       reader.next();
       const tuple = new InboundTuple(block, row++, reader);
       if (expired && tuple.root && anchorsOf(tuple).every(({ root }) => expired.has(root)))
@@ -172,17 +173,16 @@ function blockOf({ plan }: Invocation, envelope: Envelope, owner: Execution): Bl
   return { source: { ...source, fields }, columns, salt, owner, isData: true };
 }
 
-async function buryStrays(invocation: Invocation, strays: Execution['strays']): Promise<void> {
-  if (strays.length === 0) return;
-  const casualties =
-    strays.length <= MAX_SINGLE_LETTERS
-      ? strays.map(({ tuple, reason }) => strayCasualty(tuple.record, reason, tuple.id))
-      : chunk(strays, TUPLES_PER_SHARED_LETTER).map((some) =>
-          strayCasualty(
-            { tuples: some.map(({ tuple }) => tuple.record) },
-            some[0]!.reason,
-            some[0]!.tuple.id,
-          ),
+async function deadLetterUntracked(
+  invocation: Invocation,
+  refusedUntracked: Execution['refusedUntracked'],
+): Promise<void> {
+  if (refusedUntracked.length === 0) return;
+  const deadLetters =
+    refusedUntracked.length <= MAX_SINGLE_LETTERS
+      ? refusedUntracked.map(({ tuple, reason }) => deadLetterOf(tuple.record, reason, tuple.id))
+      : chunk(refusedUntracked, TUPLES_PER_SHARED_LETTER).map((some) =>
+          deadLetterOf({ tuples: some.map(({ tuple }) => tuple.record) }, some[0]!.reason, some[0]!.tuple.id),
         );
-  await sendDeadLetters(invocation, casualties);
+  await sendDeadLetters(invocation, deadLetters);
 }

@@ -7,7 +7,7 @@ const MAX_RESERVE_MS = 2000;
 const MAX_STRIDE = 64;
 
 /** Tells a step when to stop, reading the clock less often while tuples are quick. */
-export class Pace {
+export class TimeBudget {
   /** Tuples that are still open at this time fail. */
   readonly cutoffMs: number;
   readonly budgetMs: number;

@@ -9,14 +9,14 @@ import { SeenIds } from '../../shared/wire/seen-ids.js';
 import type { FailureNote } from '../acker/failures.js';
 import { readGeneration, writeGeneration, type Generation } from './generations.js';
 import { emptyDelta, type Delta } from './keyspace.js';
-import type { Notes } from './notes.js';
+import type { TaskNotes } from './notes.js';
 
 export const LOG_VERSION = 1;
 const MAX_DECODED_BYTES = 2 ** 31 - 1;
 const BILLED_CHUNK_BYTES = 1024;
 
 /** How far a stateful bolt got with one envelope, for when it is delivered again. */
-export interface Receipt {
+export interface InputCursor {
   readonly edgeId: string;
   readonly cursor: number;
   readonly atMs: number;
@@ -29,23 +29,23 @@ export interface Changes {
   readonly timers: Delta;
   readonly seen: SeenIds;
   readonly generations: readonly Generation[];
-  readonly receipts: readonly Receipt[];
+  readonly cursors: readonly InputCursor[];
   readonly opened: readonly Parcel[];
   readonly closed: readonly string[];
-  readonly notes: Notes;
+  readonly notes: TaskNotes;
 }
 
-export function noChanges(notes: Notes): Changes {
+export function noChanges(notes: TaskNotes): Changes {
   const deltas = { values: emptyDelta(), expiries: emptyDelta(), timers: emptyDelta() };
-  return { ...deltas, seen: new SeenIds(), generations: [], receipts: [], opened: [], closed: [], notes };
+  return { ...deltas, seen: new SeenIds(), generations: [], cursors: [], opened: [], closed: [], notes };
 }
 
-export function changesNothing(changes: Changes, notesBefore: Notes): boolean {
-  const { values, expiries, timers, seen, generations, receipts, opened, closed, notes } = changes;
+export function changesNothing(changes: Changes, notesBefore: TaskNotes): boolean {
+  const { values, expiries, timers, seen, generations, cursors, opened, closed, notes } = changes;
   const lists = [
     ...[values, expiries, timers].flatMap(({ keys, deleted }) => [keys, deleted]),
     generations,
-    receipts,
+    cursors,
     opened,
     closed,
   ];
@@ -66,7 +66,7 @@ export function encodeChanges(kind: 'log-entry' | 'snapshot', changes: Changes):
     writeColumn(writer, deleted);
   }
   changes.seen.write(writer);
-  writeList(writer, changes.receipts, ({ edgeId, cursor, atMs, failures }) => {
+  writeList(writer, changes.cursors, ({ edgeId, cursor, atMs, failures }) => {
     writer.string(edgeId);
     writer.varint(cursor);
     writer.f64(atMs);
@@ -100,7 +100,7 @@ export function decodeChanges(kind: 'log-entry' | 'snapshot', bytes: Uint8Array)
     expiries: readDelta(),
     timers: readDelta(),
     seen: SeenIds.read(reader),
-    receipts: readList(reader, () => ({
+    cursors: readList(reader, () => ({
       edgeId: reader.string(),
       cursor: reader.varint(),
       atMs: reader.f64(),
@@ -108,7 +108,7 @@ export function decodeChanges(kind: 'log-entry' | 'snapshot', bytes: Uint8Array)
     })),
     opened: readList(reader, () => Parcel.read(reader)),
     closed: readStrings(reader),
-    notes: JSON.parse(reader.string()) as Notes,
+    notes: JSON.parse(reader.string()) as TaskNotes,
     generations: reader.remaining > 0 ? readList(reader, () => readGeneration(reader)) : [],
   };
 }

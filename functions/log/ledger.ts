@@ -1,12 +1,12 @@
 import type { Parcel } from '../../shared/wire/parcel.js';
 import { SeenIds } from '../../shared/wire/seen-ids.js';
-import type { Changes, Receipt } from './changes.js';
+import type { Changes, InputCursor } from './changes.js';
 import { Deadlines } from './deadlines.js';
 import { mergeGeneration, type Generation } from './generations.js';
 import { Keyspace } from './keyspace.js';
-import type { Notes } from './notes.js';
+import type { TaskNotes } from './notes.js';
 
-const RECEIPT_BYTES = 32;
+const CURSOR_BYTES = 32;
 
 /** Everything that one task has committed: the sum of its log. */
 export class Ledger {
@@ -16,15 +16,15 @@ export class Ledger {
   readonly seen = new SeenIds();
   /** Of `seen`, oldest first. */
   readonly generations: Generation[] = [];
-  readonly receipts = new Map<string, Receipt>();
+  readonly cursors = new Map<string, InputCursor>();
   /** Oldest first. */
   readonly parcels = new Map<string, Parcel>();
-  notes: Notes = {};
+  notes: TaskNotes = {};
   /** When the origins of `generations` were last asked about them. Not stored. */
   originsAskedAtMs = 0;
 
   get sizeBytes(): number {
-    let sizeBytes = this.receipts.size * RECEIPT_BYTES;
+    let sizeBytes = this.cursors.size * CURSOR_BYTES;
     for (const part of [this.values, this.expiries, this.timers, this.seen]) sizeBytes += part.sizeBytes;
     for (const { rows } of this.parcels.values()) sizeBytes += rows.length;
     return sizeBytes;
@@ -36,14 +36,14 @@ export class Ledger {
     this.timers.apply(changes.timers);
     this.seen.absorb(changes.seen);
     for (const part of changes.generations) mergeGeneration(this.generations, part);
-    for (const receipt of changes.receipts) this.receipts.set(receipt.edgeId, receipt);
+    for (const receipt of changes.cursors) this.cursors.set(receipt.edgeId, receipt);
     for (const id of changes.closed) this.parcels.delete(id);
     for (const parcel of changes.opened) this.parcels.set(parcel.id, parcel);
     this.notes = changes.notes;
   }
 
-  forgetReceiptsBefore(ms: number): void {
-    for (const [edgeId, { atMs }] of this.receipts) if (atMs < ms) this.receipts.delete(edgeId);
+  forgetCursorsBefore(ms: number): void {
+    for (const [edgeId, { atMs }] of this.cursors) if (atMs < ms) this.cursors.delete(edgeId);
   }
 
   /** Forgets the generations that were released before this time. The newest stays listed, for its stamp. */
@@ -62,7 +62,7 @@ export class Ledger {
       timers: this.timers.whole(),
       seen: this.seen,
       generations: this.generations,
-      receipts: [...this.receipts.values()],
+      cursors: [...this.cursors.values()],
       opened: [...this.parcels.values()],
       closed: [],
       notes: this.notes,

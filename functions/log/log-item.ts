@@ -4,7 +4,7 @@ import type { Blobs, Item, Table } from '../runtime/ports.js';
 import { LOG_VERSION } from './changes.js';
 
 /** What others may learn from a task's newest entry without reading its state. */
-export interface Standing {
+export interface PublishedProgress {
   /** How many things it still has to do by itself: parcels to deliver, a source to go back to. */
   readonly open: number;
   /** Every batch that ends at or before this position is acked or dead-lettered. */
@@ -15,7 +15,7 @@ export interface Standing {
   readonly forgotEarlyAtMs?: number;
 }
 
-export interface LogItem extends Standing {
+export interface LogItem extends PublishedProgress {
   readonly v: number;
   /** Tells a writer its own entry when a write has landed and still reported an error. */
   readonly writer: string;

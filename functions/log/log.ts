@@ -2,7 +2,7 @@
 import type { Invocation } from '../runtime/invocation.js';
 import type { Item } from '../runtime/ports.js';
 import { encodeChanges, LOG_VERSION, type Changes } from './changes.js';
-import { toRow, type LogItem, type Standing } from './log-item.js';
+import { toRow, type LogItem, type PublishedProgress } from './log-item.js';
 import { LogReader } from './log-reader.js';
 
 /** Past this, a blob costs less than write units. */
@@ -13,7 +13,7 @@ const RETIRED_ENTRY_LIFE_MS = 3_600_000;
 const SNAPSHOT_TIME_SHARE = 0.25;
 const SWEEP_ENTRIES = 50;
 /** In message timeouts. An envelope that comes again later than this finds its tuples timed out. */
-const RECEIPT_LIFE = 10;
+const CURSOR_LIFE = 10;
 
 type Housekeeping = Pick<LogItem, 'base' | 'baseBlob' | 'retired' | 'retiredAtMs'>;
 
@@ -22,7 +22,7 @@ export class TaskLog extends LogReader {
   async append(
     invocation: Invocation,
     changes: Changes,
-    standing: Standing,
+    standing: PublishedProgress,
     leaseUntilMs?: number,
   ): Promise<boolean> {
     const { state, blobs } = invocation.ports;
@@ -86,7 +86,7 @@ export class TaskLog extends LogReader {
 
   #snapshot(invocation: Invocation): Uint8Array {
     const nowMs = invocation.now();
-    this.ledger.forgetReceiptsBefore(nowMs - RECEIPT_LIFE * invocation.plan.settings.messageTimeoutMs);
+    this.ledger.forgetCursorsBefore(nowMs - CURSOR_LIFE * invocation.plan.settings.messageTimeoutMs);
     if (invocation.component.dedupHorizonMs === undefined) this.ledger.seen.forgetBefore(Infinity);
     const bytes = encodeChanges('snapshot', this.ledger.whole());
     this.snapshotBytes = bytes.length;

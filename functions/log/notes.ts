@@ -1,10 +1,10 @@
 // The engine's small facts about a task. Each log entry holds them whole, as JSON, so their keys are stored format.
 import type { StoredInput } from '../../shared/windows/event-clock.js';
 
-export interface Notes {
-  readonly alarm?: Alarm;
-  readonly window?: WindowState;
-  readonly flights?: readonly OutboxFlight[];
+export interface TaskNotes {
+  readonly alarm?: WakeUp;
+  readonly window?: BackpressureState;
+  readonly flights?: readonly OutboxBatch[];
   /** For each parcel that has begun to leave, how many of its tuples have. */
   readonly departed?: readonly (readonly [parcelId: string, count: number])[];
   /** Since when `onTimer` has been throwing, and how often. */
@@ -27,17 +27,17 @@ export interface SourceNotes {
   readonly caughtUpAtMs: number;
 }
 
-export interface Alarm {
+export interface WakeUp {
   /** The log entry that set it. */
   readonly id: number;
   readonly kind: 'wake' | 'poll';
   readonly dueMs: number;
   /** A far one that this has displaced. It is still on its way, and serves again when this has rung. */
-  readonly later?: Alarm;
+  readonly later?: WakeUp;
 }
 
 /** Stored in the sender's log, so that the next invocation goes on from it. */
-export interface WindowState {
+export interface BackpressureState {
   readonly size: number;
   /** Rises with each flight of fresh tuples that nearly all fail, and falls with the others. */
   readonly strikes: number;
@@ -51,7 +51,7 @@ export interface Load {
   readonly fresh: boolean;
 }
 
-export interface Flight {
+export interface PendingBatch {
   readonly rootId: string;
   readonly count: number;
   readonly sentAtMs: number;
@@ -59,13 +59,13 @@ export interface Flight {
 }
 
 /** Part of an outbox's parcel, on its way. */
-export interface OutboxFlight extends Flight, Load {
+export interface OutboxBatch extends PendingBatch, Load {
   readonly parcelId: string;
   readonly from: number;
 }
 
 /** A key whose next window has failed. */
-export interface Trouble {
+export interface FiringRetry {
   readonly name: string;
   readonly sinceMs: number;
   readonly attempts: number;
@@ -90,6 +90,6 @@ export interface WindowNotes {
   held?: { readonly sinceMs: number; readonly origin?: string; readonly warned?: true };
   /** Since when, and after which log entry, due windows have been left for a later step. */
   behind?: { readonly sinceMs: number; readonly after: number };
-  troubles?: readonly Trouble[];
+  troubles?: readonly FiringRetry[];
   flushing?: true;
 }

@@ -7,9 +7,9 @@ import { readHead } from '../log/log-item.js';
 import { mapLimited } from '../runtime/collections.js';
 import type { Invocation } from '../runtime/invocation.js';
 import type { Ports } from '../runtime/ports.js';
-import { readSourceMarks } from './source-progress.js';
+import { readSourceProgress } from './source-progress.js';
 
-export interface Mark {
+export interface Progress {
   readonly component: string;
   /** As in a `Root`. Empty for an event source's mark for itself as a whole. */
   readonly origin: string;
@@ -38,16 +38,16 @@ export function originsOf(plan: Plan, bolt: ComponentPlan): ComponentPlan[] {
 }
 
 /** Upstream first: what has left one origin by the time it is read is then seen in the next. */
-export async function readMarks({ plan, component, ports }: Invocation): Promise<Mark[]> {
-  const marks: Mark[] = [];
+export async function readProgress({ plan, component, ports }: Invocation): Promise<Progress[]> {
+  const progress: Progress[] = [];
   for (const origin of originsOf(plan, component)) {
-    const read = origin.trigger && origin.trigger.type !== 'schedule' ? readSourceMarks : readLogMarks;
-    marks.push(...(await read(ports, origin)));
+    const read = origin.trigger && origin.trigger.type !== 'schedule' ? readSourceProgress : readLogProgress;
+    progress.push(...(await read(ports, origin)));
   }
-  return marks;
+  return progress;
 }
 
-function readLogMarks({ state }: Ports, { id, kind, tasks }: ComponentPlan): Promise<Mark[]> {
+function readLogProgress({ state }: Ports, { id, kind, tasks }: ComponentPlan): Promise<Progress[]> {
   const origins = Array.from({ length: tasks }, (_, index) => logPartition(id, index));
   return mapLimited(origins, READS_AT_ONCE, async (origin) => {
     const head = (await readHead(state, origin))?.item;
@@ -59,10 +59,10 @@ function readLogMarks({ state }: Ports, { id, kind, tasks }: ComponentPlan): Pro
 /** An idle spout does not run, so its mark stands still until it is asked to look at its source. */
 export async function pokeSpoutsBehind(
   invocation: Invocation,
-  marks: readonly Mark[],
+  progress: readonly Progress[],
   atMs: number,
 ): Promise<void> {
-  const behind = new Set(marks.filter((mark) => mark.caughtUpAtMs < atMs).map((mark) => mark.component));
+  const behind = new Set(progress.filter((mark) => mark.caughtUpAtMs < atMs).map((mark) => mark.component));
   const spouts = invocation.plan.components.filter(({ id, kind }) => kind === 'spout' && behind.has(id));
   await poke(
     invocation,

@@ -12,7 +12,7 @@ import type { NewestRoot } from '../log/generations.js';
 import { readHead } from '../log/log-item.js';
 import type { Invocation } from '../runtime/invocation.js';
 import { poke } from './origins.js';
-import { heldBack, holdLifeMs, originOf, SourceMarks } from './source-progress.js';
+import { heldBack, holdLifeMs, originOf, SourceProgress } from './source-progress.js';
 
 /** How short of room for ids a task is: they take under half of its limit, over half, or all of it. */
 export type Pressure = 'none' | 'crowded' | 'full';
@@ -82,12 +82,12 @@ export class Repeats {
   }
 
   async #askSource(spout: ComponentPlan): Promise<IsOver> {
-    const marks = new SourceMarks(this.#invocation.ports, spout.id);
+    const progress = new SourceProgress(this.#invocation.ports, spout.id);
     // A hold is written before a mark passes it, so it must be read after.
-    const { caughtUpAtMs, pokedAtMs, shards } = await marks.read();
+    const { caughtUpAtMs, pokedAtMs, shards } = await progress.read();
     // A hold lapses only once the spout is known to have run since: while it is down, nothing is lost.
-    const delivered = await marks.holds('delivered', pokedAtMs);
-    const deferred = await marks.holds('deferred', pokedAtMs);
+    const delivered = await progress.holds('delivered', pokedAtMs);
+    const deferred = await progress.holds('deferred', pokedAtMs);
     await poke(this.#invocation, [spout.id]);
 
     // A batch may have no hold, or be out of sight in its source, for this long.

@@ -7,7 +7,7 @@ import { componentKey } from '../../shared/plan/names.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
 import { NewerFormatError } from '../../shared/wire/bytes.js';
 import type { Item, Key, Ports, Table } from '../runtime/ports.js';
-import type { Mark } from './origins.js';
+import type { Progress } from './origins.js';
 
 const VERSION = 1;
 /** Shards close and never say so, so the mark of one that has long been silent is dropped. */
@@ -42,7 +42,7 @@ function sortKeyOf(name: string): number {
   return createHash('sha256').update(name).digest().readUIntBE(0, 6) + 1;
 }
 
-export class SourceMarks {
+export class SourceProgress {
   readonly #ports: Pick<Ports, 'state' | 'clock'>;
   readonly #stem: string;
 
@@ -129,14 +129,14 @@ export function heldBack(atMs: number, holds: readonly Hold[]): number {
  * The mark of the source as a whole, whose origin is empty, and then one for each shard.
  * A shard whose first batch is still on its way has none yet.
  */
-export async function readSourceMarks(
+export async function readSourceProgress(
   ports: Pick<Ports, 'state' | 'clock'>,
   { id: component }: ComponentPlan,
-): Promise<Mark[]> {
-  const marks = new SourceMarks(ports, component);
+): Promise<Progress[]> {
+  const progress = new SourceProgress(ports, component);
   // A hold is written before the mark passes it, so it must be read after.
-  const source = await marks.read();
-  const holds = await marks.holds('deferred');
+  const source = await progress.read();
+  const holds = await progress.holds('deferred');
   const settled = new Map([['', 0n]]);
   for (const [shard, position] of source.shards) settled.set(originOf(component, shard), position);
   for (const { origin, after } of holds)

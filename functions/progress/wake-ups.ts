@@ -3,7 +3,7 @@
 // between, its messages come again, and a step with a redelivery sends the wake-up once more.
 import type { Control } from '../../shared/wire/control.js';
 import { sendLater } from '../emit/timer-queue.js';
-import type { Alarm } from '../log/notes.js';
+import type { WakeUp } from '../log/notes.js';
 import type { Invocation } from '../runtime/invocation.js';
 
 /** In message timeouts: a wake-up that is this late is taken for lost. */
@@ -11,24 +11,24 @@ const OVERDUE = 4;
 /** A wake-up this far ahead has not arrived yet, whatever the clocks' skew. */
 const FAR_MS = 60_000;
 
-export function rings(control: Control, alarm: Alarm | undefined): boolean {
+export function isDeliveryOf(control: Control, alarm: WakeUp | undefined): boolean {
   return (control.kind === 'wake' || control.kind === 'poll') && control.alarm === alarm?.id;
 }
 
 /** The alarm for the next entry to name: `current` if that is still to come and early enough. */
-export function nextAlarm(
+export function nextWakeUp(
   invocation: Invocation,
-  current: Alarm | undefined,
+  current: WakeUp | undefined,
   controls: readonly Control[],
-  wanted: Alarm,
-): Alarm | undefined {
+  wanted: WakeUp,
+): WakeUp | undefined {
   const nowMs = invocation.now();
   const stands =
     wanted.dueMs < Infinity &&
     current?.kind === wanted.kind &&
     current.dueMs <= Math.max(wanted.dueMs, nowMs) &&
     current.dueMs > nowMs - OVERDUE * invocation.plan.settings.messageTimeoutMs &&
-    !controls.some((control) => rings(control, current));
+    !controls.some((control) => isDeliveryOf(control, current));
   if (stands) return current;
   const far = [current, current?.later].find(
     (each) => each?.kind === wanted.kind && each.dueMs > nowMs + FAR_MS,
@@ -39,13 +39,14 @@ export function nextAlarm(
 }
 
 /** After the commit. `before` is what the log named until then. */
-export async function arm(
+export async function sendWakeUp(
   invocation: Invocation,
-  alarm: Alarm | undefined,
-  before: Alarm | undefined,
+  alarm: WakeUp | undefined,
+  before: WakeUp | undefined,
   redelivered: boolean,
 ): Promise<void> {
-  const isUnsent = ({ id }: Alarm): boolean => redelivered || (id !== before?.id && id !== before?.later?.id);
+  const isUnsent = ({ id }: WakeUp): boolean =>
+    redelivered || (id !== before?.id && id !== before?.later?.id);
   const unsent = [alarm, alarm?.later].filter((each) => each !== undefined).filter(isUnsent);
   const timers = unsent.map(({ id, kind, dueMs }) => ({
     ...invocation.task,

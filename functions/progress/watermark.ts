@@ -6,8 +6,8 @@ import { nextLookMs } from '../execute/operator.js';
 import type { Step } from '../execute/pass.js';
 import type { WindowNotes } from '../log/notes.js';
 import { SHARES } from './alignment.js';
-import { inputName, reachesOf } from './input-progress.js';
-import { pokeSpoutsBehind, readMarks } from './origins.js';
+import { inputName, progressOfInput } from './input-progress.js';
+import { pokeSpoutsBehind, readProgress } from './origins.js';
 
 const WARN_AFTER_MS = 300_000;
 
@@ -74,11 +74,11 @@ export class Watermark {
     if (earliestDueMs <= closedMs || nowMs < Math.max(this.#clock.ripeAtMs(earliestDueMs), mayLookAtMs))
       return closedMs;
 
-    const marks = await readMarks(invocation);
+    const progress = await readProgress(invocation);
     const justBegun = nowMs < notes.firstHeardAtMs! + plan.settings.messageTimeoutMs;
-    const survey = { plan, bolt, marks, nowMs, justBegun, windowsOf: (id: string) => task.windowsOf(id) };
-    const { watermarkMs, flowMs, excuse, origin } = this.#clock.read(
-      (input) => reachesOf(survey, input),
+    const view = { plan, bolt, progress, nowMs, justBegun, windowsOf: (id: string) => task.windowsOf(id) };
+    const { watermarkMs, flowMs, reason, origin } = this.#clock.read(
+      (input) => progressOfInput(view, input),
       nowMs,
     );
     notes.lookedAtMs = nowMs;
@@ -86,8 +86,8 @@ export class Watermark {
     if (flowMs > earliestDueMs) notes.held = undefined;
     else if (notes.held) {
       notes.held = { ...notes.held, origin };
-      this.#warnIfLong(notes.held, excuse);
-      await pokeSpoutsBehind(invocation, marks, nowMs);
+      this.#warnIfLong(notes.held, reason);
+      await pokeSpoutsBehind(invocation, progress, nowMs);
     } else notes.held = { sinceMs: nowMs, origin };
     return Math.max(closedMs, flowMs - 1);
   }
@@ -125,12 +125,12 @@ export class Watermark {
     this.#runGreatestMs = -Infinity;
   }
 
-  #warnIfLong({ sinceMs, origin, warned }: NonNullable<WindowNotes['held']>, excuse: string): void {
+  #warnIfLong({ sinceMs, origin, warned }: NonNullable<WindowNotes['held']>, reason: string): void {
     const { invocation } = this.#step;
     const heldMs = invocation.now() - sinceMs;
     if (warned || heldMs < WARN_AFTER_MS) return;
     this.#notes.held = { sinceMs, origin, warned: true };
-    const message = `A window has been held back for ${Math.round(heldMs / 60_000)} minutes. ${excuse}`;
+    const message = `A window has been held back for ${Math.round(heldMs / 60_000)} minutes. ${reason}`;
     invocation.ports.monitor.log(invocation.task, 'warn', message);
   }
 }

@@ -45,7 +45,7 @@ export function retryingPorts(ports: Ports, deadlineMs: number): Ports {
     delete: (key) => persist(() => ports.blobs.delete(key)),
   };
   const queues: Queues = {
-    release: (queue, receipts) => persist(() => ports.queues.release(queue, receipts)),
+    release: (queue, cursors) => persist(() => ports.queues.release(queue, cursors)),
     send(queue, messages) {
       let unsent: readonly OutgoingMessage[] = messages;
       return persist(async () => {

@@ -1,10 +1,10 @@
 // Backpressure: how many tuples a sender may have in flight. The window grows while trees finish well
 // inside the timeout and shrinks when they do not. When nearly everything fails, that is an outage and not
 // poison, so the window closes to one fresh tuple now and then, and the data waits in its source.
-import type { Flight, Load, WindowState } from '../log/notes.js';
+import type { PendingBatch, Load, BackpressureState } from '../log/notes.js';
 import type { Invocation } from '../runtime/invocation.js';
 import { backoffMs } from '../runtime/retrying.js';
-import type { Verdict } from './batches.js';
+import type { RootStatus } from './batches.js';
 
 export const MAX_BATCH_TUPLES = 16_384;
 const BATCHES_PER_WINDOW = 4;
@@ -19,7 +19,7 @@ const MAX_STRIKES = 20;
 const FIRST_PROBE_MS = 100;
 const LONGEST_PROBE_MS = 30_000;
 
-export class PendingWindow {
+export class Backpressure {
   readonly #invocation: Invocation;
   readonly #maxSize: number;
   #size: number;
@@ -28,7 +28,7 @@ export class PendingWindow {
 
   constructor(
     invocation: Invocation,
-    stored: WindowState | undefined,
+    stored: BackpressureState | undefined,
     firstSize: number,
     maxBatch: number = MAX_BATCH_TUPLES,
   ) {
@@ -42,7 +42,7 @@ export class PendingWindow {
     this.#nextProbeMs = stored?.nextProbeMs ?? 0;
   }
 
-  get state(): WindowState {
+  get state(): BackpressureState {
     return { size: this.#size, strikes: this.#strikes, nextProbeMs: this.#nextProbeMs };
   }
 
@@ -67,27 +67,27 @@ export class PendingWindow {
     return mayProbe ? Math.min(1, this.room(inFlight)) : 0;
   }
 
-  landed(flight: Flight & Load, { failures, latencyMs }: Verdict): void {
+  settled(batch: PendingBatch & Load, { failures, latencyMs }: RootStatus): void {
     let errors = 0;
     let overloaded = false;
     let refused = false;
     for (const { kind } of failures.values()) {
       if (kind === 'busy') refused = true;
-      if (kind === 'group' && flight.fresh) overloaded = true;
+      if (kind === 'group' && batch.fresh) overloaded = true;
       if (kind === 'error' || kind === 'group') errors++;
     }
-    const down = errors >= flight.count * OUTAGE_SHARE;
-    if (!down) this.#recover(flight.fresh);
-    else if (flight.fresh) this.#strike();
+    const down = errors >= batch.count * OUTAGE_SHARE;
+    if (!down) this.#recover(batch.fresh);
+    else if (batch.fresh) this.#strike();
 
     // A lone suspect that times out says nothing about the load.
-    if (!flight.fresh && latencyMs === Infinity) return;
+    if (!batch.fresh && latencyMs === Infinity) return;
     const targetMs = this.#invocation.plan.settings.messageTimeoutMs * TARGET_SHARE;
     // Each bound follows from the load that the flight met, so the flights of one episode move it once.
-    if (overloaded || latencyMs > 2 * targetMs) this.#resize(Math.min(this.#size, flight.load / 2));
-    else if (refused) this.#resize(Math.min(this.#size, Math.max(flight.load / 2, SMALL_BATCH)));
+    if (overloaded || latencyMs > 2 * targetMs) this.#resize(Math.min(this.#size, batch.load / 2));
+    else if (refused) this.#resize(Math.min(this.#size, Math.max(batch.load / 2, SMALL_BATCH)));
     else if (!down && this.#strikes < OUTAGE_STRIKES) {
-      this.#resize(Math.max(this.#size, flight.load * Math.min(MAX_GROWTH, targetMs / latencyMs)));
+      this.#resize(Math.max(this.#size, batch.load * Math.min(MAX_GROWTH, targetMs / latencyMs)));
     }
   }
 

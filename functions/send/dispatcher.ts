@@ -2,13 +2,13 @@
 // and replays for a spout that does not do so itself.
 import type { Emission, Parcel } from '../../shared/wire/parcel.js';
 import { sendDeadLetters } from '../emit/dead-letters.js';
-import type { Flight, Load, WindowState } from '../log/notes.js';
+import type { PendingBatch, Load, BackpressureState } from '../log/notes.js';
 import type { Invocation } from '../runtime/invocation.js';
 import type { SpoutTask } from '../spout/task.js';
-import { PendingWindow } from './backpressure.js';
-import { board, judge, type Verdict } from './batches.js';
+import { Backpressure } from './backpressure.js';
+import { prepareSend, pollRoots, type RootStatus } from './batches.js';
 import { behindInLine, lineIsFull } from './refused.js';
-import { sentence, type FailedEmission } from './retries.js';
+import { planRetries, type FailedEmission } from './retries.js';
 
 const FIRST_WINDOW = 32;
 const MAX_BYTES_IN_FLIGHT = 64 * 2 ** 20;
@@ -17,7 +17,7 @@ const MAX_WAITING = 100_000;
 const QUICKEST_POLL_MS = 20;
 const SLOWEST_POLL_MS = 500;
 
-interface SpoutFlight extends Flight, Load {
+interface SpoutBatch extends PendingBatch, Load {
   readonly parcel: Parcel;
   readonly emissions: readonly Emission[];
   readonly tracked: number;
@@ -33,30 +33,35 @@ export interface Listener {
 }
 
 export class Dispatcher {
-  readonly window: PendingWindow;
+  readonly backpressure: Backpressure;
   /** Retries that have yet to leave. */
   waiting: Parcel[] = [];
   listener: Listener | undefined;
   readonly #invocation: Invocation;
   readonly #task: SpoutTask;
   readonly #endMs: number;
-  #flights: SpoutFlight[] = [];
+  #pending: SpoutBatch[] = [];
 
   /** No flight lasts past `endMs`. */
-  constructor(invocation: Invocation, task: SpoutTask, window: WindowState | undefined, endMs: number) {
+  constructor(
+    invocation: Invocation,
+    task: SpoutTask,
+    backpressure: BackpressureState | undefined,
+    endMs: number,
+  ) {
     this.#invocation = invocation;
     this.#task = task;
     this.#endMs = endMs;
-    this.window = new PendingWindow(invocation, window, FIRST_WINDOW, task.buffer.limit.tuples);
+    this.backpressure = new Backpressure(invocation, backpressure, FIRST_WINDOW, task.buffer.limit.tuples);
   }
 
   get idle(): boolean {
-    return this.#flights.length === 0;
+    return this.#pending.length === 0;
   }
 
   /** Every parcel that has failed before and is not settled, waiting or on its way. */
   get retries(): Parcel[] {
-    return [...this.#flights.filter(({ fresh }) => !fresh).map(({ parcel }) => parcel), ...this.waiting];
+    return [...this.#pending.filter(({ fresh }) => !fresh).map(({ parcel }) => parcel), ...this.waiting];
   }
 
   get nextRetryMs(): number {
@@ -70,31 +75,36 @@ export class Dispatcher {
 
   /** A young flight is looked at often and an old one seldom, which bounds both delay and reads. */
   get pollDelayMs(): number {
-    const ageMs = this.#invocation.now() - (this.#flights[0]?.sentAtMs ?? Infinity);
+    const ageMs = this.#invocation.now() - (this.#pending[0]?.sentAtMs ?? Infinity);
     return Math.min(Math.max(ageMs / 8, QUICKEST_POLL_MS), SLOWEST_POLL_MS);
   }
 
-  isFlying(parcel: Parcel): boolean {
-    return this.#flights.some((flight) => flight.parcel === parcel);
+  isPending(parcel: Parcel): boolean {
+    return this.#pending.some((batch) => batch.parcel === parcel);
   }
 
   /** How many fresh tuples to send as one batch now: none, if it is better to wait for more room. */
   nextBatchSize(): number {
     if (this.clogged || this.#sum('sizeBytes') > MAX_BYTES_IN_FLIGHT) return 0;
-    const { window } = this;
-    const room = window.freshRoom(this.#sum('tracked'), this.#flights.filter(({ fresh }) => fresh).length);
-    return room >= window.batchSize || window.closedUntilMs > 0 ? Math.min(room, window.batchSize) : 0;
+    const { backpressure } = this;
+    const room = backpressure.freshRoom(
+      this.#sum('tracked'),
+      this.#pending.filter(({ fresh }) => fresh).length,
+    );
+    return room >= backpressure.batchSize || backpressure.closedUntilMs > 0
+      ? Math.min(room, backpressure.batchSize)
+      : 0;
   }
 
-  async launch(parcel: Parcel, sizeBytes: number): Promise<void> {
+  async send(parcel: Parcel, sizeBytes: number): Promise<void> {
     const { emissions, label } = parcel;
-    const boarded = await board(this.#invocation, this.#task.routes, emissions, label, this.#endMs);
-    await boarded.send();
-    if (!boarded.flight) return this.#ack(emissions, new Set(), 0);
+    const prepared = await prepareSend(this.#invocation, this.#task.routes, emissions, label, this.#endMs);
+    await prepared.send();
+    if (!prepared.batch) return this.#ack(emissions, new Set(), 0);
     const tracked = emissions.reduce((sum, emission) => sum + Number(emission.tracked), 0);
     const load = { load: this.#sum('tracked') + tracked, fresh: label.attempts === 0 };
-    this.#flights.push({
-      ...boarded.flight,
+    this.#pending.push({
+      ...prepared.batch,
       ...load,
       parcel,
       emissions,
@@ -104,27 +114,27 @@ export class Dispatcher {
     });
   }
 
-  async launchDueRetries(): Promise<void> {
+  async sendDueRetries(): Promise<void> {
     const nowMs = this.#invocation.now();
     const due = this.#nextInLine.filter(({ label }) => label.dueMs <= nowMs);
     for (const parcel of due.sort((left, right) => left.label.dueMs - right.label.dueMs)) {
-      if (!this.idle && parcel.count > this.window.room(this.#sum('tracked'))) return;
+      if (!this.idle && parcel.count > this.backpressure.room(this.#sum('tracked'))) return;
       this.waiting = this.waiting.filter((other) => other !== parcel);
-      await this.launch(parcel, 0);
+      await this.send(parcel, 0);
     }
   }
 
   /** A failure is dealt with when it is seen. When a root balances, every other tuple is acked. */
   async review(): Promise<void> {
-    const flights = this.#flights;
-    const verdicts = await judge(this.#invocation, flights, this.#endMs);
-    this.#flights = flights.filter((_, at) => !verdicts[at]!.landed);
-    for (const [at, flight] of flights.entries()) {
-      const verdict = verdicts[at]!;
-      await this.#fail(flight, verdict);
-      if (!verdict.landed) continue;
-      this.window.landed(flight, verdict);
-      await this.#ack(flight.emissions, flight.reported, verdict.latencyMs);
+    const batches = this.#pending;
+    const statuses = await pollRoots(this.#invocation, batches, this.#endMs);
+    this.#pending = batches.filter((_, at) => !statuses[at]!.settled);
+    for (const [at, batch] of batches.entries()) {
+      const status = statuses[at]!;
+      await this.#fail(batch, status);
+      if (!status.settled) continue;
+      this.backpressure.settled(batch, status);
+      await this.#ack(batch.emissions, batch.reported, status.latencyMs);
     }
   }
 
@@ -134,28 +144,28 @@ export class Dispatcher {
   }
 
   #sum(measure: 'tracked' | 'sizeBytes'): number {
-    return this.#flights.reduce((sum, flight) => sum + flight[measure], 0);
+    return this.#pending.reduce((sum, batch) => sum + batch[measure], 0);
   }
 
-  async #fail(flight: SpoutFlight, { failures }: Verdict): Promise<void> {
+  async #fail(batch: SpoutBatch, { failures }: RootStatus): Promise<void> {
     const invocation = this.#invocation;
     const failed: FailedEmission[] = [];
     for (const [index, failure] of [...failures].sort(([left], [right]) => left - right)) {
-      const emission = flight.emissions[index]!;
-      if (flight.reported.has(index) || !emission.tracked) continue;
-      flight.reported.add(index);
+      const emission = batch.emissions[index]!;
+      if (batch.reported.has(index) || !emission.tracked) continue;
+      batch.reported.add(index);
       failed.push({ emission, failure });
       invocation.ports.monitor.tap?.failed(invocation.task, emission.messageId, failure.reason);
     }
     invocation.activity.failed += failed.length;
-    if (flight.fresh && this.#task.spout.fail) {
+    if (batch.fresh && this.#task.spout.fail) {
       for (const each of failed) {
-        this.listener?.handedBack(flight.parcel, each);
+        this.listener?.handedBack(batch.parcel, each);
         await this.#task.notify((spout) => spout.fail?.(each.emission.messageId, each.failure.reason));
       }
     } else if (failed.length > 0) {
-      const { retries, casualties } = sentence(invocation, flight.parcel.label, flight.tracked, failed);
-      await sendDeadLetters(invocation, casualties);
+      const { retries, deadLetters } = planRetries(invocation, batch.parcel.label, batch.tracked, failed);
+      await sendDeadLetters(invocation, deadLetters);
       this.waiting.push(...retries);
     }
   }

@@ -5,17 +5,17 @@ import { sendDeadLetters } from '../emit/dead-letters.js';
 import type { Routes } from '../emit/routes.js';
 import type { Changes } from '../log/changes.js';
 import type { Ledger } from '../log/ledger.js';
-import type { Standing } from '../log/log-item.js';
-import type { Notes, OutboxFlight } from '../log/notes.js';
+import type { PublishedProgress } from '../log/log-item.js';
+import type { TaskNotes, OutboxBatch } from '../log/notes.js';
 import { chunk } from '../runtime/collections.js';
 import type { Invocation } from '../runtime/invocation.js';
-import { MAX_BATCH_TUPLES, PendingWindow } from './backpressure.js';
-import { board, judge, type Boarded, type Verdict } from './batches.js';
+import { MAX_BATCH_TUPLES, Backpressure } from './backpressure.js';
+import { prepareSend, pollRoots, type PreparedSend, type RootStatus } from './batches.js';
 import { behindInLine, lineIsFull } from './refused.js';
-import { sentence } from './retries.js';
+import { planRetries } from './retries.js';
 
 const FIRST_WINDOW = 256;
-const MAX_FLIGHTS = 48;
+const MAX_PENDING_BATCHES = 48;
 const FULL = { tuples: 500_000, parcels: 10_000, bytes: 64 * 2 ** 20 };
 /** The timer queue counts in seconds. */
 const FIRST_CHECK_MS = 1000;
@@ -24,19 +24,19 @@ const FIRST_CHECK_MS = 1000;
 export class Outbox {
   readonly #invocation: Invocation;
   readonly #ledger: Ledger;
-  readonly #window: PendingWindow;
+  readonly #backpressure: Backpressure;
   /** Oldest first. */
   readonly #parcels: Map<string, Parcel>;
-  readonly #departed: Map<string, number>;
-  #flights: OutboxFlight[];
+  readonly #sent: Map<string, number>;
+  #pending: OutboxBatch[];
 
   constructor(invocation: Invocation, ledger: Ledger) {
     this.#invocation = invocation;
     this.#ledger = ledger;
-    this.#window = new PendingWindow(invocation, ledger.notes.window, FIRST_WINDOW);
+    this.#backpressure = new Backpressure(invocation, ledger.notes.window, FIRST_WINDOW);
     this.#parcels = new Map(ledger.parcels);
-    this.#departed = new Map(ledger.notes.departed);
-    this.#flights = [...(ledger.notes.flights ?? [])];
+    this.#sent = new Map(ledger.notes.departed);
+    this.#pending = [...(ledger.notes.flights ?? [])];
   }
 
   get full(): boolean {
@@ -53,7 +53,7 @@ export class Outbox {
   get nextCheckMs(): number {
     const nowMs = this.#invocation.now();
     let atMs = Infinity;
-    for (const { sentAtMs, deadlineMs } of this.#flights) {
+    for (const { sentAtMs, deadlineMs } of this.#pending) {
       const patientMs = nowMs + Math.max(FIRST_CHECK_MS, (nowMs - sentAtMs) / 4);
       atMs = Math.min(atMs, deadlineMs > nowMs ? Math.min(deadlineMs, patientMs) : patientMs);
     }
@@ -61,20 +61,20 @@ export class Outbox {
     const behind = behindInLine(this.#parcels.values());
     for (const parcel of this.#parcels.values()) {
       if (this.#unsent(parcel) === 0 || behind.has(parcel) || (clogged && isFresh(parcel))) continue;
-      const dueMs = isFresh(parcel) ? this.#window.closedUntilMs : parcel.label.dueMs;
+      const dueMs = isFresh(parcel) ? this.#backpressure.closedUntilMs : parcel.label.dueMs;
       // What is due already is waiting for a flight to land.
-      if (dueMs > nowMs || this.#flights.length === 0) atMs = Math.min(atMs, dueMs);
+      if (dueMs > nowMs || this.#pending.length === 0) atMs = Math.min(atMs, dueMs);
     }
     return atMs;
   }
 
   async review(): Promise<void> {
-    if (this.#flights.length === 0) return;
-    const flights = this.#flights;
-    const verdicts = await judge(this.#invocation, flights, Infinity);
-    this.#flights = flights.filter((_, at) => !verdicts[at]!.landed);
-    for (const [at, flight] of flights.entries())
-      if (verdicts[at]!.landed) await this.#land(flight, verdicts[at]!);
+    if (this.#pending.length === 0) return;
+    const batches = this.#pending;
+    const statuses = await pollRoots(this.#invocation, batches, Infinity);
+    this.#pending = batches.filter((_, at) => !statuses[at]!.settled);
+    for (const [at, batch] of batches.entries())
+      if (statuses[at]!.settled) await this.#settle(batch, statuses[at]!);
     this.#closeDelivered();
   }
 
@@ -88,16 +88,16 @@ export class Outbox {
   }
 
   /** Makes the roots of what may leave now. Send it only after the commit, which names those roots. */
-  async board(routes: Routes): Promise<Boarded[]> {
+  async prepareSend(routes: Routes): Promise<PreparedSend[]> {
     const invocation = this.#invocation;
     const { acking } = invocation.plan.settings;
     const nowMs = invocation.now();
-    const loads = { all: 0, fresh: 0, flights: this.#flights.length };
-    for (const { count, fresh } of this.#flights) {
+    const loads = { all: 0, fresh: 0, flights: this.#pending.length };
+    for (const { count, fresh } of this.#pending) {
       loads.all += count;
       if (fresh) loads.fresh += count;
     }
-    const boarding: Promise<Boarded>[] = [];
+    const preparing: Promise<PreparedSend>[] = [];
     // Fresh tuples keep their order, so one that has to wait holds back those behind it.
     let freshBlocked = lineIsFull(invocation, this.#parcels.values());
     const behind = behindInLine(this.#parcels.values());
@@ -105,41 +105,41 @@ export class Outbox {
       const fresh = isFresh(parcel);
       if (fresh ? freshBlocked : parcel.label.dueMs > nowMs || behind.has(parcel)) continue;
       let emissions: readonly Emission[] | undefined;
-      while (this.#unsent(parcel) > 0 && (loads.flights < MAX_FLIGHTS || !acking)) {
+      while (this.#unsent(parcel) > 0 && (loads.flights < MAX_PENDING_BATCHES || !acking)) {
         const count = acking ? this.#nextCount(parcel, loads.all, loads.fresh) : this.#unsent(parcel);
         if (count === 0) break;
         const from = parcel.count - this.#unsent(parcel);
-        this.#departed.set(parcel.id, from + count);
+        this.#sent.set(parcel.id, from + count);
         loads.all += count;
         loads.fresh += fresh ? count : 0;
         loads.flights++;
         const slice = (emissions ??= parcel.emissions).slice(from, from + count);
-        boarding.push(
-          this.#board(routes, parcel, slice, { parcelId: parcel.id, from, fresh, load: loads.all }),
+        preparing.push(
+          this.#prepareSend(routes, parcel, slice, { parcelId: parcel.id, from, fresh, load: loads.all }),
         );
       }
       freshBlocked ||= fresh && this.#unsent(parcel) > 0;
     }
-    const boarded = await Promise.all(boarding);
+    const prepared = await Promise.all(preparing);
     this.#closeDelivered();
-    return boarded;
+    return prepared;
   }
 
   /** Its part of the step's log entry. */
-  changes(): Pick<Changes, 'opened' | 'closed'> & { notes: Notes } {
+  changes(): Pick<Changes, 'opened' | 'closed'> & { notes: TaskNotes } {
     const stored = this.#ledger.parcels;
     const used = this.#parcels.size > 0 || this.#ledger.notes.window !== undefined;
     return {
       opened: [...this.#parcels.values()].filter(({ id }) => !stored.has(id)),
       closed: [...stored.keys()].filter((id) => !this.#parcels.has(id)),
       notes: used
-        ? { window: this.#window.state, flights: this.#flights, departed: [...this.#departed] }
+        ? { window: this.#backpressure.state, flights: this.#pending, departed: [...this.#sent] }
         : {},
     };
   }
 
   /** `sequence` is the entry that will say so. */
-  standing(sequence: number): Standing {
+  standing(sequence: number): PublishedProgress {
     let settled = BigInt(sequence);
     let oldestMs = Infinity;
     for (const { label } of this.#parcels.values()) {
@@ -151,47 +151,49 @@ export class Outbox {
   }
 
   #unsent(parcel: Parcel): number {
-    return parcel.count - (this.#departed.get(parcel.id) ?? 0);
+    return parcel.count - (this.#sent.get(parcel.id) ?? 0);
   }
 
   /** Zero if it is better to wait for room than to send a sliver. */
   #nextCount(parcel: Parcel, inFlight: number, freshInFlight: number): number {
-    const window = this.#window;
-    const room = isFresh(parcel) ? window.freshRoom(inFlight, freshInFlight) : window.room(inFlight);
+    const backpressure = this.#backpressure;
+    const room = isFresh(parcel)
+      ? backpressure.freshRoom(inFlight, freshInFlight)
+      : backpressure.room(inFlight);
     const unsent = this.#unsent(parcel);
-    const worthIt = room >= Math.min(unsent, window.batchSize) || window.closedUntilMs > 0;
+    const worthIt = room >= Math.min(unsent, backpressure.batchSize) || backpressure.closedUntilMs > 0;
     return worthIt ? Math.min(unsent, room) : 0;
   }
 
-  async #board(
+  async #prepareSend(
     routes: Routes,
     parcel: Parcel,
     emissions: readonly Emission[],
-    place: Pick<OutboxFlight, 'parcelId' | 'from' | 'fresh' | 'load'>,
-  ): Promise<Boarded> {
-    const boarded = await board(this.#invocation, routes, emissions, parcel.label, Infinity);
-    if (boarded.flight) this.#flights.push({ ...boarded.flight, ...place });
-    return boarded;
+    place: Pick<OutboxBatch, 'parcelId' | 'from' | 'fresh' | 'load'>,
+  ): Promise<PreparedSend> {
+    const prepared = await prepareSend(this.#invocation, routes, emissions, parcel.label, Infinity);
+    if (prepared.batch) this.#pending.push({ ...prepared.batch, ...place });
+    return prepared;
   }
 
-  async #land(flight: OutboxFlight, verdict: Verdict): Promise<void> {
-    this.#window.landed(flight, verdict);
-    if (verdict.failures.size === 0) return;
-    const { label, emissions } = this.#parcels.get(flight.parcelId)!;
-    const failed = [...verdict.failures]
+  async #settle(batch: OutboxBatch, status: RootStatus): Promise<void> {
+    this.#backpressure.settled(batch, status);
+    if (status.failures.size === 0) return;
+    const { label, emissions } = this.#parcels.get(batch.parcelId)!;
+    const failed = [...status.failures]
       .sort(([left], [right]) => left - right)
-      .map(([index, failure]) => ({ emission: emissions[flight.from + index]!, failure }));
-    const { retries, casualties } = sentence(this.#invocation, label, flight.count, failed);
+      .map(([index, failure]) => ({ emission: emissions[batch.from + index]!, failure }));
+    const { retries, deadLetters } = planRetries(this.#invocation, label, batch.count, failed);
     for (const retry of retries) this.adopt(retry);
-    await sendDeadLetters(this.#invocation, casualties);
+    await sendDeadLetters(this.#invocation, deadLetters);
   }
 
   #closeDelivered(): void {
-    const flying = new Set(this.#flights.map(({ parcelId }) => parcelId));
-    for (const [id, count] of this.#departed) {
-      if (flying.has(id) || count < this.#parcels.get(id)!.count) continue;
+    const pending = new Set(this.#pending.map(({ parcelId }) => parcelId));
+    for (const [id, count] of this.#sent) {
+      if (pending.has(id) || count < this.#parcels.get(id)!.count) continue;
       this.#parcels.delete(id);
-      this.#departed.delete(id);
+      this.#sent.delete(id);
     }
   }
 }

@@ -1,7 +1,7 @@
 // What becomes of failed tuples: a retry after a delay, or a dead letter. It decides, and never waits.
 import { Parcel, type Emission, type ParcelLabel } from '../../shared/wire/parcel.js';
 import type { Failure } from '../acker/failures.js';
-import type { Casualty } from '../emit/dead-letters.js';
+import type { DeadLetter } from '../emit/dead-letters.js';
 import { chunk } from '../runtime/collections.js';
 import type { Invocation } from '../runtime/invocation.js';
 import { backoffMs } from '../runtime/retrying.js';
@@ -15,32 +15,32 @@ export interface FailedEmission {
   readonly failure: Failure;
 }
 
-export interface Sentence {
+export interface RetryPlan {
   readonly retries: Parcel[];
-  readonly casualties: Casualty[];
+  readonly deadLetters: DeadLetter[];
 }
 
 /** `failed` were among the `flightSize` tuples sent under `label`. */
-export function sentence(
+export function planRetries(
   invocation: Invocation,
   label: ParcelLabel,
-  flightSize: number,
+  batchSize: number,
   failed: readonly FailedEmission[],
-): Sentence {
+): RetryPlan {
   const nowMs = invocation.now();
   const firstFailedAtMs = label.firstFailedAtMs || nowMs;
   const tooOld = nowMs - firstFailedAtMs >= invocation.plan.settings.retryAgeMs;
-  const casualties: Casualty[] = [];
-  const guilty: Emission[] = [];
+  const deadLetters: DeadLetter[] = [];
+  const failing: Emission[] = [];
   const suspects: Emission[] = [];
   const untried: Emission[] = [];
   for (const { emission, failure } of failed) {
     const { kind, reason } = failure;
     if (kind === 'busy') untried.push(emission);
     // However old, a tuple is not dead-lettered for what may be a neighbour's fault.
-    else if (kind === 'group' && flightSize > 1) suspects.push(emission);
-    else if (kind === 'permanent' || tooOld) casualties.push({ emission, reason, redrives: label.redrives });
-    else guilty.push(emission);
+    else if (kind === 'group' && batchSize > 1) suspects.push(emission);
+    else if (kind === 'permanent' || tooOld) deadLetters.push({ emission, reason, redrives: label.redrives });
+    else failing.push(emission);
   }
 
   const retry = (emissions: Emission[], changes: Partial<ParcelLabel>, longestMs: number): Parcel[] => {
@@ -51,14 +51,14 @@ export function sentence(
   };
   const halves = chunk(suspects, Math.ceil(suspects.length / 2) || 1);
   const retries = [
-    ...retry(guilty, { firstFailedAtMs }, LONGEST_RETRY_MS),
+    ...retry(failing, { firstFailedAtMs }, LONGEST_RETRY_MS),
     ...halves.flatMap((half) => retry(half, { firstFailedAtMs, isolated: true }, LONGEST_RETRY_MS)),
     // Waiting for a busy bolt does not count towards the retry age. While it takes some, the waits stay short.
     ...retry(
       untried,
-      { firstFailedAtMs: 0, ...(failed.length < flightSize && { attempts: 1 }) },
+      { firstFailedAtMs: 0, ...(failed.length < batchSize && { attempts: 1 }) },
       LONGEST_BUSY_RETRY_MS,
     ),
   ];
-  return { retries, casualties };
+  return { retries, deadLetters };
 }

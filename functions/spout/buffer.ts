@@ -1,7 +1,7 @@
 import { downstreamOf } from '../../shared/plan/lookup.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import type { Emission } from '../../shared/wire/parcel.js';
-import type { Casualty } from '../emit/dead-letters.js';
+import type { DeadLetter } from '../emit/dead-letters.js';
 import { EmitCounts } from '../emit/emit-counts.js';
 import { MAX_BATCH_TUPLES } from '../send/backpressure.js';
 
@@ -27,7 +27,7 @@ export function batchLimitOf(plan: Plan, spout: ComponentPlan): BatchLimit {
 /** What a spout has emitted since its last batch left. */
 export class SpoutBuffer {
   emissions: Emission[] = [];
-  casualties: Casualty[] = [];
+  deadLetters: DeadLetter[] = [];
   /** How many of the emissions count against the pending window. */
   tracked = 0;
   sizeBytes = 0;
@@ -38,7 +38,7 @@ export class SpoutBuffer {
   constructor(readonly limit: BatchLimit) {}
 
   get length(): number {
-    return this.emissions.length + this.casualties.length;
+    return this.emissions.length + this.deadLetters.length;
   }
 
   /** For a batch of `batchSize` tracked tuples. */
@@ -48,11 +48,11 @@ export class SpoutBuffer {
     );
   }
 
-  take(): { emissions: Emission[]; casualties: Casualty[]; sizeBytes: number } {
-    const { emissions, casualties, sizeBytes } = this;
+  take(): { emissions: Emission[]; deadLetters: DeadLetter[]; sizeBytes: number } {
+    const { emissions, deadLetters, sizeBytes } = this;
     this.emissions = [];
-    this.casualties = [];
+    this.deadLetters = [];
     this.tracked = this.sizeBytes = 0;
-    return { emissions, casualties, sizeBytes };
+    return { emissions, deadLetters, sizeBytes };
   }
 }

@@ -52,7 +52,7 @@ export class SpoutCollector {
       values,
       tracked,
       tracked ? messageId : undefined,
-      direct?.lanes[0]?.address,
+      direct?.channels[0]?.address,
     );
     if (!tracked || !identify(emission, messageId)) this.#identifyAtRandom(emission, route);
     const targets = direct ?? route.choose(values, emission, 0);

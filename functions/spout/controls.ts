@@ -1,6 +1,6 @@
 import { FormatError, NewerFormatError } from '../../shared/wire/bytes.js';
 import { readControl } from '../../shared/wire/control.js';
-import { buryMessage } from '../emit/dead-letters.js';
+import { deadLetterMessage } from '../emit/dead-letters.js';
 import { receiveControl, type ReceivedControl } from '../emit/replay-message.js';
 import type { Invocation } from '../runtime/invocation.js';
 import type { IncomingMessage } from '../runtime/ports.js';
@@ -18,7 +18,7 @@ export async function readControls(
       controls.push(await receiveControl(control, invocation.ports.blobs));
     } catch (error) {
       if (!(error instanceof FormatError) || error instanceof NewerFormatError) throw error;
-      await buryMessage(invocation, message, error.message);
+      await deadLetterMessage(invocation, message, error.message);
     }
   }
   return controls;

@@ -1,6 +1,6 @@
 import type { Config, TopologyContext } from '../../shared/model/context.js';
 import type { KeyValueState } from '../../shared/model/state.js';
-import { strayCasualty } from '../emit/dead-letters.js';
+import { deadLetterOf } from '../emit/dead-letters.js';
 import { Routes } from '../emit/routes.js';
 import type { StateDraft } from '../log/state-draft.js';
 import { UserState, UserTimers, type DraftHolder } from '../log/user-state.js';
@@ -50,7 +50,7 @@ export class SpoutTask implements DraftHolder {
     attachInternals(this.#context, {
       resources: ports.resources,
       room: () => Math.max(1, this.batchSize - this.buffer.tracked),
-      deadLetter: (values, reason) => void this.buffer.casualties.push(strayCasualty(values, reason)),
+      deadLetter: (values, reason) => void this.buffer.deadLetters.push(deadLetterOf(values, reason)),
     });
     this.routes = new Routes(environment, this.#context);
     this.#collector = new SpoutCollector(environment, invocation.task, this.routes, this.buffer);

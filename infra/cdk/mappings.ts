@@ -18,7 +18,7 @@ import { connectSource } from './triggers/index.js';
 
 const SCHEDULE_MESSAGE = encodeControl({ kind: 'schedule', at: '<aws.scheduler.scheduled-time>' });
 
-export class Feeds extends Construct {
+export class Mappings extends Construct {
   readonly #foundation: Foundation;
   readonly #shards = new Shards(this, 'Shard');
   #schedulerRole: Role | undefined;

@@ -9,7 +9,7 @@ import { addComponents, type Component } from './component.js';
 import { ConfTokens } from './conf-tokens.js';
 import type { Foundation } from './foundation.js';
 import { addManifest } from './manifest.js';
-import { Feeds } from './mappings.js';
+import { Mappings } from './mappings.js';
 import { addAlarms, addDashboard, deadLetterMetric } from './monitoring.js';
 import { Naming } from './naming.js';
 import { withOverrides } from './overrides.js';
@@ -64,7 +64,7 @@ export class Topology extends Construct {
     const relay = addRelay(this, foundation, built.relay);
     // An old relay would drop the timers of a task that it has not heard of.
     for (const component of components) component.function.node.addDependency(relay);
-    new Feeds(this, foundation, components);
+    new Mappings(this, foundation, components);
     addManifest(this, foundation, outdir);
 
     this.#foundation = foundation;

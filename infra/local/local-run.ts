@@ -1,5 +1,5 @@
 // The one way to run a topology on the mocks. The public API and the command line are thin over it.
-import { decodeDeadLetter, type DeadLetter } from '../../functions/emit/dead-letters.js';
+import { decodeDeadLetter, type DecodedDeadLetter } from '../../functions/emit/dead-letters.js';
 import { createRelayHandler } from '../../functions/emit/relay.js';
 import { readTaskState } from '../../functions/log/read-state.js';
 import type { Tap } from '../../functions/runtime/ports.js';
@@ -95,7 +95,7 @@ export class LocalRun {
   readonly #threads: ThreadPool | undefined;
   /** Reaches the mocks at once, with no faults and no bill. */
   readonly #inspection: ServicePorts;
-  readonly #decodedLetters = new Map<string, DeadLetter>();
+  readonly #decodedLetters = new Map<string, DecodedDeadLetter>();
   readonly #maxDrainTuples: number;
   #resumable = false;
   #stopping: Promise<void> | undefined;
@@ -259,7 +259,7 @@ export class LocalRun {
   }
 
   /** Oldest first. */
-  async deadLetters(newest = Infinity): Promise<DeadLetter[]> {
+  async deadLetters(newest = Infinity): Promise<DecodedDeadLetter[]> {
     const letters = [];
     for (const { id, body } of [...this.cloud.queues.peek(DEAD_LETTER_QUEUE)].slice(-newest)) {
       const letter = this.#decodedLetters.get(id) ?? (await decodeDeadLetter(body, this.#inspection.blobs));

@@ -1,7 +1,7 @@
 // SQS shows a message only by hiding it from others. So a reader holds on to what it has seen, which lets
 // it reach the rest, and lets go of it all at the end.
 import type { Message } from '@aws-sdk/client-sqs';
-import { decodeDeadLetter, type DeadLetter } from '../../functions/emit/dead-letters.js';
+import { decodeDeadLetter, type DecodedDeadLetter } from '../../functions/emit/dead-letters.js';
 import { fetchParcel } from '../../functions/emit/replay-message.js';
 import { DEAD_LETTER_QUEUE } from '../../shared/plan/names.js';
 import { AwsError } from './errors.js';
@@ -11,7 +11,7 @@ import { totalOf } from './queues.js';
 /** How long letters stay hidden if this process dies. */
 const HOLD_SECS = 120;
 
-export interface Letter extends DeadLetter {
+export interface Letter extends DecodedDeadLetter {
   /** SQS's message id. */
   readonly id: string;
   readonly sentAtMs: number;

@@ -3,7 +3,7 @@
 // has seen each place empty. SQS's counts lag, so each sweep is made again after a pause.
 import { systemClock } from '../../functions/aws/system.js';
 import { readHead } from '../../functions/log/log-item.js';
-import { SourceMarks } from '../../functions/progress/source-progress.js';
+import { SourceProgress } from '../../functions/progress/source-progress.js';
 import { mapLimited } from '../../functions/runtime/collections.js';
 import { logPartition, TIMER_QUEUE } from '../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
@@ -111,7 +111,7 @@ function openTuples({ state }: Deployed, { id }: ComponentPlan, taskIndex: numbe
 function deferredTuples(topology: Deployed, spout: ComponentPlan, startMs: number): Check {
   const work = `failed tuples of "${spout.id}" may still wait for a retry`;
   if (spout.marked) {
-    const marks = new SourceMarks({ state: topology.state, clock: systemClock }, spout.id);
+    const marks = new SourceProgress({ state: topology.state, clock: systemClock }, spout.id);
     return async () => ((await marks.holds('deferred')).length > 0 ? work : undefined);
   }
   const { components, settings } = topology.plan;

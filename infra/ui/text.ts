@@ -2,7 +2,7 @@
 import { sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { inspect } from 'node:util';
-import type { DeadLetter } from '../../functions/emit/dead-letters.js';
+import type { DecodedDeadLetter } from '../../functions/emit/dead-letters.js';
 import type { DeadLetterView, Frame } from './snapshot.js';
 
 export const DEAD_LETTERS_SHOWN = 20;
@@ -24,7 +24,7 @@ export function valuesText(values: object): string {
   return clip(inspect(values, { ...limits, breakLength: Infinity, compact: true }), MAX_VALUES_LENGTH);
 }
 
-export function deadLetterView({ component, values, reason }: DeadLetter): DeadLetterView {
+export function deadLetterView({ component, values, reason }: DecodedDeadLetter): DeadLetterView {
   return { component, reason, values: valuesText(values) };
 }
 

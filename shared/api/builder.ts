@@ -6,7 +6,7 @@ import type { Streams, WithStreams } from '../model/streams.js';
 import { StormTopology, type ComponentSpec } from '../model/topology.js';
 import type { Row } from '../model/tuple.js';
 import { checkTopology } from '../plan/plan-topology.js';
-import { BoltNotes, snapshotOf, SpoutNotes } from './declarations.js';
+import { BoltDeclaration, snapshotOf, SpoutDeclaration } from './declarations.js';
 
 /** Defined in a function's bundle, whose topology was checked when it was built. */
 declare const STORMLESS_FUNCTION: true | undefined;
@@ -20,7 +20,7 @@ export class TopologyBuilder {
     spout: ClassOrFactory<Emits<O> & { readonly [KIND]: 'spout' }>,
     parallelismHint?: number,
   ): SpoutDeclarer<O> {
-    return new SpoutNotes(this.#add(id, 'spout', spout, parallelismHint));
+    return new SpoutDeclaration(this.#add(id, 'spout', spout, parallelismHint));
   }
 
   // `M` is the streams that a method has added to those of the bolt's class, as `withLateTupleStream` does.
@@ -29,7 +29,7 @@ export class TopologyBuilder {
     bolt: ClassOrFactory<Reads<I> & Emits<O> & Partial<Streams<M>> & { readonly [KIND]: BoltKind }>,
     parallelismHint?: number,
   ): BoltDeclarer<I, WithStreams<O, M>> {
-    return new BoltNotes(this.#add(id, 'bolt', bolt, parallelismHint));
+    return new BoltDeclaration(this.#add(id, 'bolt', bolt, parallelismHint));
   }
 
   /** Throws one `TopologyError` that lists every problem. The deployer's configuration beats `conf`. */

@@ -4,7 +4,7 @@ import type { BoltDeclarer, ComponentDeclarer, ComponentHandle, SpoutDeclarer } 
 import type { ComponentSpec, InputSpec } from '../model/topology.js';
 import { DEFAULT_STREAM, type Row } from '../model/tuple.js';
 
-class ComponentNotes implements ComponentDeclarer<Row> {
+class ComponentDeclaration implements ComponentDeclarer<Row> {
   readonly id: string;
   protected readonly spec: ComponentSpec;
 
@@ -46,13 +46,13 @@ class ComponentNotes implements ComponentDeclarer<Row> {
   }
 }
 
-export class SpoutNotes extends ComponentNotes implements SpoutDeclarer {
+export class SpoutDeclaration extends ComponentDeclaration implements SpoutDeclarer {
   schedule(expression: string): this {
     return this.addConfiguration('stormless.spout.schedule', expression);
   }
 }
 
-export class BoltNotes extends ComponentNotes implements BoltDeclarer {
+export class BoltDeclaration extends ComponentDeclaration implements BoltDeclarer {
   readonly shuffleGrouping = this.#grouping('shuffle');
   readonly localOrShuffleGrouping = this.#grouping('localOrShuffle');
   readonly noneGrouping = this.#grouping('none');

@@ -36,7 +36,7 @@ export function keepsItsOwnTime({ trigger, conf }: ComponentPlan): boolean {
 }
 
 /** Whether a spout or a stateful bolt says how far it has got: to a timed bolt, or to one that remembers ids. */
-export function keepsMarks({ components }: Plan, { id, marked }: ComponentPlan): boolean {
+export function publishesProgress({ components }: Plan, { id, marked }: ComponentPlan): boolean {
   const remembersIt = ({ source, replayStable }: InputPlan): boolean => replayStable && source === id;
   return marked || components.some(({ inputs }) => inputs.some(remembersIt));
 }

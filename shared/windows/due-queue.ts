@@ -10,7 +10,7 @@ interface Moment {
 }
 
 /** What is due, earliest first, and at the outset by name among equals. Many keys share a moment. */
-export class Agenda {
+export class DueQueue {
   /** Latest first. */
   readonly #moments: Moment[] = [];
 

@@ -2,7 +2,7 @@
 // for a timestamp in two ways: the batch that held it is settled, with all before it; or the origin was caught
 // up with its source after the timestamp came, from wherever. An input's time is the least among its origins.
 import type { Root } from '../wire/ancestry.js';
-import { Staircase, type StoredStaircase } from './prefix-max.js';
+import { PrefixMax, type StoredPrefixMax } from './prefix-max.js';
 import type { WindowSpec } from './spec.js';
 
 /** The origin of tuples from a source with no order. */
@@ -18,14 +18,14 @@ const MIN_STEPS = 3;
 export const REOFFER_MS = 180_000;
 
 /** How far one origin of an input has got. */
-export interface Reach {
+export interface OriginProgress {
   readonly origin: string;
   /** Undefined if the order of its batches says nothing of their timestamps. */
   readonly settled: bigint | undefined;
   /** Nothing that entered the topology by this time is still to come from it. */
   readonly caughtUpAtMs: number;
   /** What it waits for when it holds time back, for the log. */
-  readonly excuse: string;
+  readonly reason: string;
 }
 
 export interface Reading {
@@ -35,7 +35,7 @@ export interface Reading {
   readonly flowMs: number;
   /** The origin that is furthest behind, if one is, and what it waits for. */
   readonly origin: string | undefined;
-  readonly excuse: string;
+  readonly reason: string;
 }
 
 /** The least timestamp among the tuples with no order that were refused in one period. */
@@ -44,15 +44,15 @@ type Refusal = readonly [fromMs: number, leastMs: number];
 export interface StoredInput {
   readonly name: string;
   readonly heardAtMs: number;
-  readonly arrivals: StoredStaircase;
-  readonly origins: readonly (readonly [origin: string, batches: StoredStaircase])[];
+  readonly arrivals: StoredPrefixMax;
+  readonly origins: readonly (readonly [origin: string, batches: StoredPrefixMax])[];
   readonly refusals?: readonly Refusal[];
 }
 
 interface Input {
   heardAtMs: number;
-  readonly arrivals: Staircase;
-  readonly origins: Map<string, Staircase>;
+  readonly arrivals: PrefixMax;
+  readonly origins: Map<string, PrefixMax>;
   refusals: readonly Refusal[];
 }
 
@@ -66,8 +66,8 @@ export class EventClock {
       this.#inputs.set(name, {
         heardAtMs,
         refusals,
-        arrivals: new Staircase(arrivals),
-        origins: new Map(origins.map(([origin, batches]) => [origin, new Staircase(batches)])),
+        arrivals: new PrefixMax(arrivals),
+        origins: new Map(origins.map(([origin, batches]) => [origin, new PrefixMax(batches)])),
       });
     }
   }
@@ -77,7 +77,7 @@ export class EventClock {
     if (!this.#inputs.has(name))
       this.#inputs.set(name, {
         heardAtMs: nowMs,
-        arrivals: new Staircase(),
+        arrivals: new PrefixMax(),
         origins: new Map(),
         refusals: [],
       });
@@ -89,7 +89,7 @@ export class EventClock {
     input.heardAtMs = Math.max(input.heardAtMs, nowMs);
     input.refusals = input.refusals.filter(([fromMs]) => nowMs < fromMs + 2 * REOFFER_MS);
     input.arrivals.add(placeOf(input.heardAtMs), greatestMs);
-    if (!input.origins.has(origin)) input.origins.set(origin, new Staircase());
+    if (!input.origins.has(origin)) input.origins.set(origin, new PrefixMax());
     input.origins.get(origin)!.add(hasOrder(origin) ? position : 0n, greatestMs);
   }
 
@@ -129,11 +129,11 @@ export class EventClock {
     return idleAtMs + Math.max(0, targetMs - this.#greatestBy(Infinity));
   }
 
-  read(reachesOf: (input: string) => readonly Reach[], nowMs: number): Reading {
+  read(progressOfInput: (input: string) => readonly OriginProgress[], nowMs: number): Reading {
     const { idleMs, lagMs } = this.#spec;
     const lastHeardAtMs = Math.max(...[...this.#inputs.values()].map(({ heardAtMs }) => heardAtMs));
     const times = [...this.#inputs].map(([name, input]) => {
-      const { timeMs, origin, excuse, caughtUpAtMs } = timeOf(input, reachesOf(name), nowMs);
+      const { timeMs, origin, reason, caughtUpAtMs } = timeOf(input, progressOfInput(name), nowMs);
       input.refusals = input.refusals.filter(([fromMs]) => caughtUpAtMs < fromMs + REOFFER_MS);
       const refusedMs = Math.min(...input.refusals.map(([, leastMs]) => leastMs));
       const isIdle = caughtUpAtMs - input.heardAtMs >= idleMs;
@@ -141,14 +141,14 @@ export class EventClock {
       const idledMs = Math.max(0, Math.floor(caughtUpAtMs - lastHeardAtMs - idleMs));
       const watermarkMs = Math.min(passedMs, refusedMs);
       const flowMs = Math.min(passedMs + idledMs, refusedMs);
-      return { watermarkMs, flowMs, caughtUpAtMs, origin, excuse: `On ${name}, ${excuse}.` };
+      return { watermarkMs, flowMs, caughtUpAtMs, origin, reason: `On ${name}, ${reason}.` };
     });
     const leastCaughtUp = placeOf(Math.min(...times.map(({ caughtUpAtMs }) => caughtUpAtMs)));
     for (const { arrivals } of this.#inputs.values()) arrivals.forgetBefore(leastCaughtUp);
-    const { flowMs, origin, excuse } = times.reduce((least, time) =>
+    const { flowMs, origin, reason } = times.reduce((least, time) =>
       time.flowMs < least.flowMs ? time : least,
     );
-    return { watermarkMs: Math.min(...times.map(({ watermarkMs }) => watermarkMs)), flowMs, origin, excuse };
+    return { watermarkMs: Math.min(...times.map(({ watermarkMs }) => watermarkMs)), flowMs, origin, reason };
   }
 
   store(): StoredInput[] {
@@ -172,30 +172,30 @@ export class EventClock {
 
 function timeOf(
   { arrivals, origins }: Input,
-  known: readonly Reach[],
+  known: readonly OriginProgress[],
   nowMs: number,
-): { timeMs: number; caughtUpAtMs: number; origin?: string; excuse: string } {
+): { timeMs: number; caughtUpAtMs: number; origin?: string; reason: string } {
   const slowest = known.reduce((least, reach) => (reach.caughtUpAtMs < least.caughtUpAtMs ? reach : least), {
     caughtUpAtMs: nowMs,
-    excuse: 'it waits for more tuples or the idle time',
+    reason: 'it waits for more tuples or the idle time',
   });
   const { caughtUpAtMs } = slowest;
   const names = new Set(known.map(({ origin }) => origin));
   const unknown = [...origins.keys()].filter((origin) => !names.has(origin));
-  const reaches: Reach[] = [
+  const reaches: OriginProgress[] = [
     // An untracked tuple does not name its origin, which may be any that seems silent.
     ...known.filter(({ origin }) => origins.has(origin) || !origins.has(UNTRACKED)),
     ...unknown.map((origin) => ({ ...slowest, origin, settled: hasOrder(origin) ? undefined : 0n })),
   ];
-  let least: { timeMs: number; origin?: string; excuse: string } = {
+  let least: { timeMs: number; origin?: string; reason: string } = {
     timeMs: arrivals.topMs,
-    excuse: slowest.excuse,
+    reason: slowest.reason,
   };
-  for (const { origin, settled, caughtUpAtMs, excuse } of reaches) {
+  for (const { origin, settled, caughtUpAtMs, reason } of reaches) {
     const batches = origins.get(origin);
     const ownMs = batches && settled !== undefined ? batches.upTo(settled) : -Infinity;
     const timeMs = Math.max(ownMs, arrivals.upTo(placeOf(caughtUpAtMs)));
-    if (timeMs < least.timeMs) least = { timeMs, origin, excuse };
+    if (timeMs < least.timeMs) least = { timeMs, origin, reason };
     if (settled !== undefined) batches?.forgetBefore(settled);
     // A shard that has closed, for one.
     if (!names.has(origin) && hasOrder(origin) && timeMs >= batches!.topMs) origins.delete(origin);

@@ -1,14 +1,14 @@
-export type StoredStaircase = readonly (readonly [place: string, greatestMs: number])[];
+export type StoredPrefixMax = readonly (readonly [place: string, greatestMs: number])[];
 
 /**
  * The greatest timestamp seen up to each place, where a place is a batch's position or a time of arrival.
  * To stay small it forgets steps, which only ever makes an answer lower.
  */
-export class Staircase {
+export class PrefixMax {
   /** Rising in both. */
   #steps: { place: bigint; greatestMs: number }[];
 
-  constructor(stored: StoredStaircase = []) {
+  constructor(stored: StoredPrefixMax = []) {
     this.#steps = stored.map(([place, greatestMs]) => ({ place: BigInt(place), greatestMs }));
   }
 
@@ -35,7 +35,7 @@ export class Staircase {
   }
 
   /** The steps that go are those in the closest company, so the rest stay spread and none is outrun for ever. */
-  store(maxSteps: number): StoredStaircase {
+  store(maxSteps: number): StoredPrefixMax {
     const steps = this.#steps;
     while (steps.length > maxSteps) {
       const spans = steps.slice(2).map(({ greatestMs }, at) => greatestMs - steps[at]!.greatestMs);

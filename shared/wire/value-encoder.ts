@@ -7,7 +7,7 @@ import { classWithPrototype } from './classes.js';
 import { MAX_VALUE_BYTES, MAX_VALUE_DEPTH, Tag, ValueError, writeFrozen, type Primitive } from './frozen.js';
 
 /** A record's key, a position, or nothing where a class stands for its data. */
-type Step = string | number | undefined;
+type PathPart = string | number | undefined;
 
 const MAX_SHOWN_STEPS = 12;
 
@@ -15,7 +15,7 @@ export class ValueEncoder {
   readonly #writer = new ByteWriter();
   // By depth: the containers being written and the way into each. Read only to explain a refusal.
   readonly #parents: (object | undefined)[] = [];
-  readonly #steps: Step[] = [];
+  readonly #steps: PathPart[] = [];
 
   encode(value: unknown): Uint8Array {
     this.#writer.length = 0;
@@ -46,7 +46,7 @@ export class ValueEncoder {
     }
   }
 
-  #child(value: unknown, step: Step, depth: number): void {
+  #child(value: unknown, step: PathPart, depth: number): void {
     this.#steps[depth] = step;
     this.#value(value, depth + 1);
   }

@@ -1,65 +1,64 @@
 // Fires due windows, earliest first, for as long as a pass has time. A window leaves the state only once its
 // `execute` has succeeded or it is dead-lettered. One that fails holds back its own key, and no other.
-import { Agenda, type Due } from '../../../shared/windows/due-queue.js';
+import { DueQueue, type Due } from '../../../shared/windows/due-queue.js';
 import { AT_FLUSH, READY, type Firing } from '../../../shared/windows/series.js';
 import { FiringWindow } from '../../../shared/windows/tuple-window.js';
-import type { Name } from '../../acker/deaths.js';
+import type { WorkName } from '../../acker/deaths.js';
 import type { Failure } from '../../acker/failures.js';
-import { strayCasualty } from '../../emit/dead-letters.js';
+import { deadLetterOf } from '../../emit/dead-letters.js';
 import { RETRY_RANGE_MS } from '../../execute/operator.js';
 import type { Pass, Step } from '../../execute/pass.js';
-import type { Trouble } from '../../log/notes.js';
+import type { FiringRetry } from '../../log/notes.js';
 import { backoffMs } from '../../runtime/retrying.js';
 import type { Workings } from './intake.js';
 
 /** With this many keys failing it is an outage, and no others are tried. */
-const MAX_TROUBLES = 64;
+const MAX_FAILING_KEYS = 64;
 
 export class Firings {
   readonly #step: Step;
   readonly #workings: Workings;
-  readonly #troubles: Map<string, Trouble>;
+  readonly #retries: Map<string, FiringRetry>;
   /** Its `execute` was still running at the cutoff. */
   #unfinished: { name: string; firing: Firing } | undefined;
 
   constructor(step: Step, workings: Workings) {
     this.#step = step;
     this.#workings = workings;
-    this.#troubles = new Map(workings.notes.troubles?.map((trouble) => [trouble.name, trouble]));
-    for (const name of this.#troubles.keys()) workings.contents.parked.add(name);
+    this.#retries = new Map(workings.notes.troubles?.map((trouble) => [trouble.name, trouble]));
+    for (const name of this.#retries.keys()) workings.contents.parked.add(name);
   }
 
   get inOutage(): boolean {
-    return this.#troubles.size >= MAX_TROUBLES;
+    return this.#retries.size >= MAX_FAILING_KEYS;
   }
 
   get nextRetryMs(): number {
-    return Math.min(...[...this.#troubles.values()].map(({ retryAtMs }) => retryAtMs));
+    return Math.min(...[...this.#retries.values()].map(({ retryAtMs }) => retryAtMs));
   }
 
   async run(pass: Pass, dues: Due[], limitMs: number): Promise<void> {
-    const { invocation, pace } = this.#step;
+    const { invocation, budget } = this.#step;
     const { contents } = this.#workings;
-    const retries = [...this.#troubles.values()].filter(({ retryAtMs }) => retryAtMs <= invocation.now());
-    const agenda = new Agenda([
-      ...dues.filter(({ name }) => !this.#troubles.has(name)),
+    const retries = [...this.#retries.values()].filter(({ retryAtMs }) => retryAtMs <= invocation.now());
+    const agenda = new DueQueue([
+      ...dues.filter(({ name }) => !this.#retries.has(name)),
       ...retries.map(({ name }) => ({ name, dueMs: READY })),
     ]);
     // The first always fires, or steady input could starve them all.
     for (let due = agenda.take(), first = true; due; due = agenda.take(), first = false) {
-      pace.waited();
-      if (!pass.ready || pass.execution.effects.full || !(pace.mayStart() || first)) return;
-      if (this.inOutage && !this.#troubles.has(due.name)) return;
+      budget.waited();
+      if (!pass.ready || pass.execution.effects.full || !(budget.mayStart() || first)) return;
+      if (this.inOutage && !this.#retries.has(due.name)) return;
       const name = contents.isWaitingTuple(due.name) ? this.#release(due) : await this.#fire(pass, due);
-      const dueMs =
-        name === undefined || this.#troubles.has(name) ? undefined : contents.series(name).dueMs();
+      const dueMs = name === undefined || this.#retries.has(name) ? undefined : contents.series(name).dueMs();
       if (dueMs !== undefined && dueMs <= limitMs) agenda.add({ name: name!, dueMs });
     }
   }
 
   conclude({ execution }: Pass): void {
     if (this.#unfinished) this.#settle(this.#unfinished.name, this.#unfinished.firing, execution.lastFailure);
-    this.#workings.notes.troubles = this.#troubles.size > 0 ? [...this.#troubles.values()] : undefined;
+    this.#workings.notes.troubles = this.#retries.size > 0 ? [...this.#retries.values()] : undefined;
   }
 
   #release({ name, dueMs }: Due): string {
@@ -74,13 +73,13 @@ export class Firings {
     const series = contents.series(name);
     const dueMs = series.dueMs();
     // A series is put on the agenda for each tuple released to it.
-    if (dueMs === undefined || (dueMs !== filedMs && !this.#troubles.has(name))) return undefined;
+    if (dueMs === undefined || (dueMs !== filedMs && !this.#retries.has(name))) return undefined;
     const firing = series.next();
     execution.lastFailure = undefined;
     if (!firing.empty) {
       this.#close(dueMs);
       const window = new FiringWindow(firing, contents.keyOf(name), spec.aggregator !== undefined);
-      const identity = (): Name => ['window', name, dueMs, firing.id];
+      const identity = (): WorkName => ['window', name, dueMs, firing.id];
       await pass.fire(identity, (stand) => this.#step.task.fireWindow(window, stand));
       window.close();
     }
@@ -96,14 +95,14 @@ export class Firings {
 
   #settle(name: string, firing: Firing, failure: Failure | undefined): void {
     const { invocation } = this.#step;
-    const { contents, casualties, notes, draft } = this.#workings;
+    const { contents, deadLetters, notes, draft } = this.#workings;
     if (failure) {
       const nowMs = invocation.now();
-      const { sinceMs: firstMs = nowMs, attempts = 0 } = this.#troubles.get(name) ?? {};
+      const { sinceMs: firstMs = nowMs, attempts = 0 } = this.#retries.get(name) ?? {};
       const sinceMs = failure.kind === 'busy' ? nowMs : firstMs;
       if (failure.kind !== 'permanent' && nowMs - sinceMs < invocation.plan.settings.retryAgeMs) {
         const retryAtMs = nowMs + backoffMs(attempts, ...RETRY_RANGE_MS, invocation.ports.random);
-        this.#troubles.set(name, { name, sinceMs, attempts: attempts + 1, retryAtMs });
+        this.#retries.set(name, { name, sinceMs, attempts: attempts + 1, retryAtMs });
         return void contents.parked.add(name);
       }
       const values = {
@@ -112,13 +111,13 @@ export class Firings {
         endMs: firing.endMs,
         ...firing.remains(),
       };
-      casualties.push(strayCasualty(values, failure.reason, `${notes.arrivals}/${casualties.length}`));
+      deadLetters.push(deadLetterOf(values, failure.reason, `${notes.arrivals}/${deadLetters.length}`));
     }
     const series = contents.series(name);
     draft.exemptBytes -= series.expiredBytes();
     firing.finish();
     draft.exemptBytes += series.expiredBytes();
-    this.#troubles.delete(name);
+    this.#retries.delete(name);
     contents.parked.delete(name);
   }
 }

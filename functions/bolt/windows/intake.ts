@@ -4,7 +4,7 @@ import { show } from '../../../shared/base/show.js';
 import type { Contents } from '../../../shared/windows/contents.js';
 import type { WindowSpec } from '../../../shared/windows/spec.js';
 import { timestampOf } from '../../../shared/windows/timestamps.js';
-import { strayCasualty, type Casualty } from '../../emit/dead-letters.js';
+import { deadLetterOf, type DeadLetter } from '../../emit/dead-letters.js';
 import type { BasicCollector } from '../../execute/collectors.js';
 import type { InboundTuple } from '../../execute/inbound-tuple.js';
 import type { WindowNotes } from '../../log/notes.js';
@@ -23,15 +23,15 @@ export interface Workings {
   readonly contents: Contents;
   readonly draft: StateDraft;
   /** To be dead-lettered before the commit. */
-  readonly casualties: Casualty[];
+  readonly deadLetters: DeadLetter[];
   /** Undefined in processing time. */
   readonly watermark: Watermark | undefined;
 }
 
 export class Intake {
-  spoilt = false;
+  needsRerun = false;
   readonly #workings: Workings;
-  readonly #careful: boolean;
+  readonly #saveEachTuple: boolean;
   readonly #bolt: string;
   /** A clock that has gone back must not reopen a window. */
   readonly #arrivedAtMs: number;
@@ -39,17 +39,17 @@ export class Intake {
   readonly #earliestDueMs: number;
   #unsavedBytes = 0;
 
-  constructor(invocation: Invocation, workings: Workings, careful: boolean, earliestDueMs: number) {
+  constructor(invocation: Invocation, workings: Workings, saveEachTuple: boolean, earliestDueMs: number) {
     this.#maxBytes = invocation.component.settings.maxStateBytes;
     this.#earliestDueMs = earliestDueMs;
     this.#workings = workings;
-    this.#careful = careful;
+    this.#saveEachTuple = saveEachTuple;
     this.#bolt = `Bolt "${invocation.component.id}"`;
     this.#arrivedAtMs = Math.max(Math.floor(invocation.now()), (workings.notes.closedMs ?? -Infinity) + 1);
   }
 
   take(tuple: InboundTuple, collector: BasicCollector): void {
-    if (this.spoilt) return;
+    if (this.needsRerun) return;
     const { notes, watermark } = this.#workings;
     const atMs = watermark ? this.#eventTimeOf(tuple) : this.#arrivedAtMs;
     if (atMs === undefined) return;
@@ -61,9 +61,9 @@ export class Intake {
   /** After the last tuple. */
   save(): void {
     try {
-      if (!this.spoilt) this.#workings.contents.save();
+      if (!this.needsRerun) this.#workings.contents.save();
     } catch {
-      this.spoilt = true;
+      this.needsRerun = true;
     }
   }
 
@@ -95,11 +95,11 @@ export class Intake {
     const name = contents.nameFor(tuple);
     try {
       contents.add(name, notes.arrivals++, atMs, tuple);
-      if (this.#careful) contents.save();
+      if (this.#saveEachTuple) contents.save();
     } catch (error) {
       contents.forget();
-      if (this.#careful) throw error;
-      this.spoilt = true;
+      if (this.#saveEachTuple) throw error;
+      this.needsRerun = true;
     }
   }
 
@@ -109,7 +109,7 @@ export class Intake {
     const value = isField ? tuple.get(timestamp) : timestamp(tuple);
     return (
       timestampOf(value) ??
-      this.#bury(
+      this.#deadLetter(
         tuple,
         `got ${show(value)} as a timestamp from ${isField ? `the field "${timestamp}"` : 'its extractor'}. ` +
           'Give epoch milliseconds, a Date or ISO 8601 text.',
@@ -120,14 +120,14 @@ export class Intake {
   #late(tuple: InboundTuple, atMs: number, collector: BasicCollector): void {
     const { spec, notes } = this.#workings;
     if (spec.lateStream !== undefined) return void collector.emit(spec.lateStream, [tuple]);
-    this.#bury(
+    this.#deadLetter(
       tuple,
       `got a tuple ${notes.closedMs! + 1 - atMs} ms late, with the timestamp ${new Date(atMs).toISOString()}. ` +
         'Allow for that with withLag, or take such tuples from withLateTupleStream.',
     );
   }
 
-  #bury(tuple: InboundTuple, why: string): undefined {
-    this.#workings.casualties.push(strayCasualty(tuple.record, `${this.#bolt} ${why}`, tuple.id));
+  #deadLetter(tuple: InboundTuple, why: string): undefined {
+    this.#workings.deadLetters.push(deadLetterOf(tuple.record, `${this.#bolt} ${why}`, tuple.id));
   }
 }

@@ -4,7 +4,7 @@ import { AT_FLUSH, READY } from '../../../shared/windows/series.js';
 import type { WindowSpec } from '../../../shared/windows/spec.js';
 import type { Failure } from '../../acker/failures.js';
 import { sendDeadLetters } from '../../emit/dead-letters.js';
-import type { Work } from '../../execute/input.js';
+import type { Input } from '../../execute/input.js';
 import { nextLookMs, type Outlook, type Round } from '../../execute/operator.js';
 import type { Pass, Step } from '../../execute/pass.js';
 import type { TaskLog } from '../../log/log.js';
@@ -25,8 +25,8 @@ export interface Opening {
   readonly notes: WindowNotes;
   readonly log: TaskLog;
   readonly draft: StateDraft;
-  readonly works: readonly Work[];
-  readonly careful: boolean;
+  readonly inputs: readonly Input[];
+  readonly saveEachTuple: boolean;
 }
 
 /** One pass over a task's windows: its tuples go in, and then what is due fires. */
@@ -41,15 +41,15 @@ export class WindowRound implements Round {
   #limitMs: number | undefined;
 
   constructor(step: Step, opening: Opening) {
-    const { spec, notes, log, draft, careful } = opening;
+    const { spec, notes, log, draft, saveEachTuple } = opening;
     this.#invocation = step.invocation;
     this.#opening = opening;
     this.#store = new DraftStore(log.ledger, draft);
     const contents = new Contents(spec, this.#store);
     draft.exemptBytes = notes.expiredBytes ?? contents.expiredBytesOf(this.#store.names());
     const watermark = spec.timestamp === undefined ? undefined : new Watermark(step, spec, notes);
-    this.#workings = { spec, notes, draft, watermark, contents, casualties: [] };
-    this.intake = new Intake(step.invocation, this.#workings, careful, this.#earliestMs);
+    this.#workings = { spec, notes, draft, watermark, contents, deadLetters: [] };
+    this.intake = new Intake(step.invocation, this.#workings, saveEachTuple, this.#earliestMs);
     this.#firings = new Firings(step, this.#workings);
   }
 
@@ -61,13 +61,13 @@ export class WindowRound implements Round {
   }
 
   async conclude(pass: Pass): Promise<Outlook> {
-    const { notes, contents, casualties, watermark } = this.#workings;
+    const { notes, contents, deadLetters, watermark } = this.#workings;
     const firings = this.#firings;
     this.#noteFlush(pass);
     firings.conclude(pass);
     contents.save();
     notes.expiredBytes = this.#opening.draft.exemptBytes;
-    await sendDeadLetters(this.#invocation, casualties);
+    await sendDeadLetters(this.#invocation, deadLetters);
 
     const nowMs = this.#invocation.now();
     if (this.#store.earliestDueMs === Infinity) notes.flushing = undefined;
@@ -99,7 +99,7 @@ export class WindowRound implements Round {
   }
 
   #noteFlush({ finished }: Pass): void {
-    const flushes = this.#opening.works.slice(0, finished).some(({ control }) => control?.kind === 'flush');
+    const flushes = this.#opening.inputs.slice(0, finished).some(({ control }) => control?.kind === 'flush');
     if (flushes) this.#workings.notes.flushing = true;
   }
 

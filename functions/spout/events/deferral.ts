@@ -1,10 +1,10 @@
 // A failed tuple that outlasts its invocation waits in the timer queue, and comes back to its spout's
 // wake queue. The message is then its only copy.
-import { keepsMarks } from '../../../shared/plan/lookup.js';
+import { publishesProgress } from '../../../shared/plan/lookup.js';
 import { Parcel } from '../../../shared/wire/parcel.js';
-import { stowParcel } from '../../emit/replay-message.js';
+import { storeParcel } from '../../emit/replay-message.js';
 import { sendLater } from '../../emit/timer-queue.js';
-import { holdLifeMs, SourceMarks } from '../../progress/source-progress.js';
+import { holdLifeMs, SourceProgress } from '../../progress/source-progress.js';
 import { mapLimited } from '../../runtime/collections.js';
 import type { Invocation } from '../../runtime/invocation.js';
 
@@ -12,16 +12,16 @@ const WRITES_AT_ONCE = 16;
 
 export async function defer(invocation: Invocation, parcels: readonly Parcel[]): Promise<void> {
   const { plan, ports, component, task } = invocation;
-  const marks = new SourceMarks(ports, component.id);
+  const progress = new SourceProgress(ports, component.id);
   const timers = await mapLimited(parcels, WRITES_AT_ONCE, async ({ label, emissions }) => {
     // The relay drops a message that it has seen, so even an untouched parcel needs a new id.
     const parcel = Parcel.of(invocation.newId(), label, emissions);
     const { origin, after, bornAtMs } = label;
     const dueMs = Math.max(label.dueMs, invocation.now());
     const hold = { origin, after, bornAtMs, untilMs: Math.ceil(dueMs + holdLifeMs(component)) };
-    if (keepsMarks(plan, component)) await marks.hold('deferred', parcel.id, hold);
-    const stowed = await stowParcel(ports, parcel.encode(), `transit/${parcel.id}`);
-    return { ...task, dueMs, message: { kind: 'replay', ...stowed } as const };
+    if (publishesProgress(plan, component)) await progress.hold('deferred', parcel.id, hold);
+    const stored = await storeParcel(ports, parcel.encode(), `transit/${parcel.id}`);
+    return { ...task, dueMs, message: { kind: 'replay', ...stored } as const };
   });
   await sendLater(ports, timers);
 }
@@ -38,6 +38,7 @@ export async function releaseHolds(
   { plan, ports, component }: Invocation,
   parcels: readonly Parcel[],
 ): Promise<void> {
-  const marks = new SourceMarks(ports, component.id);
-  if (keepsMarks(plan, component)) await Promise.all(parcels.map(({ id }) => marks.release('deferred', id)));
+  const progress = new SourceProgress(ports, component.id);
+  if (publishesProgress(plan, component))
+    await Promise.all(parcels.map(({ id }) => progress.release('deferred', id)));
 }

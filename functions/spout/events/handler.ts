@@ -1,7 +1,7 @@
 // An event-source spout lets go of a record only when it is acked, dead-lettered or in the timer queue.
 // Until the invocation returns, the source has it still, so a crash at any point repeats work and loses none.
 import { cleanUpFused } from '../../execute/fused.js';
-import type { WindowState } from '../../log/notes.js';
+import type { BackpressureState } from '../../log/notes.js';
 import type { Delivery, Environment, Handler } from '../../runtime/handler.js';
 import { Invocation } from '../../runtime/invocation.js';
 import { settle } from '../../runtime/user-code.js';
@@ -11,8 +11,8 @@ import { SpoutTask } from '../task.js';
 import { forgetCursors, isBehindCursor, readCursors, saveCursors } from './cursors.js';
 import { defer, reclaim, releaseHolds } from './deferral.js';
 import { announce, answerPoke } from './progress.js';
-import { Intake } from './record-reader.js';
-import { Shift } from './run.js';
+import { RecordReader } from './record-reader.js';
+import { EventRun } from './run.js';
 import type { EventOutcome, SourceRecord, SourceSpout } from './source-spout.js';
 
 interface Warm {
@@ -26,7 +26,7 @@ export class EventSpoutHandler implements Handler {
   /** An HTTP caller is told of a failure and retries for itself, so nothing is kept for it. */
   readonly #callerRetries: boolean;
   #warm: Warm | undefined;
-  #window: WindowState | undefined;
+  #backpressure: BackpressureState | undefined;
 
   constructor(environment: Environment) {
     this.#environment = environment;
@@ -49,7 +49,7 @@ export class EventSpoutHandler implements Handler {
       const replays = controls.filter((control) => control.kind === 'replay');
       const parcels = replays.map(({ contents }) => reclaim(invocation, contents));
       if (controls.some(({ kind }) => kind === 'poke')) await answerPoke(invocation, spout);
-      const shift = new Shift(invocation, task, this.#window);
+      const shift = new EventRun(invocation, task, this.#backpressure);
       shift.dispatcher.waiting = [...parcels];
       await shift.work();
       this.#remember(shift);
@@ -74,12 +74,12 @@ export class EventSpoutHandler implements Handler {
       announce(invocation, records, !this.#callerRetries),
     ]);
     const unread = records.filter((record) => !isBehindCursor(record, saved));
-    const intake = new Intake(invocation, warm.task, warm.collector, unread, saved);
-    const shift = new Shift(invocation, warm.task, this.#window);
-    await shift.work(intake).finally(() => intake.close());
+    const reader = new RecordReader(invocation, warm.task, warm.collector, unread, saved);
+    const shift = new EventRun(invocation, warm.task, this.#backpressure);
+    await shift.work(reader).finally(() => reader.close());
     this.#remember(shift);
     const limit = this.#callerRetries ? 0 : shift.deferralLimit;
-    const { kept, unfinished, rejected, cursors } = intake.divide(shift.dispatcher.waiting, limit);
+    const { kept, unfinished, rejected, cursors } = reader.divide(shift.dispatcher.waiting, limit);
     await defer(invocation, kept);
     await (unfinished.length > 0
       ? saveCursors(invocation, cursors)
@@ -89,9 +89,9 @@ export class EventSpoutHandler implements Handler {
   }
 
   /** One caller's poison must not close the window on the next caller. */
-  #remember({ dispatcher }: Shift): void {
-    const { state } = dispatcher.window;
-    this.#window = this.#callerRetries ? { ...state, strikes: 0 } : state;
+  #remember({ dispatcher }: EventRun): void {
+    const { state } = dispatcher.backpressure;
+    this.#backpressure = this.#callerRetries ? { ...state, strikes: 0 } : state;
   }
 
   async #invoke<T>(deadlineMs: number, work: (invocation: Invocation, warm: Warm) => Promise<T>): Promise<T> {

@@ -1,6 +1,6 @@
 // What an event-source spout tells the windows, timers and exactly-once bolts downstream of it.
-import { keepsMarks } from '../../../shared/plan/lookup.js';
-import { heldBack, holdLifeMs, originOf, SourceMarks, type Hold } from '../../progress/source-progress.js';
+import { publishesProgress } from '../../../shared/plan/lookup.js';
+import { heldBack, holdLifeMs, originOf, SourceProgress, type Hold } from '../../progress/source-progress.js';
 import { groupBy } from '../../runtime/collections.js';
 import type { Invocation } from '../../runtime/invocation.js';
 import { settle } from '../../runtime/user-code.js';
@@ -33,8 +33,8 @@ export async function announce(
   comesAgain: boolean,
 ): Promise<(unfinished: readonly SourceRecord[]) => Promise<void>> {
   const { plan, ports, component, deadlineMs } = invocation;
-  if (!keepsMarks(plan, component)) return () => Promise.resolve();
-  const marks = new SourceMarks(ports, component.id);
+  if (!publishesProgress(plan, component)) return () => Promise.resolve();
+  const progress = new SourceProgress(ports, component.id);
   const nowMs = invocation.now();
   const untilMs = Math.ceil(deadlineMs + (comesAgain ? holdLifeMs(component) : 0));
   const arrivalOf = ({ arrivedAtMs = nowMs }: SourceRecord): number => Math.min(arrivedAtMs, nowMs);
@@ -51,15 +51,15 @@ export async function announce(
     const hold = holdFor(own);
     // Ids are kept for longer than a prompt batch takes to come again, so only a timed bolt needs its hold.
     const held = component.marked || hold.bornAtMs < nowMs - PROMPT_MS;
-    if (held) await marks.hold('delivered', id, hold);
+    if (held) await progress.hold('delivered', id, hold);
     return async (unfinished: ReadonlySet<SourceRecord>) => {
       const left = own.filter((each) => unfinished.has(each));
       const last = own.findLast((each) => !unfinished.has(each));
-      if (shard !== undefined && last) await marks.setShard(shard, last.position ?? 0n);
+      if (shard !== undefined && last) await progress.setShard(shard, last.position ?? 0n);
       if (arrivalOf(own.at(-1)!) < invocation.now() - PROMPT_MS)
-        await noteBacklog(marks, invocation.now(), holdFor(own.slice(-1)));
-      if (left.length > 0 && comesAgain) await marks.hold('delivered', id, holdFor(left));
-      else if (held) await marks.release('delivered', id);
+        await noteBacklog(progress, invocation.now(), holdFor(own.slice(-1)));
+      if (left.length > 0 && comesAgain) await progress.hold('delivered', id, holdFor(left));
+      else if (held) await progress.release('delivered', id);
     };
   });
   const concluders = await Promise.all(conclusions);
@@ -70,19 +70,19 @@ export async function announce(
 }
 
 /** Between two batches of a backlog nothing else holds the mark. One item serves each period of arrivals. */
-async function noteBacklog(marks: SourceMarks, nowMs: number, last: Hold): Promise<void> {
+async function noteBacklog(progress: SourceProgress, nowMs: number, last: Hold): Promise<void> {
   const bornAtMs = last.bornAtMs - (last.bornAtMs % TRUSTED_DELIVERY_MS);
   const after = last.origin === '' ? last.after : 0n;
   const hold = { origin: '', after, bornAtMs, untilMs: nowMs + TRUSTED_DELIVERY_MS };
-  await marks.hold('delivered', `backlog ${bornAtMs}`, hold);
+  await progress.hold('delivered', `backlog ${bornAtMs}`, hold);
 }
 
 /** Pokes come through the one wake queue, so this is the only writer of the source's mark. */
 export async function answerPoke(invocation: Invocation, spout: SourceSpout): Promise<void> {
   const { ports, component } = invocation;
-  const marks = new SourceMarks(ports, component.id);
+  const progress = new SourceProgress(ports, component.id);
   const nowMs = invocation.now();
-  const { caughtUpAtMs, shards } = await marks.read();
+  const { caughtUpAtMs, shards } = await progress.read();
   const source = (ports.resources.mock(lagMockName(component.id)) as typeof spout | undefined) ?? spout;
   const location = ports.resources.locate(SOURCE_LOCATION) ?? '';
   let lag: Lag = {};
@@ -95,7 +95,7 @@ export async function answerPoke(invocation: Invocation, spout: SourceSpout): Pr
     invocation.report('execute', error);
   }
   const { settledUntilMs = 0, deliveredUntilMs = 0 } = lag;
-  const holds = deliveredUntilMs > settledUntilMs ? await marks.holds('delivered') : [];
+  const holds = deliveredUntilMs > settledUntilMs ? await progress.holds('delivered') : [];
   const untilMs = Math.min(nowMs, Math.max(settledUntilMs, heldBack(deliveredUntilMs, holds)));
-  await marks.setCaughtUp(Math.max(caughtUpAtMs, untilMs), nowMs);
+  await progress.setCaughtUp(Math.max(caughtUpAtMs, untilMs), nowMs);
 }

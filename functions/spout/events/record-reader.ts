@@ -1,7 +1,7 @@
 // Turns the records of one event into batches, and remembers which record each tuple came from.
 // It reads in steps: a whole record, or one yield of a large one.
 import { freshLabel, Parcel, type Emission } from '../../../shared/wire/parcel.js';
-import { sendDeadLetters, strayCasualty } from '../../emit/dead-letters.js';
+import { sendDeadLetters, deadLetterOf } from '../../emit/dead-letters.js';
 import { originOf } from '../../progress/source-progress.js';
 import type { Invocation } from '../../runtime/invocation.js';
 import { describeError, isThenable, settle } from '../../runtime/user-code.js';
@@ -12,7 +12,7 @@ import type { SpoutTask } from '../task.js';
 import { positionOf } from './progress.js';
 import type { EventOutcome, RecordCollector, SourceRecord, SourceSpout } from './source-spout.js';
 
-interface Step {
+interface Part {
   readonly record: SourceRecord;
   /** Where to resume after it. */
   cursor?: string;
@@ -26,13 +26,13 @@ export interface Batch {
   readonly sizeBytes: number;
 }
 
-export class Intake implements Listener {
+export class RecordReader implements Listener {
   readonly #invocation: Invocation;
   readonly #task: SpoutTask;
   readonly #collector: RecordCollector;
   readonly #records: readonly SourceRecord[];
   readonly #cursors: ReadonlyMap<string, string>;
-  readonly #steps: Step[] = [];
+  readonly #parts: Part[] = [];
   /** The step of each tuple that is not acked. */
   readonly #open = new Map<Emission, number>();
   #next = 0;
@@ -74,13 +74,13 @@ export class Intake implements Listener {
       if (place <= after) after = place - 1n;
       if (place > position) position = place;
       bornAtMs = Math.min(bornAtMs, record.arrivedAtMs ?? Infinity);
-      await this.#step(record);
+      await this.#readPart(record);
       if (buffer.isFull(size) || invocation.now() > startMs + MAX_FILL_MS) break;
       record = this.#records[this.#next];
     }
-    const { emissions, casualties, sizeBytes } = buffer.take();
+    const { emissions, deadLetters, sizeBytes } = buffer.take();
     buffer.counts.addTo(invocation);
-    await sendDeadLetters(invocation, casualties);
+    await sendDeadLetters(invocation, deadLetters);
     if (emissions.length === 0) return undefined;
     const origin = originOf(invocation.component.id, first.shard);
     const label = freshLabel(origin, after, position, bornAtMs);
@@ -103,33 +103,33 @@ export class Intake implements Listener {
    * that a busy bolt refused, and in an ordered source all that follow. Call it when nothing is in flight.
    */
   divide(failed: readonly Parcel[], limit: number): Division {
-    const stepOf = (emission: Emission): number => this.#open.get(emission) ?? -1;
+    const partOf = (emission: Emission): number => this.#open.get(emission) ?? -1;
     const waiting = new Set(failed.flatMap(({ emissions }) => emissions));
-    const steps = [...waiting].map(stepOf).sort((left, right) => left - right);
-    const lastKept = steps[limit - 1] ?? (limit > 0 ? Infinity : -1);
+    const parts = [...waiting].map(partOf).sort((left, right) => left - right);
+    const lastKept = parts[limit - 1] ?? (limit > 0 ? Infinity : -1);
     const cut = failed
-      .flatMap((parcel) => (wasRefused(parcel) ? parcel.emissions.map(stepOf) : []))
-      .filter((step) => step >= 0)
-      .reduce((a, b) => Math.min(a, b), steps.find((step) => step > lastKept) ?? this.#steps.length);
-    const settled = this.#steps.slice(0, cut);
-    const returned = new Set(steps.flatMap((step) => (step >= cut ? this.#steps[step]!.record : [])));
-    const standsAlone = ({ record }: Step): boolean =>
+      .flatMap((parcel) => (wasRefused(parcel) ? parcel.emissions.map(partOf) : []))
+      .filter((part) => part >= 0)
+      .reduce((a, b) => Math.min(a, b), parts.find((part) => part > lastKept) ?? this.#parts.length);
+    const settled = this.#parts.slice(0, cut);
+    const returned = new Set(parts.flatMap((part) => (part >= cut ? this.#parts[part]!.record : [])));
+    const standsAlone = ({ record }: Part): boolean =>
       !record.ordered && record.shard === undefined && !returned.has(record);
     const finished = new Set(
-      [...settled, ...this.#steps.slice(cut).filter(standsAlone)].flatMap((step) =>
-        step.completes ? step.record : [],
+      [...settled, ...this.#parts.slice(cut).filter(standsAlone)].flatMap((part) =>
+        part.completes ? part.record : [],
       ),
     );
     const dropped = [...this.#open].filter(([emission]) => !waiting.has(emission));
     const rejected = [
-      ...this.#steps.flatMap(({ record, rejection: reason }) => (reason ? [{ record, reason }] : [])),
-      ...dropped.map(([, step]) => ({ record: this.#steps[step]!.record })),
+      ...this.#parts.flatMap(({ record, rejection: reason }) => (reason ? [{ record, reason }] : [])),
+      ...dropped.map(([, part]) => ({ record: this.#parts[part]!.record })),
     ];
     const kept = failed.map(({ id, label, emissions }) =>
       Parcel.of(
         id,
         label,
-        emissions.filter((emission) => stepOf(emission) < cut),
+        emissions.filter((emission) => partOf(emission) < cut),
       ),
     );
     return {
@@ -140,25 +140,25 @@ export class Intake implements Listener {
     };
   }
 
-  async #step(record: SourceRecord): Promise<void> {
+  async #readPart(record: SourceRecord): Promise<void> {
     const { emissions } = this.#task.buffer;
     const emitted = emissions.length;
-    const step: Step = { record };
-    this.#steps.push(step);
+    const part: Part = { record };
+    this.#parts.push(part);
     try {
-      await this.#advance(step);
+      await this.#advance(part);
     } catch (error) {
       this.#large = undefined;
-      this.#recover(step, error);
+      this.#recover(part, error);
     }
     if (!this.#large) this.#next++;
     for (let at = emitted; at < emissions.length; at++)
-      if (emissions[at]!.tracked) this.#open.set(emissions[at]!, this.#steps.length - 1);
+      if (emissions[at]!.tracked) this.#open.set(emissions[at]!, this.#parts.length - 1);
   }
 
-  async #advance(step: Step): Promise<void> {
+  async #advance(part: Part): Promise<void> {
     const { clock } = this.#invocation.ports;
-    const { record } = step;
+    const { record } = part;
     if (!this.#large) {
       const cursor = record.resumeKey === undefined ? undefined : this.#cursors.get(record.resumeKey);
       const result = (this.#task.spout as unknown as SourceSpout).read(record, this.#collector, cursor);
@@ -169,18 +169,18 @@ export class Intake implements Listener {
     if (this.#large) {
       const next = this.#large.next();
       await settle(clock, next);
-      const part = await next;
-      if (part.done) this.#large = undefined;
-      else step.cursor = part.value;
+      const yielded = await next;
+      if (yielded.done) this.#large = undefined;
+      else part.cursor = yielded.value;
     }
-    step.completes = !this.#large;
+    part.completes = !this.#large;
   }
 
-  #recover(step: Step, error: unknown): void {
-    const { id, data, ordered, shard } = step.record;
+  #recover(part: Part, error: unknown): void {
+    const { id, data, ordered, shard } = part.record;
     if ((error as Error | undefined)?.name === 'PermanentError') {
       this.#reject({ id, data }, describeError(error));
-      step.completes = true;
+      part.completes = true;
       return;
     }
     this.#invocation.report('execute', error);
@@ -188,9 +188,9 @@ export class Intake implements Listener {
   }
 
   readonly #reject: RecordCollector['reject'] = (values, reason) => {
-    const step = this.#steps.at(-1)!;
-    step.rejection = step.rejection === undefined ? reason : `${step.rejection} ${reason}`.slice(0, 2000);
-    this.#task.buffer.casualties.push(strayCasualty(values, reason, `${step.record.id} ${reason}`));
+    const part = this.#parts.at(-1)!;
+    part.rejection = part.rejection === undefined ? reason : `${part.rejection} ${reason}`.slice(0, 2000);
+    this.#task.buffer.deadLetters.push(deadLetterOf(values, reason, `${part.record.id} ${reason}`));
   };
 }
 
@@ -201,7 +201,7 @@ export interface Division extends Omit<EventOutcome, 'records'> {
   readonly cursors: ReadonlyMap<string, string>;
 }
 
-function cursorsAfter(settled: readonly Step[]): Map<string, string> {
+function cursorsAfter(settled: readonly Part[]): Map<string, string> {
   const cursors = new Map<string, string>();
   for (const { record, cursor, completes } of settled) {
     const reached = record.position === undefined ? cursor : completes ? String(record.position) : undefined;

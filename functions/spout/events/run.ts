@@ -1,48 +1,48 @@
 // The sending and watching that one invocation of an event-source spout does. It stops sending a
 // message timeout before its end, so when it is over, nothing is in flight.
-import type { WindowState } from '../../log/notes.js';
+import type { BackpressureState } from '../../log/notes.js';
 import type { Invocation } from '../../runtime/invocation.js';
 import { MAX_BATCH_TUPLES } from '../../send/backpressure.js';
 import { Dispatcher } from '../../send/dispatcher.js';
 import { wasRefused } from '../../send/refused.js';
 import type { SpoutTask } from '../task.js';
 import { timetableOf } from '../timetable.js';
-import type { Intake } from './record-reader.js';
+import type { RecordReader } from './record-reader.js';
 
 /** A longer wait for a retry would hold up the records behind this batch. */
 const MAX_LINGER_MS = 400;
 /** In what may be an outage, no more tuples than this leave the source and start to age. */
 const FEW = 32;
 
-export class Shift {
+export class EventRun {
   readonly dispatcher: Dispatcher;
   readonly #invocation: Invocation;
   readonly #lastSendMs: number;
 
-  constructor(invocation: Invocation, task: SpoutTask, window: WindowState | undefined) {
+  constructor(invocation: Invocation, task: SpoutTask, backpressure: BackpressureState | undefined) {
     const { lastSendMs, endMs } = timetableOf(invocation);
     this.#invocation = invocation;
     this.#lastSendMs = lastSendMs;
-    this.dispatcher = new Dispatcher(invocation, task, window, endMs);
+    this.dispatcher = new Dispatcher(invocation, task, backpressure, endMs);
   }
 
   /** How many failed tuples may be deferred. Poison should be; a source's whole backlog should not. */
   get deferralLimit(): number {
-    return this.dispatcher.window.state.strikes > 0 ? FEW : Infinity;
+    return this.dispatcher.backpressure.state.strikes > 0 ? FEW : Infinity;
   }
 
-  async work(intake?: Intake): Promise<void> {
+  async work(reader?: RecordReader): Promise<void> {
     const { dispatcher } = this;
-    dispatcher.listener = intake;
+    dispatcher.listener = reader;
     for (;;) {
-      if (this.#maySend) await dispatcher.launchDueRetries();
-      while (intake?.hasMore && this.#maySend) {
+      if (this.#maySend) await dispatcher.sendDueRetries();
+      while (reader?.hasMore && this.#maySend) {
         const size = this.#invocation.plan.settings.acking ? dispatcher.nextBatchSize() : MAX_BATCH_TUPLES;
         if (size === 0) break;
-        const batch = await intake.read(size);
-        if (batch) await dispatcher.launch(batch.parcel, batch.sizeBytes);
+        const batch = await reader.read(size);
+        if (batch) await dispatcher.send(batch.parcel, batch.sizeBytes);
       }
-      const delayMs = this.#nextDelayMs(intake);
+      const delayMs = this.#nextDelayMs(reader);
       if (delayMs === undefined) return;
       await this.#invocation.ports.clock.sleep(delayMs);
       if (!dispatcher.idle) await dispatcher.review();
@@ -54,15 +54,15 @@ export class Shift {
   }
 
   /** Undefined when there is nothing more to wait for. */
-  #nextDelayMs(intake: Intake | undefined): number | undefined {
+  #nextDelayMs(reader: RecordReader | undefined): number | undefined {
     const { dispatcher } = this;
     if (!dispatcher.idle) return dispatcher.pollDelayMs;
     if (!this.#maySend) return undefined;
     const nowMs = this.#invocation.now();
-    const reads = intake?.hasMore === true && !dispatcher.clogged;
-    const atMs = Math.min(reads ? dispatcher.window.closedUntilMs : Infinity, dispatcher.nextRetryMs);
+    const reads = reader?.hasMore === true && !dispatcher.clogged;
+    const atMs = Math.min(reads ? dispatcher.backpressure.closedUntilMs : Infinity, dispatcher.nextRetryMs);
     // Handing records back at once would only make Lambda spin through the source.
-    const patient = reads || (intake !== undefined && dispatcher.waiting.some(wasRefused));
+    const patient = reads || (reader !== undefined && dispatcher.waiting.some(wasRefused));
     if (patient) return Math.max(0, Math.min(atMs, this.#lastSendMs) - nowMs);
     return atMs <= nowMs + MAX_LINGER_MS ? Math.max(0, atMs - nowMs) : undefined;
   }

@@ -1,20 +1,20 @@
 // A spout's state is cut off with each batch, and a cut commits only when no batch up to it is on its
 // way. The batch's failed tuples go into the same entry as parcels. So a run that is killed is read
 // again and never skipped, and a tuple that keeps failing does not pin the offset.
-import { keepsMarks } from '../../../shared/plan/lookup.js';
+import { publishesProgress } from '../../../shared/plan/lookup.js';
 import type { MapKey } from '../../../shared/wire/keys.js';
 import type { Parcel } from '../../../shared/wire/parcel.js';
 import { changesNothing, noChanges, type Changes } from '../../log/changes.js';
 import { ABSENT, deltaOf, type Delta, type Slot } from '../../log/keyspace.js';
 import type { TaskLog } from '../../log/log.js';
-import type { Notes } from '../../log/notes.js';
+import type { TaskNotes } from '../../log/notes.js';
 import type { StateChanges } from '../../log/state-draft.js';
 import type { Invocation } from '../../runtime/invocation.js';
 
 /** How stale the mark of a spout may grow when it serves only to forget ids. */
 const COARSE_MARK_MS = 600_000;
 
-export interface Cut {
+export interface Checkpoint {
   readonly parcel: Parcel | undefined;
   readonly state: StateChanges | undefined;
   /** How many tuples the task has emitted, this batch included. */
@@ -31,24 +31,28 @@ export class Checkpoints {
   readonly #log: TaskLog;
   /** Each move of the mark costs an idle spout a write. */
   readonly #markPeriodMs: number;
-  readonly #open: Cut[] = [];
+  readonly #open: Checkpoint[] = [];
   #settled: StateChanges[] = [];
 
   constructor(invocation: Invocation, log: TaskLog) {
     this.#invocation = invocation;
     this.#log = log;
     const { plan, component } = invocation;
-    this.#markPeriodMs = component.marked ? 0 : keepsMarks(plan, component) ? COARSE_MARK_MS : Infinity;
+    this.#markPeriodMs = component.marked
+      ? 0
+      : publishesProgress(plan, component)
+        ? COARSE_MARK_MS
+        : Infinity;
     this.position = log.ledger.notes.source?.position ?? 0;
     this.caughtUpAtMs = log.ledger.notes.source?.caughtUpAtMs ?? 0;
   }
 
-  add(cut: Cut): void {
+  add(cut: Checkpoint): void {
     this.#open.push(cut);
   }
 
-  advance(isFlying: (parcel: Parcel) => boolean): void {
-    for (let cut = this.#open[0]; cut && !(cut.parcel && isFlying(cut.parcel)); cut = this.#open[0]) {
+  advance(isPending: (parcel: Parcel) => boolean): void {
+    for (let cut = this.#open[0]; cut && !(cut.parcel && isPending(cut.parcel)); cut = this.#open[0]) {
       this.#open.shift();
       this.position = cut.position;
       if (cut.state) this.#settled.push(cut.state);
@@ -58,7 +62,7 @@ export class Checkpoints {
   }
 
   /** `unread` says that the task will come back to its source by itself. */
-  async commit(retries: readonly Parcel[], notes: Notes, unread: boolean): Promise<void> {
+  async commit(retries: readonly Parcel[], notes: TaskNotes, unread: boolean): Promise<void> {
     const log = this.#log;
     const stored = log.ledger.parcels;
     // The failures of later batches need no record: a new run would read those batches again.

@@ -6,7 +6,7 @@ import { sendDeadLetters } from '../../emit/dead-letters.js';
 import { groupBy } from '../../runtime/collections.js';
 import type { Invocation } from '../../runtime/invocation.js';
 import type { Listener } from '../../send/dispatcher.js';
-import { sentence, type FailedEmission } from '../../send/retries.js';
+import { planRetries, type FailedEmission } from '../../send/retries.js';
 
 interface Entry extends FailedEmission {
   readonly parcel: Parcel;
@@ -61,15 +61,15 @@ export class HandedBack implements Listener {
       ({ failedAtMs, failure }) => failure.kind !== 'busy' && failedAtMs + GRACE_MS < dryAtMs,
     );
     this.#entries.clear();
-    const casualties = (byDropped.get(true) ?? []).map(({ emission, failure }) => ({
+    const deadLetters = (byDropped.get(true) ?? []).map(({ emission, failure }) => ({
       emission,
       reason: `${failure.reason} The spout's fail did not emit it again before its run ended.`,
       redrives: 0,
     }));
-    const sentences = [...groupBy(byDropped.get(false) ?? [], ({ parcel }) => parcel)].map(
-      ([parcel, failed]) => sentence(this.#invocation, parcel.label, parcel.count, failed),
+    const plans = [...groupBy(byDropped.get(false) ?? [], ({ parcel }) => parcel)].map(([parcel, failed]) =>
+      planRetries(this.#invocation, parcel.label, parcel.count, failed),
     );
-    await sendDeadLetters(this.#invocation, [...casualties, ...sentences.flatMap((each) => each.casualties)]);
-    return sentences.flatMap(({ retries }) => retries);
+    await sendDeadLetters(this.#invocation, [...deadLetters, ...plans.flatMap((each) => each.deadLetters)]);
+    return plans.flatMap(({ retries }) => retries);
   }
 }

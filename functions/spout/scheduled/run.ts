@@ -5,7 +5,7 @@ import { keepsItsOwnTime } from '../../../shared/plan/lookup.js';
 import { freshLabel, Parcel } from '../../../shared/wire/parcel.js';
 import { sendDeadLetters } from '../../emit/dead-letters.js';
 import type { TaskLog } from '../../log/log.js';
-import type { Notes, SourceNotes } from '../../log/notes.js';
+import type { TaskNotes, SourceNotes } from '../../log/notes.js';
 import { StateDraft } from '../../log/state-draft.js';
 import type { Invocation } from '../../runtime/invocation.js';
 import { isThenable, settle } from '../../runtime/user-code.js';
@@ -88,14 +88,14 @@ export class Run {
     } finally {
       await task.close();
     }
-    this.#cut(undefined, undefined, draft);
+    this.#checkpoint(undefined, undefined, draft);
     this.checkpoints.advance(() => false);
   }
 
-  notes(source: Partial<SourceNotes> = {}): Notes {
+  notes(source: Partial<SourceNotes> = {}): TaskNotes {
     const { position, caughtUpAtMs } = this.checkpoints;
     const before = this.#log.ledger.notes;
-    const { window } = this.dispatcher;
+    const { backpressure: window } = this.dispatcher;
     return {
       alarm: before.alarm,
       window: window.state,
@@ -109,7 +109,7 @@ export class Run {
     let committedAtMs = invocation.now();
     let activeAtMs = committedAtMs;
     for (;;) {
-      if (this.#maySend) await dispatcher.launchDueRetries();
+      if (this.#maySend) await dispatcher.sendDueRetries();
       await this.#read();
       const delayMs = this.#nextDelayMs();
       if (delayMs !== undefined) await invocation.ports.clock.sleep(delayMs);
@@ -169,7 +169,7 @@ export class Run {
     const reads = this.#reading && !dispatcher.clogged;
     const expectsMore = !this.dry || this.#finds > 0 || !this.#handedBack.isEmpty;
     const readAtMs =
-      reads && expectsMore ? Math.max(dispatcher.window.closedUntilMs, this.#restsUntilMs) : Infinity;
+      reads && expectsMore ? Math.max(dispatcher.backpressure.closedUntilMs, this.#restsUntilMs) : Infinity;
     if (reads && !this.#handedBack.isEmpty) return Math.min(REST_MS, Math.max(0, readAtMs - nowMs));
     const delayMs = Math.min(readAtMs, dispatcher.nextRetryMs) - nowMs;
     return delayMs <= MAX_LINGER_MS ? Math.max(0, delayMs) : undefined;
@@ -201,7 +201,7 @@ export class Run {
       const startMs = invocation.now();
       if (startMs > untilMs) return;
       const emissions = buffer.emissions.length;
-      const casualties = buffer.casualties.length;
+      const deadLetters = buffer.deadLetters.length;
       draft?.mark();
       try {
         const result = spout.nextTuple();
@@ -211,10 +211,10 @@ export class Run {
         this.broken = true;
         // The next run starts from the state, so the call must leave all of its mark or none.
         draft?.undo();
-        if (draft) [buffer.emissions.length, buffer.casualties.length] = [emissions, casualties];
+        if (draft) [buffer.emissions.length, buffer.deadLetters.length] = [emissions, deadLetters];
         return;
       }
-      if (buffer.length > emissions + casualties) continue;
+      if (buffer.length > emissions + deadLetters) continue;
       this.dry = true;
       const looksAgain = buffer.length > lengthBefore && !keepsItsOwnTime(invocation.component);
       this.#finds = looksAgain ? this.#finds + 1 : 0;
@@ -227,9 +227,9 @@ export class Run {
     const invocation = this.#invocation;
     const { buffer, draft } = this.#task;
     if (buffer.length === 0 && dryAtMs === undefined) return;
-    const { emissions, casualties, sizeBytes } = buffer.take();
+    const { emissions, deadLetters, sizeBytes } = buffer.take();
     buffer.counts.addTo(invocation);
-    this.emitted ||= emissions.length + casualties.length > 0;
+    this.emitted ||= emissions.length + deadLetters.length > 0;
     const after = BigInt(this.#position);
     this.#position += emissions.length;
     const nowMs = invocation.now();
@@ -240,16 +240,16 @@ export class Run {
       attempts: Number(tooLate),
     };
     const parcel = emissions.length > 0 ? Parcel.of(invocation.newId(), label, emissions) : undefined;
-    this.#cut(parcel, dryAtMs, draft);
+    this.#checkpoint(parcel, dryAtMs, draft);
     this.#caughtUpAtMs = dryAtMs ?? this.#caughtUpAtMs;
-    await sendDeadLetters(invocation, casualties);
+    await sendDeadLetters(invocation, deadLetters);
     if (!parcel) return;
-    if (!tooLate) return this.dispatcher.launch(parcel, sizeBytes);
+    if (!tooLate) return this.dispatcher.send(parcel, sizeBytes);
     this.dispatcher.waiting.push(parcel);
     for (const emission of emissions) this.#handedBack.acked(emission);
   }
 
-  #cut(parcel: Parcel | undefined, dryAtMs: number | undefined, draft: StateDraft | undefined): void {
+  #checkpoint(parcel: Parcel | undefined, dryAtMs: number | undefined, draft: StateDraft | undefined): void {
     this.checkpoints.add({ parcel, state: draft?.take(), position: this.#position, dryAtMs });
   }
 
@@ -258,7 +258,7 @@ export class Run {
     const { stateful, marked } = this.#invocation.component;
     this.#invocation.reportActivity();
     if (!this.#handedBack.isEmpty) return;
-    checkpoints.advance((parcel) => dispatcher.isFlying(parcel));
+    checkpoints.advance((parcel) => dispatcher.isPending(parcel));
     const { retries } = dispatcher;
     if (stateful || marked || retries.length > 0) await checkpoints.commit(retries, this.notes(), true);
   }

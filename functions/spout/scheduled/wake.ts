@@ -7,8 +7,8 @@ import { Parcel } from '../../../shared/wire/parcel.js';
 import type { ReceivedControl } from '../../emit/replay-message.js';
 import { MESSAGE_GROUP } from '../../emit/transport.js';
 import type { TaskLog } from '../../log/log.js';
-import type { Alarm, SourceNotes } from '../../log/notes.js';
-import { arm, nextAlarm, rings } from '../../progress/wake-ups.js';
+import type { WakeUp, SourceNotes } from '../../log/notes.js';
+import { sendWakeUp, nextWakeUp, isDeliveryOf } from '../../progress/wake-ups.js';
 import type { Invocation } from '../../runtime/invocation.js';
 import { backoffMs } from '../../runtime/retrying.js';
 import type { SpoutTask } from '../task.js';
@@ -33,7 +33,9 @@ export async function wakeSpout(
 ): Promise<void> {
   const [log, active] = await Promise.all([openLog, isActive(invocation.ports.state)]);
   const { alarm: before, source } = log.ledger.notes;
-  const live = controls.filter((control) => redelivered || !('alarm' in control) || rings(control, before));
+  const live = controls.filter(
+    (control) => redelivered || !('alarm' in control) || isDeliveryOf(control, before),
+  );
   if (live.length === 0) return;
 
   const run = new Run(invocation, makeTask(), log);
@@ -55,12 +57,12 @@ export async function wakeSpout(
   const wakeAtMs = resumeNow ? Infinity : Math.min(resumeAtMs, retryAtMs);
   const pollAtMs =
     dryRuns === undefined || resumeNow || !run.active ? Infinity : invocation.now() + 1000 * 2 ** dryRuns;
-  const wanted: Omit<Alarm, 'id'> =
+  const wanted: Omit<WakeUp, 'id'> =
     wakeAtMs < Infinity ? { kind: 'wake', dueMs: wakeAtMs } : { kind: 'poll', dueMs: pollAtMs };
-  const alarm = nextAlarm(invocation, before, controls, { ...wanted, id: log.sequence + 1 });
+  const alarm = nextWakeUp(invocation, before, controls, { ...wanted, id: log.sequence + 1 });
   const notes = run.notes({ dry: !unread && run.dry, dryRuns, errors });
   await run.checkpoints.commit(run.dispatcher.retries, { ...notes, alarm }, unread);
-  await arm(invocation, alarm, before, redelivered);
+  await sendWakeUp(invocation, alarm, before, redelivered);
   if (resumeNow) await resume(invocation);
 }
 
@@ -90,7 +92,7 @@ function whenToResume(invocation: Invocation, { dispatcher, broken }: Run, error
   const { random } = invocation.ports;
   if (broken)
     return invocation.now() + backoffMs(errors - 1, FIRST_ERROR_WAIT_MS, LONGEST_ERROR_WAIT_MS, random);
-  return dispatcher.clogged ? dispatcher.nextRetryMs : dispatcher.window.closedUntilMs;
+  return dispatcher.clogged ? dispatcher.nextRetryMs : dispatcher.backpressure.closedUntilMs;
 }
 
 async function resume(invocation: Invocation): Promise<void> {

@@ -1,6 +1,6 @@
 // The flags that stand in for a topology's event sources: files, stdin and loopback ports.
 import type { Server } from 'node:http';
-import type { DeadLetter } from '../../../functions/emit/dead-letters.js';
+import type { DecodedDeadLetter } from '../../../functions/emit/dead-letters.js';
 import { componentOf } from '../../../shared/plan/lookup.js';
 import { isEventSpout } from '../../common/plan-queries.js';
 import type { LocalRun } from '../../local/local-run.js';
@@ -20,8 +20,12 @@ export const FEED_FLAGS: Readonly<Record<string, Flag>> = {
 /** A file is read no further ahead of its spout than this many records. */
 const MAX_BACKLOG = 20_000;
 
-async function locate(letters: DeadLetter[], path: string, places: Map<DeadLetter, string>): Promise<void> {
-  const byBody = new Map<unknown, DeadLetter[]>();
+async function locate(
+  letters: DecodedDeadLetter[],
+  path: string,
+  places: Map<DecodedDeadLetter, string>,
+): Promise<void> {
+  const byBody = new Map<unknown, DecodedDeadLetter[]>();
   for (const letter of [...letters].reverse()) {
     const { body } = letter.values;
     if (typeof body === 'string') (byBody.get(body) ?? byBody.set(body, []).get(body)!).push(letter);
@@ -82,8 +86,8 @@ export class Feeding {
   }
 
   /** The file and line of each record that its spout refused. Reading them again spares remembering every line. */
-  async placesOf(letters: readonly DeadLetter[]): Promise<Map<DeadLetter, string>> {
-    const places = new Map<DeadLetter, string>();
+  async placesOf(letters: readonly DecodedDeadLetter[]): Promise<Map<DecodedDeadLetter, string>> {
+    const places = new Map<DecodedDeadLetter, string>();
     for (const [spout, path] of this.#rereadable) {
       const unplaced = letters.filter((letter) => letter.component === spout && !places.has(letter));
       // A file that has gone since must not cost the summary.

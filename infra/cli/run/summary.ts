@@ -1,4 +1,4 @@
-import type { DeadLetter } from '../../../functions/emit/dead-letters.js';
+import type { DecodedDeadLetter } from '../../../functions/emit/dead-letters.js';
 import { upstreamFirst } from '../../../shared/plan/upstream-first.js';
 import { count, counted, dollars, printable, seconds, table } from '../../common/text.js';
 import type { LocalRun } from '../../local/local-run.js';
@@ -42,7 +42,10 @@ export function statusOf(run: LocalRun, elapsedMs: number): string {
   );
 }
 
-function deadLetterLines(letters: readonly DeadLetter[], places?: ReadonlyMap<DeadLetter, string>): string[] {
+function deadLetterLines(
+  letters: readonly DecodedDeadLetter[],
+  places?: ReadonlyMap<DecodedDeadLetter, string>,
+): string[] {
   if (letters.length === 0) return ['No dead letters.'];
   const times = new Map<string, number>();
   for (const letter of letters) {

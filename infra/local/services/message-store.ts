@@ -1,5 +1,5 @@
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
-import { Agenda, type Entry } from '../time/time-queue.js';
+import { TimeQueue, type Entry } from '../time/time-queue.js';
 
 export interface StoredMessage {
   readonly id: string;
@@ -31,7 +31,7 @@ function frontOf(group: Group): StoredMessage[] {
 export class MessageStore {
   readonly #messages = new Map<string, StoredMessage>();
   readonly #groups = new Map<string, Group>();
-  readonly #openings = new Agenda<Group>();
+  readonly #openings = new TimeQueue<Group>();
 
   get size(): number {
     return this.#messages.size;

@@ -1,6 +1,6 @@
 import type { Blobs } from '../../../functions/runtime/ports.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
-import { Agenda, type Entry } from '../time/time-queue.js';
+import { TimeQueue, type Entry } from '../time/time-queue.js';
 import type { Meter } from './meter.js';
 import { answer, requireRange } from './request.js';
 
@@ -16,7 +16,7 @@ interface BlobsOptions {
 /** S3 in memory. Given a clock, it expires the objects under `transit/`. */
 export class MockBlobs implements Blobs {
   readonly #objects = new Map<string, { bytes: Uint8Array; expiry: Entry<string> | undefined }>();
-  readonly #expiries = new Agenda<string>();
+  readonly #expiries = new TimeQueue<string>();
   readonly #meter: Meter;
   readonly #now: () => number;
   readonly #onStored: BlobsOptions['onStored'];

@@ -1,7 +1,7 @@
 import { RefusedError } from '../../../functions/runtime/ports.js';
 import type { Item, Key, Page, Query, Table, Update } from '../../../functions/runtime/ports.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
-import { Agenda, type Entry } from '../time/time-queue.js';
+import { TimeQueue, type Entry } from '../time/time-queue.js';
 import { applyUpdate, checkUpdate, copyItem, itemBytes } from './items.js';
 import { billedUnits, type Meter } from './meter.js';
 import { answer, requireRange, type MockOptions } from './request.js';
@@ -21,7 +21,7 @@ interface Row {
 /** One DynamoDB table in memory. */
 export class MockTable implements Table {
   readonly #partitions = new Map<string, SortedRows<Row>>();
-  readonly #expiries = new Agenda<Key>();
+  readonly #expiries = new TimeQueue<Key>();
   readonly #now: () => number;
   readonly #meter: Meter;
 

@@ -1,7 +1,7 @@
 // Reference counting for the objects under `transit/`. On AWS they wait 14 days for a lifecycle rule,
 // which here would keep every large tuple in memory and in the state folder.
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
-import { Agenda, type Entry } from '../time/time-queue.js';
+import { TimeQueue, type Entry } from '../time/time-queue.js';
 
 /** A zombie lives for up to two function timeouts, and its last request may land after that. */
 export const LONGEST_INVOCATION_MS = (2 * AWS_LIMITS.lambda.timeoutSecs + 60) * 1000;
@@ -28,7 +28,7 @@ export class TransitCollector {
   readonly #references = new Map<string, number>();
   /** The objects that no message points to, each with the time of its removal. */
   readonly #unreferenced = new Map<string, Entry<string>>();
-  readonly #removals = new Agenda<string>();
+  readonly #removals = new TimeQueue<string>();
 
   constructor(options: CollectorOptions) {
     this.#options = options;

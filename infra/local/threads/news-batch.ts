@@ -6,7 +6,7 @@ import type { News } from './protocol.js';
  * A worker's news, posted when no microtask is left. So the main thread never sees a handler between
  * the end of one wait and the start of the next, and never takes it for idle.
  */
-export class Outbox {
+export class NewsBatch {
   /** Runs before each post, and may add to it. */
   beforePost = (): void => {};
   readonly #port: MessagePort;

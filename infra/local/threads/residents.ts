@@ -9,7 +9,7 @@ import { ownTimeout } from '../time/own-timers.js';
 import { watchRequests, watchSleeps } from '../time/pacing.js';
 import { REAL_WORK_CHECK_MS, RealWork } from '../time/real-work.js';
 import { Calls, settle } from './calls.js';
-import type { Outbox } from './news-batch.js';
+import type { NewsBatch } from './news-batch.js';
 import { sharedRealMs, type Report, type ToWorker } from './protocol.js';
 import { ThreadClock } from './thread-clock.js';
 import { threadPorts } from './thread-ports.js';
@@ -28,26 +28,26 @@ interface Resident {
 export class Residents {
   readonly #loaded: LoadedTopology;
   readonly #virtual: boolean;
-  readonly #outbox: Outbox;
+  readonly #newsBatch: NewsBatch;
   readonly #realWork: RealWork | undefined;
   readonly #residents = new Map<number, Resident>();
   readonly #fieldWatches: Map<string, FieldWatch>;
   #nextCheck: NodeJS.Timeout | undefined;
 
-  constructor(loaded: LoadedTopology, virtual: boolean, outbox: Outbox) {
+  constructor(loaded: LoadedTopology, virtual: boolean, newsBatch: NewsBatch) {
     const bolts = loaded.plan.components.filter(({ kind }) => kind === 'bolt');
     this.#loaded = loaded;
     this.#virtual = virtual;
-    this.#outbox = outbox;
+    this.#newsBatch = newsBatch;
     this.#fieldWatches = new Map(bolts.map(({ id }) => [id, new FieldWatch(id)]));
     this.#realWork = virtual ? RealWork.ifNeededBy(loaded.topology) : undefined;
     if (!virtual) return;
-    outbox.beforePost = () => this.#reportWaits();
-    watchRequests(() => outbox.add({ type: 'httpRequest' }));
+    newsBatch.beforePost = () => this.#reportWaits();
+    watchRequests(() => newsBatch.add({ type: 'httpRequest' }));
   }
 
   obey({ environment, order, readingMs, sentAtMs }: ToWorker): void {
-    this.#outbox.add({ type: 'done' });
+    this.#newsBatch.add({ type: 'done' });
     if (order.type === 'create') return this.#create(environment, order.component, order.seed);
     const resident = this.#residents.get(environment)!;
     const { handler, clock, calls } = resident;
@@ -63,7 +63,7 @@ export class Residents {
       case 'discard':
         this.#residents.delete(environment);
         for (const message of resident.fields?.losses(handler.instances().values()) ?? [])
-          this.#outbox.add({ type: 'warning', message });
+          this.#newsBatch.add({ type: 'warning', message });
     }
   }
 
@@ -71,9 +71,9 @@ export class Residents {
     const { topology, plan } = this.#loaded;
     const calls = new Calls();
     const report = (report: Report): void =>
-      this.#outbox.add({ type: 'report', environment, readingMs: clock.now(), report });
-    const clock: ThreadClock = new ThreadClock(calls, report, this.#outbox.plan);
-    const onSkip = (): void => this.#outbox.add({ type: 'skippedSleep', component: componentId });
+      this.#newsBatch.add({ type: 'report', environment, readingMs: clock.now(), report });
+    const clock: ThreadClock = new ThreadClock(calls, report, this.#newsBatch.plan);
+    const onSkip = (): void => this.#newsBatch.add({ type: 'skippedSleep', component: componentId });
     const ports = {
       ...threadPorts(calls, report),
       clock: this.#virtual ? watchSleeps(clock, onSkip) : clock,
@@ -100,7 +100,7 @@ export class Residents {
     const residents = [...this.#residents.values()];
     const mayCallBack = residents.some(({ clock }) => clock.holds.callbacks) && !!this.#realWork?.isAlive();
     clearTimeout(this.#nextCheck);
-    if (mayCallBack) this.#nextCheck = ownTimeout(this.#outbox.plan, REAL_WORK_CHECK_MS);
+    if (mayCallBack) this.#nextCheck = ownTimeout(this.#newsBatch.plan, REAL_WORK_CHECK_MS);
     for (const resident of residents) {
       const { promise, callbacks } = resident.clock.holds;
       const onRealWork = promise || (callbacks && mayCallBack);

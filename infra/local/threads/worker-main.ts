@@ -2,16 +2,16 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { TopologyError } from '../../../shared/base/errors.js';
 import { loadTopology } from '../../bundle/load-topology.js';
-import { Outbox } from './news-batch.js';
+import { NewsBatch } from './news-batch.js';
 import { toPortable } from './portable.js';
 import { shapeOf, type ToWorker, type WorkerSetup } from './protocol.js';
 import { Residents } from './residents.js';
 
 const { entry, conf, virtual, shape } = workerData as WorkerSetup;
 const port = parentPort!;
-const outbox = new Outbox(port);
-outbox.carry('stdout');
-outbox.carry('stderr');
+const newsBatch = new NewsBatch(port);
+newsBatch.carry('stdout');
+newsBatch.carry('stderr');
 
 try {
   const loaded = await loadTopology(entry, conf);
@@ -21,9 +21,9 @@ try {
         'it is loaded. If you have edited it, start the run again.',
     );
   }
-  const residents = new Residents(loaded, virtual, outbox);
+  const residents = new Residents(loaded, virtual, newsBatch);
   port.on('message', (message: ToWorker) => residents.obey(message));
-  outbox.add({ type: 'loaded' });
+  newsBatch.add({ type: 'loaded' });
 } catch (error) {
-  outbox.add({ type: 'unloadable', error: toPortable(error) });
+  newsBatch.add({ type: 'unloadable', error: toPortable(error) });
 }

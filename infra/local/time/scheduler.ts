@@ -6,7 +6,7 @@ import { clearTimeout } from 'node:timers';
 import { describeHoldUp, HOLD_UP_MS, type Holders } from './hold-up.js';
 import { afterMicrotasks, ownImmediate, ownTimeout } from './own-timers.js';
 import { REAL_WORK_CHECK_MS } from './real-work.js';
-import { Agenda, type Entry } from './time-queue.js';
+import { TimeQueue, type Entry } from './time-queue.js';
 
 /** The longest that turns keep the event loop from signals, I/O and progress lines. */
 const YIELD_EVERY_MS = 20;
@@ -37,7 +37,7 @@ export class Scheduler {
   readonly waitsOutLatency: boolean;
   /** Those who wait for user code. Call `poke` after a change. */
   readonly holders: Holders = { promise: new Set(), callbacks: new Set() };
-  readonly #agenda = new Agenda<() => void>();
+  readonly #agenda = new TimeQueue<() => void>();
   readonly #waiters = new Set<Waiter>();
   readonly #limits = new Map<object, number>();
   readonly #hasRealWork: () => boolean;

@@ -14,7 +14,7 @@ function precedes<T>(a: Slot<T>, b: Slot<T>): boolean {
 }
 
 /** Values by time, and by arrival among equals. A binary heap that can also remove from its middle. */
-export class Agenda<T> {
+export class TimeQueue<T> {
   readonly #heap: Slot<T>[] = [];
   #added = 0;
 

@@ -5,7 +5,7 @@ import { parseSchedule } from '../../../infra/local/schedule-expression.js';
 import { RealWork } from '../../../infra/local/time/real-work.js';
 import { SandboxClock } from '../../../infra/local/time/sandbox-clock.js';
 import { Scheduler } from '../../../infra/local/time/scheduler.js';
-import { Agenda } from '../../../infra/local/time/time-queue.js';
+import { TimeQueue } from '../../../infra/local/time/time-queue.js';
 
 const DAY_MS = 86_400_000;
 
@@ -28,7 +28,7 @@ async function onVirtualClock(work, clockOptions = {}) {
 test('the agenda yields what was not removed, by time and then by arrival', () => {
   const entries = fc.array(fc.record({ atMs: fc.nat(20), removed: fc.boolean() }), { size: 'medium' });
   const property = fc.property(entries, (values) => {
-    const agenda = new Agenda();
+    const agenda = new TimeQueue();
     const added = values.map((value, index) => agenda.add(value.atMs, index));
     for (const entry of added) if (values[entry.value].removed) agenda.remove(entry);
     const order = [];

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Contents } from '../../../shared/windows/contents.js';
-import { Agenda } from '../../../shared/windows/due-queue.js';
+import { DueQueue } from '../../../shared/windows/due-queue.js';
 import { specOf } from '../../../shared/windows/spec.js';
 import { DetachedTuple } from '../../../shared/wire/base-tuple.js';
 import { freeze, thaw } from '../../../shared/wire/values.js';
@@ -40,7 +40,7 @@ function windowsOf(bolt, rows, aggregated, eventTime = true) {
   const windows: string[] = [];
   const keptTuples = [...values.keys()].filter((name) => /^[tq]/.test(name)).length;
   for (contents.save(); dues.size > 0; contents.save()) {
-    const { name } = new Agenda([...dues].map(([name, dueMs]) => ({ name, dueMs }))).take()!;
+    const { name } = new DueQueue([...dues].map(([name, dueMs]) => ({ name, dueMs }))).take()!;
     if (contents.isWaitingTuple(name)) {
       contents.release(name);
       continue;

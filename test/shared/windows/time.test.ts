@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { extentOf } from '../../../shared/base/sizes.js';
-import { Staircase } from '../../../shared/windows/prefix-max.js';
+import { PrefixMax } from '../../../shared/windows/prefix-max.js';
 import { timestampOf } from '../../../shared/windows/timestamps.js';
 
 const NOON = Date.UTC(2030, 1, 3, 12);
@@ -55,12 +55,12 @@ test('a size is one unit that comes to whole milliseconds or tuples', () => {
 });
 
 test('a staircase of a few steps never vouches for too much, and keeps up with a reader far behind', () => {
-  let stairs = new Staircase();
+  let stairs = new PrefixMax();
   for (let place = 0; place <= 5000; place++) {
     stairs.add(BigInt(place), place);
     expect(stairs.upTo(BigInt(place - 500))).toBeLessThanOrEqual(place - 500);
     stairs.forgetBefore(BigInt(place - 500));
-    stairs = new Staircase(stairs.store(8));
+    stairs = new PrefixMax(stairs.store(8));
   }
   expect(stairs.upTo(4500n)).toBeGreaterThan(4000);
 });

@@ -1,7 +1,7 @@
 import { openContent } from './content.js';
 import type { FileRecord } from './file-record.js';
 import type { Reading } from './options.js';
-import type { Progress } from './progress.js';
+import type { FileProgress } from './progress.js';
 import { readRecords } from './records.js';
 import type { Share } from './share.js';
 import type { StoredFile } from './stored-file.js';
@@ -10,12 +10,12 @@ import type { StoredFile } from './stored-file.js';
 export class FileCursor {
   readonly #batches: AsyncGenerator<FileRecord[]>;
   #buffered: FileRecord[] = [];
-  #progress: Progress;
+  #progress: FileProgress;
 
   constructor(
     readonly file: StoredFile,
     readonly share: Share,
-    from: Progress,
+    from: FileProgress,
     reading: Reading,
     warn: (message: string) => void,
   ) {
@@ -23,7 +23,7 @@ export class FileCursor {
     this.#batches = this.#read(reading, warn);
   }
 
-  get progress(): Progress {
+  get progress(): FileProgress {
     return this.#progress;
   }
 

@@ -8,7 +8,7 @@ import { internalsOf } from '../../../runtime/internals.js';
 import { FileCursor } from './file-cursor.js';
 import { FileProblem } from './file-problem.js';
 import type { Reading } from './options.js';
-import { isFinished, resume, type Progress } from './progress.js';
+import { isFinished, resume, type FileProgress } from './progress.js';
 import { Share } from './share.js';
 import type { Listing, StoredFile } from './stored-file.js';
 
@@ -20,7 +20,7 @@ export class FileReader {
   readonly #reading: Reading;
   readonly #context: TopologyContext;
   readonly #collector: SpoutOutputCollector;
-  #state!: KeyValueState<string, Progress>;
+  #state!: KeyValueState<string, FileProgress>;
   /** This task's unfinished files, last first. */
   #unread: StoredFile[] | undefined;
   #cursor: FileCursor | undefined;
@@ -33,7 +33,7 @@ export class FileReader {
   }
 
   initState(state: KeyValueState): void {
-    this.#state = state as KeyValueState<string, Progress>;
+    this.#state = state as KeyValueState<string, FileProgress>;
   }
 
   nextTuple(): void | Promise<void> {

@@ -3,7 +3,7 @@ import { TopologyError } from '../../../../shared/base/errors.js';
 import { START, type Position } from './lines.js';
 import type { StoredFile } from './stored-file.js';
 
-export interface Progress extends Position {
+export interface FileProgress extends Position {
   readonly version: 1;
   /** Part of every message id. It outlasts appends, and changes when the file is replaced. */
   readonly edition: string;
@@ -14,7 +14,7 @@ export interface Progress extends Position {
   readonly finished: boolean;
 }
 
-export function isFinished(file: StoredFile, saved: Progress | undefined): boolean {
+export function isFinished(file: StoredFile, saved: FileProgress | undefined): boolean {
   if (saved && saved.version !== 1) {
     throw new TopologyError(`The offset in ${file.name} was saved by a later version of Stormless. Upgrade.`);
   }
@@ -22,7 +22,7 @@ export function isFinished(file: StoredFile, saved: Progress | undefined): boole
 }
 
 /** Goes on in a file that is unchanged or appended to, and starts over in one that was replaced. */
-export async function resume(file: StoredFile, saved: Progress | undefined): Promise<Progress> {
+export async function resume(file: StoredFile, saved: FileProgress | undefined): Promise<FileProgress> {
   if (saved?.stamp === file.stamp) return saved;
   const { stamp, sizeBytes } = file;
   const seen = { stamp, sizeBytes, fingerprint: await file.fingerprint(sizeBytes) };

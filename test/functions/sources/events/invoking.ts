@@ -1,6 +1,6 @@
 import { BasicBolt, TopologyBuilder } from 'stormless';
 import { onTestFinished } from 'vitest';
-import { readSourceMarks } from '../../../../functions/progress/source-progress.js';
+import { readSourceProgress } from '../../../../functions/progress/source-progress.js';
 import { createSpoutHandler } from '../../../../functions/spout/handler.js';
 import { Dice } from '../../../../infra/local/dice.js';
 import { servicePorts } from '../../../../infra/local/lambda/service-ports.js';
@@ -55,7 +55,7 @@ export function invoking(spout, { check = () => {}, location, startTime } = {}) 
     const messages = [{ id: 'wake', body: encodeControl(control), receiveCount: 1 }];
     return driven(handler.handle({ queue: controlQueue(component, 0), messages, deadlineMs: deadlineMs() }));
   };
-  const marks = () => readSourceMarks(ports, component);
+  const marks = () => readSourceProgress(ports, component);
   return {
     run,
     ports,
