@@ -1,50 +1,41 @@
 // What is known of an envelope that comes again: where the last step stopped, and whether one died on it.
 // SQS's receive count cannot tell, since it also rises for hand-backs and for a killer's neighbours.
-import type { EnvelopeInput, PassResult } from '../execute/input.js';
+import type { Edge, Envelope } from '../../shared/wire/envelope.js';
 import type { Invocation } from '../runtime/invocation.js';
 import type { Item, Key } from '../runtime/ports.js';
 import { CAUSES_OF_DEATH, countingDeaths } from './deaths.js';
+import type { Failure } from './failures.js';
 import { ACKER_ITEM_VERSION, expiry } from './items.js';
 
-function keyOf({ envelope }: EnvelopeInput): Key {
-  return { partition: envelope.edge.id, sort: 1 };
+/** The first row of an envelope that has yet to run, and the edge that is open for the rest. */
+export interface Cursor {
+  readonly from: number;
+  readonly edge: Edge;
 }
 
-function cursorItem({ cursor, edge }: NonNullable<PassResult['partial']>): Item {
-  return { cursor, item: edge.item, edge: edge.id };
-}
+const keyOf = ({ edge }: Envelope): Key => ({ partition: edge.id, sort: 1 });
+const itemOf = ({ from, edge }: Cursor): Item => ({ cursor: from, item: edge.item, edge: edge.id });
 
-/** Runs the job from where it was left. It is refused if it has killed a step that ran it alone. */
-export async function runAgain(
+/** `run` goes on from the cursor, and returns the next. It gets a refusal if the envelope has killed a step. */
+export function runAgain(
   invocation: Invocation,
-  job: EnvelopeInput,
-  run: (job: EnvelopeInput) => Promise<PassResult>,
-): Promise<PassResult> {
-  let progress: PassResult = { finished: 0 };
-  await countingDeaths(invocation, keyOf(job), async (deaths, item) => {
+  envelope: Envelope,
+  run: (cursor: Cursor, refusal: Failure | undefined) => Promise<Cursor>,
+): Promise<void> {
+  const reason =
+    `Bolt "${invocation.component.id}" ${CAUSES_OF_DEATH} on an envelope with ` +
+    "this tuple. The function's log says which.";
+  return countingDeaths(invocation, keyOf(envelope), async (deaths, item) => {
     const resumed = item.cursor !== undefined;
-    const from = (item.cursor ?? 0) as number;
-    const edge = resumed ? { item: item.item as string, id: item.edge as string } : job.edge;
-    const reason =
-      `Bolt "${invocation.component.id}" ${CAUSES_OF_DEATH} on an envelope with ` +
-      "this tuple. The function's log says which.";
+    const edge = resumed ? { item: item.item as string, id: item.edge as string } : envelope.edge;
     // An envelope that was handed back came again for no fault of its own, so it has one more try.
-    const refusal =
-      job.refusal ?? (deaths > Number(resumed) ? ({ kind: 'group', reason } as const) : undefined);
-    progress = await run({ ...job, from, edge, refusal });
-    return cursorItem(
-      progress.partial ?? { cursor: progress.finished > 0 ? job.envelope.count : from, edge },
-    );
+    const refusal = deaths > Number(resumed) ? ({ kind: 'group', reason } as const) : undefined;
+    return itemOf(await run({ from: Number(item.cursor ?? 0), edge }, refusal));
   });
-  return progress;
 }
 
 /** After the step's output has left, so that a later step may go on from the cursor. */
-export async function saveCursor(
-  invocation: Invocation,
-  job: EnvelopeInput,
-  partial: NonNullable<PassResult['partial']>,
-): Promise<void> {
-  const set = { v: ACKER_ITEM_VERSION, ttl: expiry(invocation.now()), ...cursorItem(partial) };
-  await invocation.ports.acker.update(keyOf(job), { set });
+export async function saveCursor(invocation: Invocation, envelope: Envelope, cursor: Cursor): Promise<void> {
+  const set = { v: ACKER_ITEM_VERSION, ttl: expiry(invocation.now()), ...itemOf(cursor) };
+  await invocation.ports.acker.update(keyOf(envelope), { set });
 }

@@ -1,4 +1,5 @@
 import type { Invocation } from '../runtime/invocation.js';
+import { Acker } from './acker.js';
 import type { FailureNote } from './failures.js';
 
 /** Tells roots which of their tuples failed, and restarts the timeout of `extended`, which it empties. */
@@ -10,5 +11,6 @@ export async function reportToRoots(
   const rootIds = [...extended];
   extended.clear();
   const untilMs = invocation.now() + invocation.plan.settings.messageTimeoutMs;
-  await Promise.all([invocation.acker.fail(notes), invocation.acker.extend(rootIds, untilMs)]);
+  const acker = new Acker(invocation.ports);
+  await Promise.all([acker.fail(notes), acker.extend(rootIds, untilMs)]);
 }

@@ -1,15 +1,9 @@
 // A tuple that finds no room waits with its sender, where nothing fails. So a long wait must be reported.
+import type { Relief } from '../execute/operator.js';
 import type { Invocation } from '../runtime/invocation.js';
 
 /** Room that comes later than this is as good as none. */
 const LONGEST_WAIT_MS = 6 * 3_600_000;
-
-export interface Relief {
-  /** When time alone should free some room. */
-  readonly atMs: number;
-  /** How long it may take before anything moves, even so. */
-  readonly patienceMs?: number;
-}
 
 export interface Shortage {
   readonly reason: string;

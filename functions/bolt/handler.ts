@@ -4,16 +4,18 @@ import { taskIndexOfQueue } from '../../shared/plan/names.js';
 import { runAgain, saveCursor } from '../acker/attempts.js';
 import { reportToRoots } from '../acker/roots.js';
 import { cleanUpFused } from '../execute/fused.js';
-import type { PassResult, Input } from '../execute/input.js';
-import type { Step } from '../execute/pass.js';
+import type { Input } from '../execute/input.js';
+import type { PassResult, Step } from '../execute/pass.js';
 import { BoltTasks } from '../execute/tasks.js';
-import { TimeBudget } from '../execute/time-budget.js';
 import { WarmLogs } from '../log/warm-logs.js';
 import type { Delivery, Environment, Handler } from '../runtime/handler.js';
 import { Invocation } from '../runtime/invocation.js';
 import { groupIntoPasses, readInput, type ReceivedInput } from './inputs.js';
+import { StatefulOperator, type Scope } from './stateful-operator.js';
 import { runStateful } from './stateful.js';
 import { runStateless } from './stateless.js';
+import { TimerOperator } from './timers.js';
+import { WindowOperator } from './windows/operator.js';
 
 export function createBoltHandler(environment: Environment): Handler {
   return new BoltHandler(environment);
@@ -31,11 +33,7 @@ class BoltHandler implements Handler {
 
   async handle({ queue, messages, deadlineMs }: Delivery): Promise<string[]> {
     const invocation = new Invocation(this.#environment, taskIndexOfQueue(queue), deadlineMs);
-    const step = {
-      invocation,
-      task: this.#tasks.enter(invocation),
-      budget: new TimeBudget(invocation.ports.clock, deadlineMs),
-    };
+    const step = this.#tasks.enter(invocation);
     invocation.activity.backlogMs = Math.max(
       0,
       ...messages.map(({ sentAtMs }) => invocation.now() - sentAtMs),
@@ -75,22 +73,39 @@ class BoltHandler implements Handler {
   async #runPass(step: Step, inputs: readonly ReceivedInput[]): Promise<number> {
     const { invocation } = step;
     const redelivered = inputs.some(({ message }) => message.receiveCount > 1);
-    const { job, message } = inputs[0]!;
-    const run = (inputs: readonly Input[]): Promise<PassResult> => this.#run(step, inputs, redelivered);
-    if (job && message.receiveCount > 1)
-      return (await runAgain(invocation, job, (again) => run([{ job: again }]))).finished;
-    const { finished, partial } = await run(inputs);
-    if (partial) await saveCursor(invocation, inputs[finished]!.job!, partial);
-    return finished;
+    const { data, message } = inputs[0]!;
+    if (!data || message.receiveCount === 1) {
+      const { finished, rest } = await this.#run(step, inputs, redelivered);
+      if (rest) await saveCursor(invocation, inputs[finished]!.data!.envelope, rest);
+      return finished;
+    }
+    let done = 0;
+    await runAgain(invocation, data.envelope, async (cursor, refusal) => {
+      const again = { ...data, ...cursor, refusal: data.refusal ?? refusal };
+      const { finished, rest } = await this.#run(step, [{ data: again }], redelivered);
+      done = finished;
+      return rest ?? (finished > 0 ? { ...cursor, from: data.envelope.count } : cursor);
+    });
+    return done;
   }
 
   async #run(step: Step, inputs: readonly Input[], redelivered: boolean): Promise<PassResult> {
     STORMLESS_STATEFUL_BOLT: if (step.invocation.component.stateful) {
       this.#logs ??= new WarmLogs();
-      return runStateful(step, await this.#logs.open(step.invocation), inputs, redelivered);
+      const log = await this.#logs.open(step.invocation);
+      return runStateful({ step, log, inputs, redelivered, operatorFor });
     }
     return runStateless(step, inputs);
   }
+}
+
+function operatorFor(scope: Scope): StatefulOperator {
+  const { windowed, timed } = scope.step.invocation.component;
+  STORMLESS_WINDOWS: if (windowed) return new WindowOperator(scope);
+  // A bolt that has lost its `onTimer` drops the timers that it had set, as they come due.
+  return timed || scope.log.ledger.timers.entries.size > 0
+    ? new TimerOperator(scope)
+    : new StatefulOperator(scope);
 }
 
 /** The step has made progress, so the trees of what it hands back get more time. */
@@ -99,8 +114,8 @@ async function handBack(
   queue: string,
   rest: readonly ReceivedInput[],
 ): Promise<void> {
-  const rootIds = rest.flatMap(({ job }) => job?.envelope.roots.map(({ id }) => id) ?? []);
+  const rootIds = rest.flatMap(({ data }) => data?.envelope.roots.map(({ id }) => id) ?? []);
   await reportToRoots(invocation, [], new Set(rootIds));
-  const cursors = rest.map(({ message }) => message.receipt);
-  await invocation.ports.queues.release(queue, cursors);
+  const receipts = rest.map(({ message }) => message.receipt);
+  await invocation.ports.queues.release(queue, receipts);
 }

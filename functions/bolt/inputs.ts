@@ -32,9 +32,10 @@ export async function readInput(
     if (control) return { message, control: await receiveControl(control, ports.blobs) };
     const envelope = await openEnvelope(message.body, ports.blobs);
     const input = component.inputs.find((each) => inputQueue(component.id, each, task.taskIndex) === queue);
+    const refusal = tooFar(invocation, envelope);
     return {
       message,
-      job: { envelope, input, from: 0, edge: envelope.edge, refusal: tooFar(invocation, envelope) },
+      data: { envelope, from: 0, edge: envelope.edge, onBackEdge: input?.backEdge, refusal },
     };
   } catch (error) {
     if (!(error instanceof FormatError) || error instanceof NewerFormatError) throw error;
@@ -61,13 +62,13 @@ function tooFar({ plan, component }: Invocation, { hops }: Envelope): Failure | 
 export function groupIntoPasses(inputs: readonly ReceivedInput[], onCycle: boolean): ReceivedInput[][] {
   const passes: ReceivedInput[][] = [];
   let shared: ReceivedInput[] | undefined;
-  for (const arrival of inputs) {
-    const { job, message } = arrival;
-    if (job && (onCycle || message.receiveCount > 1 || job.envelope.roots.some((root) => root.isolated))) {
-      passes.push([arrival]);
+  for (const input of inputs) {
+    const { data, message } = input;
+    if (data && (onCycle || message.receiveCount > 1 || data.envelope.roots.some((root) => root.isolated))) {
+      passes.push([input]);
       shared = undefined;
-    } else if (shared) shared.push(arrival);
-    else passes.push((shared = [arrival]));
+    } else if (shared) shared.push(input);
+    else passes.push((shared = [input]));
   }
   return passes;
 }

@@ -3,25 +3,26 @@
 // In one attempt an edge is the parent of one item. So when part of the output leaves early, its item
 // gets one more edge, a continuation, which stands for the work still to come.
 import type { Edge } from '../../shared/wire/envelope.js';
+import { Acker } from '../acker/acker.js';
 import { reportToRoots } from '../acker/roots.js';
 import { sendEnvelopes, trackedTasks } from '../emit/transport.js';
 import { BufferedOutput } from '../execute/buffered-output.js';
 import { runFused } from '../execute/fused.js';
-import type { EnvelopeInput, PassResult, Input } from '../execute/input.js';
-import { Pass, type Step } from '../execute/pass.js';
+import type { EnvelopeInput, Input } from '../execute/input.js';
+import { PlainOperator } from '../execute/operator.js';
+import { Pass, type PassResult, type Step } from '../execute/pass.js';
 
 const MAX_UNSENT_BYTES = 8 * 2 ** 20;
 
 export async function runStateless(step: Step, inputs: readonly Input[]): Promise<PassResult> {
-  const stream = new SendingOutput(step);
-  const { pass } = stream;
+  const output = new SendingOutput(step);
+  const { pass } = output;
   await pass.run(inputs);
-  const { partial } = pass;
-  const continuation = await stream.send(partial !== undefined && partial.edge.item !== '');
+  const { finished, rest } = pass;
+  const continuation = await output.send(rest !== undefined && rest.edge.item !== '');
   pass.count();
-  stream.counts.addTo(step.invocation);
-  const rest = partial && { cursor: pass.cursors.get(partial)!, edge: continuation ?? partial.edge };
-  return { finished: pass.finished, partial: rest };
+  output.counts.addTo(step.invocation);
+  return { finished, rest: rest && { ...rest, edge: continuation ?? rest.edge } };
 }
 
 class SendingOutput extends BufferedOutput {
@@ -36,20 +37,20 @@ class SendingOutput extends BufferedOutput {
   constructor(step: Step) {
     super(step.invocation);
     this.#step = step;
-    this.pass = new Pass(step, this);
+    this.pass = new Pass(step, this, new PlainOperator(step.task));
   }
 
   override get full(): boolean {
     return this.output.packedBytes > MAX_UNSENT_BYTES;
   }
 
-  override open(job: EnvelopeInput): EnvelopeInput {
-    if (job.edge.item !== '' && job.from < job.envelope.count) this.#open.push(job.edge);
-    this.#hops = Math.max(this.#hops, job.envelope.hops);
-    return job;
+  override open(data: EnvelopeInput): EnvelopeInput {
+    if (data.edge.item !== '' && data.from < data.envelope.count) this.#open.push(data.edge);
+    this.#hops = Math.max(this.#hops, data.envelope.hops);
+    return data;
   }
 
-  override async flush(): Promise<void> {
+  async flush(): Promise<void> {
     await this.send(true);
   }
 
@@ -62,7 +63,8 @@ class SendingOutput extends BufferedOutput {
 
   async #sendNow(continues: boolean): Promise<Edge | undefined> {
     const { invocation } = this.#step;
-    const { acker, component, task } = invocation;
+    const { ports, component, task } = invocation;
+    const acker = new Acker(ports);
     const { execution } = this.pass;
     const parents = this.#open;
     this.#open = [];

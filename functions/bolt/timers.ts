@@ -2,108 +2,81 @@
 // outage of the topology is not taken for silence.
 import { valueOfMapKey } from '../../shared/wire/keys.js';
 import type { Failure } from '../acker/failures.js';
-import { sendDeadLetters, deadLetterOf } from '../emit/dead-letters.js';
-import { nextLookMs, RETRY_RANGE_MS, type Outlook, type Round } from '../execute/operator.js';
-import type { Pass, Step } from '../execute/pass.js';
+import { deadLetterOf, sendDeadLetters, type DeadLetter } from '../emit/dead-letters.js';
+import type { OperatorResult } from '../execute/operator.js';
+import type { Pass } from '../execute/pass.js';
 import type { Deadline } from '../log/deadlines.js';
 import { ABSENT } from '../log/keyspace.js';
-import type { Ledger } from '../log/ledger.js';
-import type { TaskNotes } from '../log/notes.js';
-import type { StateDraft } from '../log/state-draft.js';
 import { pokeSpoutsBehind, readProgress } from '../progress/origins.js';
-import { backoffMs } from '../runtime/retrying.js';
+import { nextLookMs } from '../progress/wake-ups.js';
+import { fireAll, planRetry, type Firing } from './firing.js';
+import { StatefulOperator } from './stateful-operator.js';
 
-export class TimerRound implements Round {
-  readonly #step: Step;
-  readonly #ledger: Ledger;
-  readonly #draft: StateDraft;
-  readonly #failures = new Map<Deadline, Failure>();
-  /** Its `onTimer` was still running at the cutoff. */
-  #unfinished: Deadline | undefined;
-  #called = false;
+export class TimerOperator extends StatefulOperator {
+  readonly #invocation = this.scope.step.invocation;
+  readonly #ledger = this.scope.log.ledger;
+  readonly #timers = this.scope.draft.timers;
+  readonly #deadLetters: DeadLetter[] = [];
+  /** All of a task's timers share one record of failing. */
+  #retry = this.#ledger.notes.timerTrouble;
+  #failed = false;
   /** Set when due timers are left because of something that only time cures. */
-  #notBeforeMs: number;
+  #notBeforeMs = nextLookMs(Math.min(this.#earliestMs, this.#invocation.now()), this.#invocation.now());
+  /** The time of the first timer that waits for an origin. */
+  #awaitedMs: number | undefined;
 
-  constructor(step: Step, ledger: Ledger, draft: StateDraft) {
-    const nowMs = step.invocation.now();
-    this.#step = step;
-    this.#ledger = ledger;
-    this.#draft = draft;
-    this.#notBeforeMs = nextLookMs(Math.min(ledger.timers.earliestMs(draft.timers), nowMs), nowMs);
+  /** Progress is read before the commit, whose success proves that no input which it covers is missed. */
+  async fire(pass: Pass): Promise<void> {
+    const nowMs = this.#invocation.now();
+    this.#notBeforeMs = 0;
+    if (this.#earliestMs > nowMs) return;
+    const origins = await readProgress(this.#invocation);
+    const caughtUpAtMs = origins.reduce((least, origin) => Math.min(least, origin.caughtUpAtMs), Infinity);
+    await fireAll(this.scope, pass, this.#firings(nowMs, caughtUpAtMs));
+    if (this.#awaitedMs === undefined) return;
+    if (!this.#failed) this.#notBeforeMs = nextLookMs(this.#awaitedMs, this.#invocation.now());
+    await pokeSpoutsBehind(this.#invocation, origins, this.#awaitedMs);
   }
 
-  /** The marks are read before the commit, whose success proves that no input they vouch for is missed. */
-  async fire(pass: Pass): Promise<void> {
-    const { invocation, budget } = this.#step;
-    this.#notBeforeMs = 0;
-    const nowMs = invocation.now();
-    if (this.#ledger.timers.earliestMs(this.#draft.timers) > nowMs) return;
-    const progress = await readProgress(invocation);
-    const caughtUpAtMs = progress.reduce((least, mark) => Math.min(least, mark.caughtUpAtMs), Infinity);
-    for (const timer of this.#ledger.timers.dueBy(nowMs)) {
-      if (!this.#stands(timer)) continue;
-      if (timer.atMs > caughtUpAtMs) {
-        this.#notBeforeMs = nextLookMs(timer.atMs, invocation.now());
-        return pokeSpoutsBehind(invocation, progress, timer.atMs);
-      }
-      budget.waited();
-      // The first always fires, or steady input could starve them all.
-      if (!pass.ready || pass.execution.effects.full || (this.#called && !budget.mayStart())) return;
-      await this.#fireOne(pass, timer);
+  override async conclude(pass: Pass): Promise<OperatorResult | undefined> {
+    if (!this.opened && this.#ledger.notes.windows) return super.conclude(pass);
+    await sendDeadLetters(this.#invocation, this.#deadLetters);
+    const dueMs = this.#invocation.component.timed ? Math.max(this.#earliestMs, this.#notBeforeMs) : Infinity;
+    return { notes: { timerTrouble: this.#retry }, dueMs };
+  }
+
+  get #earliestMs(): number {
+    return this.#ledger.timers.earliestMs(this.#timers);
+  }
+
+  *#firings(nowMs: number, caughtUpAtMs: number): Generator<Firing, void> {
+    for (const { key, atMs } of this.#ledger.timers.dueBy(nowMs)) {
+      if (this.#timers.peek(key) !== atMs) continue;
+      if (atMs > caughtUpAtMs) return void (this.#awaitedMs = atMs);
+      yield {
+        name: ['timer', String(key), atMs],
+        call: (stand) => {
+          this.#timers.write(key, ABSENT);
+          return this.task.bolt!.onTimer?.(valueOfMapKey(key), this.task.collectorFor(stand));
+        },
+        settle: (failure) => this.#settle({ key, atMs }, failure),
+      };
     }
   }
 
-  async conclude({ execution }: Pass): Promise<Outlook> {
-    const { invocation } = this.#step;
-    if (this.#unfinished && execution.lastFailure)
-      this.#failures.set(this.#unfinished, execution.lastFailure);
-    let timerTrouble = this.#called ? undefined : this.#ledger.notes.timerTrouble;
-    if (await this.#keepsTryingSome()) timerTrouble = this.#backOff();
-    const dueMs = Math.max(this.#ledger.timers.earliestMs(this.#draft.timers), this.#notBeforeMs);
-    return { notes: { timerTrouble }, dueMs: invocation.component.timed ? dueMs : Infinity };
-  }
-
-  #stands({ key, atMs }: Deadline): boolean {
-    return this.#draft.timers.peek(key) === atMs;
-  }
-
-  async #fireOne(pass: Pass, timer: Deadline): Promise<void> {
-    const { execution } = pass;
-    this.#called = true;
-    await pass.fire(
-      () => ['timer', String(timer.key), timer.atMs],
-      (stand) => {
-        this.#draft.timers.write(timer.key, ABSENT);
-        return this.#step.task.fireTimer(valueOfMapKey(timer.key), stand);
-      },
-    );
-    if (!pass.ready) this.#unfinished = timer;
-    else if (execution.lastFailure) this.#failures.set(timer, execution.lastFailure);
-  }
-
-  /** A failure undoes the timer's removal with the rest, so it stands until it is given up here. */
-  async #keepsTryingSome(): Promise<boolean> {
-    const { invocation } = this.#step;
-    const sinceMs = this.#ledger.notes.timerTrouble?.sinceMs ?? Infinity;
-    const failed = [...this.#failures].filter(([timer]) => this.#stands(timer));
-    const lost = failed.filter(
-      ([{ atMs }, { kind }]) =>
-        kind === 'permanent' ||
-        (kind !== 'busy' &&
-          invocation.now() - Math.max(sinceMs, atMs) >= invocation.plan.settings.retryAgeMs),
-    );
-    for (const [{ key }] of lost) this.#draft.timers.write(key, ABSENT);
-    await sendDeadLetters(
-      invocation,
-      lost.map(([{ key, atMs }, { reason }]) => deadLetterOf({ timer: valueOfMapKey(key), atMs }, reason)),
-    );
-    return lost.length < failed.length;
-  }
-
-  #backOff(): TaskNotes['timerTrouble'] {
-    const { invocation } = this.#step;
-    const { sinceMs = invocation.now(), attempts = 0 } = this.#ledger.notes.timerTrouble ?? {};
-    this.#notBeforeMs = invocation.now() + backoffMs(attempts, ...RETRY_RANGE_MS, invocation.ports.random);
-    return { sinceMs, attempts: attempts + 1 };
+  /** A failure undoes the timer's removal with the rest, so the timer stands until it is given up here. */
+  #settle({ key, atMs }: Deadline, failure: Failure | undefined): void {
+    const stored = this.#ledger.notes.timerTrouble;
+    const own = stored && { ...stored, sinceMs: Math.max(stored.sinceMs, atMs) };
+    const retry = failure && planRetry(this.#invocation, failure, own);
+    if (retry && !this.#failed) {
+      this.#failed = true;
+      this.#retry = { sinceMs: retry.sinceMs, attempts: retry.attempts };
+      this.#notBeforeMs = retry.retryAtMs;
+    }
+    if (!this.#failed) this.#retry = undefined;
+    if (!failure || retry) return;
+    this.#timers.write(key, ABSENT);
+    this.#deadLetters.push(deadLetterOf({ timer: valueOfMapKey(key), atMs }, failure.reason));
   }
 }

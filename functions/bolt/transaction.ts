@@ -8,10 +8,15 @@ import { NO_TARGETS, type Route, type Targets } from '../emit/route.js';
 import { idsOf } from '../execute/buffered-output.js';
 import type { InboundTuple } from '../execute/inbound-tuple.js';
 import type { Effects, EnvelopeInput } from '../execute/input.js';
+import type { Relief } from '../execute/operator.js';
+import type { Pass } from '../execute/pass.js';
+import type { InputCursor } from '../log/changes.js';
 import type { Ledger } from '../log/ledger.js';
-import { StateDraft } from '../log/state-draft.js';
+import type { TaskLog } from '../log/log.js';
+import type { StateDraft } from '../log/state-draft.js';
 import type { Invocation } from '../runtime/invocation.js';
 import { Deduplication } from './deduplication.js';
+import type { Shortage } from './fullness.js';
 
 const MAX_EMISSIONS = 250_000;
 const MAX_EMITTED_BYTES = 16 * 2 ** 20;
@@ -23,15 +28,12 @@ interface Observation {
 }
 
 export class Transaction implements Effects {
-  readonly draft: StateDraft;
   /** Undefined for a bolt that remembers no ids. */
   readonly deduplication: Deduplication | undefined;
   /** Those with a receiver. */
   readonly emissions: Emission[] = [];
   /** What earlier commits said of envelopes that have come again. */
   readonly earlierFailures = new Map<EnvelopeInput, readonly FailureNote[]>();
-  /** Why it takes no input just now, other than from a cycle. */
-  busy: Failure | undefined;
   hops = 0;
   bornAtMs: number;
   readonly #invocation: Invocation;
@@ -48,16 +50,21 @@ export class Transaction implements Effects {
   #emissionsMark = 0;
   #observationsMark = 0;
 
-  /** `sequence` is the log entry that it hopes to become. */
-  constructor(invocation: Invocation, ledger: Ledger, sequence: number) {
+  /** `busy` says why it takes no input, other than from a cycle. */
+  constructor(
+    invocation: Invocation,
+    { ledger, sequence }: TaskLog,
+    readonly draft: StateDraft,
+    readonly busy: Failure | undefined,
+  ) {
     this.#invocation = invocation;
     this.#ledger = ledger;
-    this.#series = hashParts(invocation.origin, sequence);
+    // Ids follow from the log entry that this hopes to become, so no two commits share any.
+    this.#series = hashParts(invocation.origin, sequence + 1);
     const { dedupHorizonMs } = invocation.component;
     if (dedupHorizonMs !== undefined)
       this.deduplication = new Deduplication(invocation, ledger, dedupHorizonMs);
     this.bornAtMs = invocation.now();
-    this.draft = new StateDraft(invocation, ledger);
   }
 
   get full(): boolean {
@@ -66,17 +73,13 @@ export class Transaction implements Effects {
 
   open(asked: EnvelopeInput): EnvelopeInput {
     const { envelope } = asked;
-    const receipt = this.#ledger.cursors.get(envelope.edge.id);
-    this.#onBackEdge = asked.input?.backEdge ?? false;
-    const job = { ...asked, from: receipt?.cursor ?? 0, edge: envelope.edge };
-    if (receipt) this.earlierFailures.set(job, receipt.failures);
+    const earlier = this.#ledger.cursors.get(envelope.edge.id);
+    this.#onBackEdge = asked.onBackEdge ?? false;
+    const data = { ...asked, from: earlier?.cursor ?? 0, edge: envelope.edge };
+    if (earlier) this.earlierFailures.set(data, earlier.failures);
     this.hops = Math.max(this.hops, envelope.hops);
     for (const root of envelope.roots) this.bornAtMs = Math.min(this.bornAtMs, root.bornAtMs);
-    return job;
-  }
-
-  get refusal(): Failure | undefined {
-    return this.draft.refusal;
+    return data;
   }
 
   isRepeat(tuple: InboundTuple): boolean {
@@ -127,19 +130,28 @@ export class Transaction implements Effects {
       this.emissions.push(emission);
       this.#emittedBytes += route.row.sizeBytes;
     }
-    if (observed) {
-      this.#observations.push({
-        route,
-        emission,
-        anchorIds: idsOf(anchor, more),
-      });
-    }
+    if (observed) this.#observations.push({ route, emission, anchorIds: idsOf(anchor, more) });
     return targets;
   }
 
-  /** Nothing leaves before the commit. */
-  flush(): Promise<void> {
-    return Promise.resolve();
+  /** How far the pass got with each envelope, for when one is delivered again. */
+  cursorsOf(pass: Pass, failures: readonly FailureNote[]): InputCursor[] {
+    return [...pass.cursors].flatMap(([data, cursor]) => {
+      if (cursor === data.from) return [];
+      const rootIds = new Set(data.envelope.roots.map(({ id }) => id));
+      const all = [
+        ...(this.earlierFailures.get(data) ?? []),
+        ...failures.filter(({ rootId }) => rootIds.has(rootId)),
+      ];
+      return { edgeId: data.edge.id, cursor, atMs: this.#invocation.now(), failures: all };
+    });
+  }
+
+  /** Why input has had to wait for room, if it has. `relief` is what the operator foresees. */
+  shortage(relief: Relief = { atMs: Infinity }): Shortage | undefined {
+    const { shortage: reason } = this.draft;
+    if (reason === undefined) return this.deduplication?.shortage;
+    return { reason, relief: { ...relief, atMs: Math.min(relief.atMs, this.draft.nextExpiryMs) } };
   }
 
   /** After the commit. */

@@ -12,7 +12,6 @@ import type { Effects, EnvelopeInput } from './input.js';
 export class BufferedOutput implements Effects {
   readonly output: Output;
   readonly counts = new EmitCounts();
-  readonly refusal = undefined;
   readonly #componentId: string;
 
   constructor({ plan, component }: Invocation) {
@@ -24,21 +23,9 @@ export class BufferedOutput implements Effects {
     return false;
   }
 
-  open(job: EnvelopeInput): EnvelopeInput {
-    return job;
+  open(data: EnvelopeInput): EnvelopeInput {
+    return data;
   }
-
-  isRepeat(): boolean {
-    return false;
-  }
-
-  refusalOf(): undefined {}
-
-  begin(): void {}
-
-  end(): void {}
-
-  undo(): void {}
 
   emit(
     route: Route,
@@ -57,10 +44,6 @@ export class BufferedOutput implements Effects {
     if (route.observed && route.follows(anchor, more))
       route.observe(values, anchor, ordinal, idsOf(anchor, more));
     return targets;
-  }
-
-  flush(): Promise<void> {
-    return Promise.resolve();
   }
 
   #unstable(route: Route): TopologyError {

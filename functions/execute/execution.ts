@@ -12,6 +12,8 @@ import { describeError, isThenable } from '../runtime/user-code.js';
 import { CutoffWait } from './cutoff-wait.js';
 import { InboundTuple } from './inbound-tuple.js';
 import type { Effects } from './input.js';
+import type { Operator } from './operator.js';
+import type { Step } from './pass.js';
 import type { BoltTask } from './task.js';
 import type { TimeBudget } from './time-budget.js';
 
@@ -34,6 +36,7 @@ export class Execution {
   failed = 0;
   /** The latest failure, for a caller that runs one thing at a time. */
   lastFailure: Failure | undefined;
+  readonly #invocation: Invocation;
   readonly #task: BoltTask;
   readonly #budget: TimeBudget;
   readonly #wait: CutoffWait;
@@ -47,11 +50,11 @@ export class Execution {
   #thrown: string | undefined;
 
   constructor(
-    readonly invocation: Invocation,
+    { invocation, task, budget }: Step,
     readonly effects: Effects,
-    task: BoltTask,
-    budget: TimeBudget,
+    readonly operator: Operator,
   ) {
+    this.#invocation = invocation;
     this.#task = task;
     this.#budget = budget;
     this.#wait = new CutoffWait(invocation.ports.clock, budget.cutoffMs);
@@ -66,13 +69,13 @@ export class Execution {
 
   /** A repeat is never refused, or it would be sent until its id was forgotten. */
   execute(tuple: InboundTuple, refusal: Failure | undefined): void {
-    if (this.effects.isRepeat(tuple)) return;
-    refusal ??= this.effects.refusalOf(tuple);
+    if (this.effects.isRepeat?.(tuple)) return;
+    refusal ??= this.effects.refusalOf?.(tuple);
     if (refusal) return this.#refuse(tuple, refusal);
-    this.effects.begin();
+    this.effects.begin?.();
     this.executed++;
     try {
-      this.#follow(tuple, this.#task.execute(tuple));
+      this.#follow(tuple, this.operator.process(tuple));
     } catch (error) {
       this.#threw(tuple, error);
     }
@@ -82,7 +85,7 @@ export class Execution {
   async call(hook: (stand: InboundTuple) => unknown): Promise<boolean> {
     if (!(await this.awaitRoom())) return false;
     const stand = this.standIn();
-    this.effects.begin();
+    this.effects.begin?.();
     try {
       this.#follow(stand, hook(stand));
     } catch (error) {
@@ -92,12 +95,15 @@ export class Execution {
   }
 
   tick(): Promise<boolean> {
-    return this.call((stand) => this.#task.tick(stand));
+    const bolt = this.#task.bolt!;
+    return this.call((tick) =>
+      bolt.onTick ? bolt.onTick(this.#task.collectorFor(tick)) : this.operator.process(tick),
+    );
   }
 
   /** A tuple with no tree and a random id: a tick, or the parent of an unanchored emit. */
   standIn(): InboundTuple {
-    const { ports, component } = this.invocation;
+    const { ports, component } = this.#invocation;
     const parent = { ...blankAncestry(), ordinal: 0 };
     setRandom(parent, ports.random);
     const columns: Frozen[][] = [[(component.settings.tickMs ?? 0) / 1000]];
@@ -116,7 +122,7 @@ export class Execution {
   }
 
   flush(): Promise<void> {
-    return this.#wait.during(this.effects.flush());
+    return this.#wait.during(this.effects.flush?.() ?? Promise.resolve());
   }
 
   ack(tuple: InboundTuple): void {
@@ -129,7 +135,8 @@ export class Execution {
   fail(tuple: InboundTuple, why: Failure): void {
     if (tuple.status === 'failed') return;
     if (tuple.status === 'held') this.#release(tuple);
-    const failure = this.effects.refusal ?? why;
+    // A tuple that found the state full is not to blame, however the bolt dealt with that.
+    const failure = this.effects.draft?.refusal ?? why;
     if (tuple.block.isData) {
       if (failure.kind !== 'busy') this.failed++;
       else if (!tuple.root) this.refusedUntracked.push({ tuple, reason: failure.reason });
@@ -174,19 +181,19 @@ export class Execution {
       this.#thrown ??
       `${this.#name} never acked or failed a tuple in its step of ${limit}. ` +
         `Ack every input, and keep in state those that must wait longer. ${remedy}`;
-    if (this.#running.size > 0) this.invocation.report('execute', new Error(slow));
-    else if (this.#thrown === undefined) this.invocation.report('execute', new Error(unacked));
+    if (this.#running.size > 0) this.#invocation.report('execute', new Error(slow));
+    else if (this.#thrown === undefined) this.#invocation.report('execute', new Error(unacked));
     // Its code is still at work on tuples that are about to fail.
     if (this.#running.size > 0) this.#task.abandon();
     for (const tuple of this.#running) {
       // A bolt that has acked may go on working; but a stateful one's work is then undone.
-      if (tuple.status !== 'acked' || this.invocation.component.stateful)
+      if (tuple.status !== 'acked' || this.#invocation.component.stateful)
         this.fail(tuple, { kind: 'error', reason: slow });
-      this.effects.end(tuple);
+      this.effects.end?.(tuple);
     }
     this.#running.clear();
     for (const tuple of this.#held) this.fail(tuple, { kind: 'error', reason: unacked });
-    this.invocation.abort.abort(new Error(`${this.#name} is out of time.`));
+    this.#invocation.abort.abort(new Error(`${this.#name} is out of time.`));
   }
 
   #follow(tuple: InboundTuple, result: unknown): void {
@@ -211,13 +218,13 @@ export class Execution {
   #returned(tuple: InboundTuple): void {
     if (tuple.status === 'open') {
       if (this.#task.acksItself || !tuple.block.isData) this.ack(tuple);
-      else if (this.invocation.component.stateful) this.#settleStateful(tuple);
+      else if (this.#invocation.component.stateful) this.#settleStateful(tuple);
       else {
         tuple.status = 'held';
         this.#held.add(tuple);
       }
     }
-    this.effects.end(tuple);
+    this.effects.end?.(tuple);
   }
 
   #settleStateful(tuple: InboundTuple): void {
@@ -228,12 +235,12 @@ export class Execution {
   }
 
   #threw(tuple: InboundTuple, error: unknown): void {
-    const { refusal } = this.effects;
-    if (!refusal && !(error instanceof FailedError)) this.invocation.report('execute', error);
+    const refusal = this.effects.draft?.refusal;
+    if (!refusal && !(error instanceof FailedError)) this.#invocation.report('execute', error);
     const failure = refusal ?? this.failureFrom(error);
     this.#thrown = failure.reason;
     this.fail(tuple, failure);
-    this.effects.end(tuple);
+    this.effects.end?.(tuple);
   }
 
   #release(tuple: InboundTuple): void {

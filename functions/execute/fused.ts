@@ -10,9 +10,9 @@ import type { Environment } from '../runtime/handler.js';
 import { Invocation } from '../runtime/invocation.js';
 import { BufferedOutput } from './buffered-output.js';
 import type { EnvelopeInput } from './input.js';
+import { PlainOperator } from './operator.js';
 import { Pass } from './pass.js';
 import { BoltTasks } from './tasks.js';
-import { TimeBudget } from './time-budget.js';
 
 /** What is ready to leave an invocation. */
 export interface FusedResult {
@@ -80,32 +80,26 @@ async function runGuest(
     envelopes[0]!.channel.taskId - bolt.firstTaskId,
     deadlineMs,
   );
-  const step = {
-    invocation,
-    task: tasks.enter(invocation),
-    budget: new TimeBudget(invocation.ports.clock, deadlineMs),
-  };
+  const step = tasks.enter(invocation);
   const buffered = new BufferedOutput(invocation);
   const run = async (inputs: readonly EnvelopeInput[]): Promise<Pass> => {
-    const pass = new Pass(step, buffered);
-    await pass.run(inputs.map((job) => ({ job })));
+    const pass = new Pass(step, buffered, new PlainOperator(step.task));
+    await pass.run(inputs.map((data) => ({ data })));
     pass.count();
     result.notes.push(...pass.execution.failures.takeNotes());
     for (const rootId of pass.execution.extended) result.extended.add(rootId);
     return pass;
   };
 
-  const input = bolt.inputs[0];
   const inputs = envelopes.map((packed) => ({
     envelope: unpack(packed, NO_EDGE, 0),
-    input,
     from: 0,
     edge: NO_EDGE,
   }));
   const { finished, cursors } = await run(deadly ? [] : inputs);
   // It has no queue to hand the rest back to, so their sender tries again with fewer.
   const refusal = refusalOf(bolt, deadly);
-  await run(inputs.slice(finished).map((job) => ({ ...job, from: cursors.get(job) ?? 0, refusal })));
+  await run(inputs.slice(finished).map((data) => ({ ...data, from: cursors.get(data) ?? 0, refusal })));
   buffered.counts.addTo(invocation);
   invocation.reportActivity();
   return buffered.output.take();

@@ -1,50 +1,28 @@
-import type { InputPlan } from '../../shared/plan/plan.js';
-import type { Edge, Envelope } from '../../shared/wire/envelope.js';
+import type { Envelope } from '../../shared/wire/envelope.js';
 import type { Frozen } from '../../shared/wire/values.js';
+import type { Cursor } from '../acker/attempts.js';
 import type { Failure } from '../acker/failures.js';
 import type { ReceivedControl } from '../emit/replay-message.js';
 import type { Route, Targets } from '../emit/route.js';
+import type { StateDraft } from '../log/state-draft.js';
 import type { InboundTuple } from './inbound-tuple.js';
 
-/** One envelope to run. */
-export interface EnvelopeInput {
+/** One envelope to run, from where an earlier step stopped. */
+export interface EnvelopeInput extends Cursor {
   readonly envelope: Envelope;
-  /** Undefined if a deployment has removed the subscription. */
-  readonly input: InputPlan | undefined;
-  /** Where an earlier step stopped, and the edge that it left open for the rest. */
-  readonly from: number;
-  readonly edge: Edge;
+  /** It came by the input that closes a cycle. */
+  readonly onBackEdge?: boolean;
   /** Its tuples fail unrun. */
   readonly refusal?: Failure;
 }
 
 /** What one message asks for. Nothing, if it has been dealt with already. */
-export type Input = { readonly job?: EnvelopeInput; readonly control?: ReceivedControl };
-
-/** A pass runs some of a step's messages, in order, and settles them together. */
-export interface PassResult {
-  /** How many of its messages are done. */
-  readonly finished: number;
-  /** How far it got with the next, if it began that one. */
-  readonly partial?: { readonly cursor: number; readonly edge: Edge };
-}
+export type Input = { readonly data?: EnvelopeInput; readonly control?: ReceivedControl };
 
 /** Where a pass's work goes: straight out for a stateless bolt, into a commit for a stateful one. */
 export interface Effects {
-  /** Returns the job as it is to be run. */
-  open(job: EnvelopeInput): EnvelopeInput;
-  /** It has had its effect already. */
-  isRepeat(tuple: InboundTuple): boolean;
-  /** Why the tuple must wait unrun, if it must. */
-  refusalOf(tuple: InboundTuple): Failure | undefined;
-  /** A method of the bolt is about to be called. */
-  begin(): void;
-  /** The method called for the tuple has returned or thrown. */
-  end(tuple: InboundTuple): void;
-  /** Drops what was done since `begin`, where that is possible. */
-  undo(): void;
-  /** Set if the method under way has found the state full. If it fails, it is then not to blame. */
-  readonly refusal: Failure | undefined;
+  /** Returns the envelope as it is to be run. */
+  open(data: EnvelopeInput): EnvelopeInput;
   /** `anchor` is the first, or if there is none, a tuple that stands for the emit's origin. */
   emit(
     route: Route,
@@ -55,6 +33,18 @@ export interface Effects {
   ): Targets;
   /** It holds as much as it should. */
   readonly full: boolean;
-  /** Sends what can be sent. */
-  flush(): Promise<void>;
+  /** Sends what can be sent before the pass ends. */
+  flush?(): Promise<void>;
+  /** The rest is for a stateful bolt. */
+  readonly draft?: StateDraft;
+  /** The tuple has had its effect already. */
+  isRepeat?(tuple: InboundTuple): boolean;
+  /** Why the tuple must wait unrun, if it must. */
+  refusalOf?(tuple: InboundTuple): Failure | undefined;
+  /** A method of the bolt is about to be called. */
+  begin?(): void;
+  /** The method called for the tuple has returned or thrown. */
+  end?(tuple: InboundTuple): void;
+  /** Drops what was done since `begin`. */
+  undo?(): void;
 }

@@ -1,37 +1,53 @@
-import type { Relief } from '../bolt/fullness.js';
+import type { Failure } from '../acker/failures.js';
 import type { TaskNotes } from '../log/notes.js';
+import type { InboundTuple } from './inbound-tuple.js';
 import type { Pass } from './pass.js';
+import type { BoltTask } from './task.js';
 
-const FIRST_RETRY_MS = 1000;
-const LONGEST_RETRY_MS = 60_000;
-export const RETRY_RANGE_MS = [FIRST_RETRY_MS, LONGEST_RETRY_MS] as const;
-
-/** One pass's dealings with what its task does by the clock: its timers, or its windows. */
-export interface Round {
-  /** After the pass's input. Not called if the bolt could not start, or can emit no more. */
-  fire(pass: Pass): Promise<void>;
-  /** After the pass, when even a call that ran out of time has its failure. */
-  conclude(pass: Pass): Promise<Outlook>;
+/** What a kind of bolt does in one pass. Its methods are called in this order. */
+export interface Operator {
+  /** Why it takes no input just now. */
+  readonly refusal?: Failure;
+  /** After the bolt's `prepare`. If either throws, the pass's tuples fail unrun and nothing fires. */
+  open?(): Promise<void>;
+  process(tuple: InboundTuple): unknown;
+  /** Calls the bolt for what time has made due. A pass may have to leave this to a later one. */
+  fire?(pass: Pass): Promise<void>;
+  /** Before a commit, when no tuple is open. Undefined if the pass must be dropped and run again. */
+  conclude?(pass: Pass): Promise<OperatorResult | undefined>;
 }
 
-export interface Outlook {
-  readonly notes: Pick<TaskNotes, 'timerTrouble' | 'windows'>;
+export interface OperatorResult {
   /** When the task should wake. */
   readonly dueMs: number;
-  /** When a window will fire, which frees room. */
+  readonly notes?: Pick<TaskNotes, 'timerTrouble' | 'windows'>;
   readonly relief?: Relief;
-  /** What its open windows take from the standing of its outbox. */
-  readonly hold?: Hold;
+  /** Set if this pass's output is one batch with that of all the log entries after this one. */
+  readonly batchAfter?: number;
+  readonly unemitted?: Unemitted;
 }
 
-export interface Hold {
+/** When something will free room in a full state. */
+export interface Relief {
+  /** Infinite if time alone will not. */
+  readonly atMs: number;
+  /** How long it may take before anything moves, even so. */
+  readonly patienceMs?: number;
+}
+
+/** Output that is owed and not yet emitted. The progress that a task publishes must not pass it. */
+export interface Unemitted {
   /** A drain must wait for it. */
   readonly open: boolean;
   readonly settled: number | undefined;
   readonly caughtUpAtMs: number;
 }
 
-/** When to look again at something that only time cures: the longer it has taken, the more seldom. */
-export function nextLookMs(sinceMs: number, nowMs: number): number {
-  return nowMs + Math.min(Math.max(FIRST_RETRY_MS, (nowMs - sinceMs) / 2), LONGEST_RETRY_MS);
+/** Gives each tuple to the bolt's `execute`. */
+export class PlainOperator implements Operator {
+  constructor(protected readonly task: BoltTask) {}
+
+  process(tuple: InboundTuple): unknown {
+    return this.task.execute(tuple);
+  }
 }

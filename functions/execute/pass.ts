@@ -1,16 +1,18 @@
-// Feeds a pass's envelopes and ticks to its execution, as far as time allows.
+// A pass runs some of a step's messages through an operator, in order and as far as time allows.
 import { AncestryReader, anchorsOf, type Root } from '../../shared/wire/ancestry.js';
 import type { Envelope } from '../../shared/wire/envelope.js';
 import type { Frozen } from '../../shared/wire/values.js';
-import { CAUSES_OF_DEATH, runUnlessDeadly, type WorkName } from '../acker/deaths.js';
+import { Acker } from '../acker/acker.js';
+import type { Cursor } from '../acker/attempts.js';
 import type { Failure } from '../acker/failures.js';
-import { sendDeadLetters, deadLetterOf } from '../emit/dead-letters.js';
+import { deadLetterOf, sendDeadLetters } from '../emit/dead-letters.js';
 import { chunk } from '../runtime/collections.js';
 import type { Invocation } from '../runtime/invocation.js';
 import { describeError } from '../runtime/user-code.js';
 import { Execution } from './execution.js';
 import { InboundTuple, type Block } from './inbound-tuple.js';
 import type { Effects, EnvelopeInput, Input } from './input.js';
+import type { Operator } from './operator.js';
 import type { BoltTask } from './task.js';
 import type { TimeBudget } from './time-budget.js';
 
@@ -24,64 +26,48 @@ export interface Step {
   readonly budget: TimeBudget;
 }
 
-export class Pass {
+export interface PassResult {
+  /** How many of its messages are done. */
+  readonly finished: number;
+  /** How far it got with the next, if it began that one. */
+  readonly rest?: Cursor;
+}
+
+export class Pass implements PassResult {
   readonly execution: Execution;
   finished = 0;
-  /** Each job that it began, and the row at which it stopped. */
+  rest: Cursor | undefined;
+  /** Each envelope that it began, and the row at which it stopped. */
   readonly cursors = new Map<EnvelopeInput, number>();
-  /** The job that it began and did not finish. */
-  partial: EnvelopeInput | undefined;
+  /** Those among its finished messages. */
+  readonly controls: NonNullable<Input['control']>[] = [];
   /** The bolt is prepared, and has not run out of time. */
   ready = false;
-  /** Its messages have come before, so what it fires may have killed an earlier step. */
-  wary = false;
   readonly #step: Step;
   readonly #startMs: number;
   #unprepared: Failure | undefined;
 
-  constructor(step: Step, effects: Effects) {
+  constructor(step: Step, effects: Effects, operator: Operator) {
     this.#step = step;
     this.#startMs = step.invocation.now();
-    this.execution = new Execution(step.invocation, effects, step.task, step.budget);
+    this.execution = new Execution(step, effects, operator);
   }
 
-  /** `initialize` runs after `prepare`, and `then` after the last message. Afterwards no tuple is open. */
-  async run(
-    inputs: readonly Input[],
-    initialize?: () => Promise<void>,
-    then?: () => Promise<void>,
-  ): Promise<void> {
-    const { task } = this.#step;
-    task.execution = this.execution;
-    try {
-      // What is refused may have killed the process in `prepare` itself.
-      if (inputs.some(({ job, control }) => control ?? (job && !job.refusal)))
-        await this.#prepare(initialize);
-      for (const work of inputs) {
-        if (!(await this.#runOne(work))) break;
-        this.finished++;
-      }
-      if (this.ready) await then?.();
-      await this.execution.finish();
-      await deadLetterUntracked(this.#step.invocation, this.execution.refusedUntracked);
-    } finally {
-      task.execution = undefined;
-      this.execution.close();
-    }
-  }
-
-  /** Calls the hook of a timer or a window. Afterwards `execution.lastFailure` says how it went. */
-  async fire(nameOf: () => WorkName, hook: (stand: InboundTuple) => unknown): Promise<void> {
-    const { invocation } = this.#step;
+  /** Afterwards no tuple is open. */
+  async run(inputs: readonly Input[], mayFire: boolean = false): Promise<void> {
     const { execution } = this;
-    const call = async (): Promise<boolean> => (this.ready = await execution.call(hook));
-    execution.lastFailure = undefined;
-    const name = this.wary ? nameOf() : undefined;
-    if (!name) await call();
-    else if (!(await runUnlessDeadly(invocation, name, call))) {
-      const reason = `Bolt "${invocation.component.id}" ${CAUSES_OF_DEATH} on this ${name[0]}.`;
-      execution.lastFailure = { kind: 'error', reason };
-    }
+    await this.#step.task.during(execution, async () => {
+      // Skip `prepare` when every tuple is refused: the earlier attempts may have died inside it.
+      if (inputs.some(({ data, control }) => control ?? (data && !data.refusal))) await this.#prepare();
+      for (const input of inputs) {
+        if (!(await this.#runOne(input))) break;
+        this.finished++;
+        if (input.control) this.controls.push(input.control);
+      }
+      if (this.ready && mayFire) await execution.operator.fire?.(this);
+      await execution.finish();
+    });
+    await deadLetterUntracked(this.#step.invocation, execution.refusedUntracked);
   }
 
   /** Once the pass has taken effect. */
@@ -94,42 +80,40 @@ export class Pass {
     if (this.execution.executed > 0) activity.latencyMs += invocation.now() - this.#startMs;
   }
 
-  async #prepare(initialize: (() => Promise<void>) | undefined): Promise<void> {
+  async #prepare(): Promise<void> {
     const { task, invocation } = this.#step;
-    const { effects } = this.execution;
+    const { effects, operator } = this.execution;
     try {
       await task.prepare();
-      effects.begin();
-      await initialize?.();
+      effects.begin?.();
+      await operator.open?.();
       this.ready = true;
     } catch (error) {
-      effects.undo();
-      if (!effects.refusal) invocation.report('prepare', error);
-      this.#unprepared = effects.refusal ?? {
-        kind: 'error',
-        reason: `Bolt "${task.componentId}" could not start: ${describeError(error)}`,
-      };
+      effects.undo?.();
+      const reason = `Bolt "${task.componentId}" could not start: ${describeError(error)}`;
+      if (!effects.draft?.refusal) invocation.report('prepare', error);
+      this.#unprepared = effects.draft?.refusal ?? { kind: 'error', reason };
     }
   }
 
-  async #runOne({ job: asked, control }: Input): Promise<boolean> {
+  async #runOne({ data: asked, control }: Input): Promise<boolean> {
     const { execution } = this;
     if (control?.kind === 'tick' && this.ready) return (this.ready = await execution.tick());
     if (!asked) return true;
-    const job = execution.effects.open(asked);
-    const cursor = await this.#runRows(job);
-    this.cursors.set(job, cursor);
-    if (cursor < job.envelope.count) this.partial = job;
-    return !this.partial;
+    const data = execution.effects.open(asked);
+    const from = await this.#runRows(data);
+    this.cursors.set(data, from);
+    if (from < data.envelope.count) this.rest = { from, edge: data.edge };
+    return !this.rest;
   }
 
-  async #runRows(job: EnvelopeInput): Promise<number> {
-    const { envelope, from } = job;
+  async #runRows(data: EnvelopeInput): Promise<number> {
+    const { envelope, from } = data;
     const { invocation, budget } = this.#step;
     const { execution } = this;
     const { effects } = execution;
     if (from >= envelope.count) return from;
-    const refusal = job.refusal ?? this.#unprepared;
+    const refusal = data.refusal ?? this.#unprepared;
     const expired = refusal ? undefined : await expiredRoots(invocation, envelope);
     const timedOut: Failure = {
       kind: 'group',
@@ -147,7 +131,7 @@ export class Pass {
         execution.fail(tuple, timedOut);
       else execution.execute(tuple, refusal);
       if (execution.saturated && !(this.ready = await execution.awaitRoom())) break;
-      if (effects.full) await effects.flush();
+      if (effects.full) await effects.flush?.();
     }
     return row;
   }
@@ -158,7 +142,7 @@ async function expiredRoots(invocation: Invocation, { roots }: Envelope): Promis
   const nowMs = invocation.now();
   const late = roots.filter((root) => root.deadlineMs < nowMs);
   if (late.length === 0) return undefined;
-  const items = await invocation.acker.read(late.map((root) => root.id));
+  const items = await new Acker(invocation.ports).read(late.map((root) => root.id));
   return new Set(late.filter((_, at) => (items[at]?.extendedToMs ?? 0) < nowMs));
 }
 
@@ -173,16 +157,15 @@ function blockOf({ plan }: Invocation, envelope: Envelope, owner: Execution): Bl
   return { source: { ...source, fields }, columns, salt, owner, isData: true };
 }
 
-async function deadLetterUntracked(
-  invocation: Invocation,
-  refusedUntracked: Execution['refusedUntracked'],
-): Promise<void> {
-  if (refusedUntracked.length === 0) return;
-  const deadLetters =
-    refusedUntracked.length <= MAX_SINGLE_LETTERS
-      ? refusedUntracked.map(({ tuple, reason }) => deadLetterOf(tuple.record, reason, tuple.id))
-      : chunk(refusedUntracked, TUPLES_PER_SHARED_LETTER).map((some) =>
-          deadLetterOf({ tuples: some.map(({ tuple }) => tuple.record) }, some[0]!.reason, some[0]!.tuple.id),
-        );
-  await sendDeadLetters(invocation, deadLetters);
+function deadLetterUntracked(invocation: Invocation, refused: Execution['refusedUntracked']): Promise<void> {
+  const shared = refused.length > MAX_SINGLE_LETTERS;
+  const letters = chunk(refused, shared ? TUPLES_PER_SHARED_LETTER : 1).map((some) => {
+    const { tuple: first, reason } = some[0]!;
+    return deadLetterOf(
+      shared ? { tuples: some.map(({ tuple }) => tuple.record) } : first.record,
+      reason,
+      first.id,
+    );
+  });
+  return sendDeadLetters(invocation, letters);
 }

@@ -5,7 +5,6 @@ import type { Tuple } from '../../shared/model/tuple.js';
 import { componentOf } from '../../shared/plan/lookup.js';
 import { specOf, type WindowSpec } from '../../shared/windows/spec.js';
 import type { TupleWindow } from '../../shared/windows/tuple-window.js';
-import type { Intake } from '../bolt/windows/intake.js';
 import { Routes } from '../emit/routes.js';
 import type { StateDraft } from '../log/state-draft.js';
 import { UserTimers, type DraftHolder } from '../log/user-state.js';
@@ -33,13 +32,6 @@ export class BoltTask implements DraftHolder {
   readonly componentId: string;
   readonly stateful: boolean;
   readonly routes: Routes;
-  /** The pass that is under way. */
-  execution: Execution | undefined;
-  draft: StateDraft | undefined;
-  /** Takes the tuples of a windowed bolt's pass. */
-  intake: Intake | undefined;
-  /** The log entry that the instance's own fields agree with, if any. */
-  stateSequence: number | undefined;
   bolt: UserBolt | undefined;
   acksItself = false;
   /** Its code may still be running, so it must get no more tuples. */
@@ -51,6 +43,9 @@ export class BoltTask implements DraftHolder {
   readonly #complaints = new Set<string>();
   readonly #windowSpecs = new Map<string, WindowSpec | undefined>();
   #invocation: Invocation;
+  #execution: Execution | undefined;
+  /** The log entry that the instance's own fields agree with, if any. */
+  #stateSequence: number | undefined;
 
   constructor(environment: Environment, invocation: Invocation) {
     const { component, ports } = environment;
@@ -63,6 +58,15 @@ export class BoltTask implements DraftHolder {
     this.#context = contextFor(environment, this.#ref, timers, () => this.#invocation.abort.signal);
     attachInternals(this.#context, { resources: ports.resources });
     this.routes = new Routes(environment, this.#context);
+  }
+
+  /** Undefined between passes, when the bolt may not touch its collector or its state. */
+  get execution(): Execution | undefined {
+    return this.#execution;
+  }
+
+  get draft(): StateDraft | undefined {
+    return this.#execution?.effects.draft;
   }
 
   get takesTicks(): boolean {
@@ -83,6 +87,16 @@ export class BoltTask implements DraftHolder {
     this.#invocation = invocation;
   }
 
+  async during(execution: Execution, work: () => Promise<void>): Promise<void> {
+    this.#execution = execution;
+    try {
+      await work();
+    } finally {
+      this.#execution = undefined;
+      execution.close();
+    }
+  }
+
   /** If `prepare` throws, the next call starts again with a new instance. */
   async prepare(): Promise<void> {
     if (this.bolt) return;
@@ -101,32 +115,26 @@ export class BoltTask implements DraftHolder {
    * bolt fills from its state do not go stale.
    */
   async initState(sequence: number, state: KeyValueState): Promise<void> {
-    const current = this.stateSequence === sequence;
-    this.stateSequence = undefined;
+    const current = this.#stateSequence === sequence;
+    this.#stateSequence = undefined;
     if (current) return;
     await settle(this.#environment.ports.clock, this.bolt!.initState?.(state));
   }
 
-  execute(tuple: InboundTuple): unknown {
-    // A tick may be left from before the bolt had windows.
-    if (this.intake)
-      return tuple.block.isData ? this.intake.take(tuple, new BasicCollector(this, tuple)) : undefined;
+  /** All that the instance has done is in this log entry. */
+  committed(sequence: number): void {
+    this.#stateSequence = sequence;
+  }
+
+  /** `input` is the tuple itself, or a window for which the tuple stands. */
+  execute(tuple: InboundTuple, input: Tuple | TupleWindow = tuple): unknown {
     return this.acksItself
-      ? this.bolt!.execute(tuple, new BasicCollector(this, tuple))
-      : this.bolt!.execute(tuple);
+      ? this.bolt!.execute(input, new BasicCollector(this, tuple))
+      : this.bolt!.execute(input);
   }
 
-  tick(tick: InboundTuple): unknown {
-    const bolt = this.bolt!;
-    return bolt.onTick ? bolt.onTick(this.#collectorFor(tick)) : this.execute(tick);
-  }
-
-  fireTimer(key: unknown, stand: InboundTuple): unknown {
-    return this.bolt!.onTimer?.(key, this.#collectorFor(stand));
-  }
-
-  fireWindow(window: TupleWindow, stand: InboundTuple): unknown {
-    return this.bolt!.execute(window, new BasicCollector(this, stand));
+  collectorFor(stand: InboundTuple): BasicCollector | RichCollector {
+    return this.acksItself ? new BasicCollector(this, stand) : this.#richCollector;
   }
 
   abandon(): void {
@@ -150,9 +158,5 @@ export class BoltTask implements DraftHolder {
     if (this.#complaints.has(message)) return;
     this.#complaints.add(message);
     this.#environment.ports.monitor.error(this.#ref, 'execute', new Error(message));
-  }
-
-  #collectorFor(stand: InboundTuple): BasicCollector | RichCollector {
-    return this.acksItself ? new BasicCollector(this, stand) : this.#richCollector;
   }
 }

@@ -1,6 +1,8 @@
 import type { Environment } from '../runtime/handler.js';
 import type { Invocation } from '../runtime/invocation.js';
+import type { Step } from './pass.js';
 import { BoltTask } from './task.js';
+import { TimeBudget } from './time-budget.js';
 
 /** The tasks of one bolt that one environment has served. */
 export class BoltTasks {
@@ -8,13 +10,13 @@ export class BoltTasks {
 
   constructor(readonly environment: Environment) {}
 
-  enter(invocation: Invocation): BoltTask {
+  enter(invocation: Invocation): Step {
     const { taskIndex } = invocation.task;
     let task = this.#tasks.get(taskIndex);
     if (!task || task.abandoned)
       this.#tasks.set(taskIndex, (task = new BoltTask(this.environment, invocation)));
     task.enter(invocation);
-    return task;
+    return { invocation, task, budget: new TimeBudget(invocation.ports.clock, invocation.deadlineMs) };
   }
 
   instances(): ReadonlyMap<number, object> {

@@ -1,5 +1,6 @@
 // How a task's log lies in the state table: one item for each entry, numbered from 1.
 import { FormatError, requireVersion } from '../../shared/wire/bytes.js';
+import type { Parcel } from '../../shared/wire/parcel.js';
 import type { Blobs, Item, Table } from '../runtime/ports.js';
 import { LOG_VERSION } from './changes.js';
 
@@ -13,6 +14,21 @@ export interface PublishedProgress {
   readonly caughtUpAtMs?: number;
   /** When it last let go of ids that it had seen within its horizon, as in a backlog. A redrive must know. */
   readonly forgotEarlyAtMs?: number;
+}
+
+/** A task's progress, as far as the parcels that it still answers for allow. */
+export function progressBehind(
+  parcels: readonly Parcel[],
+  open: number,
+  settled: bigint,
+  caughtUpAtMs: number,
+): PublishedProgress {
+  for (const { label } of parcels) {
+    if (label.after < settled) settled = label.after;
+    caughtUpAtMs = Math.min(caughtUpAtMs, label.bornAtMs - 1);
+  }
+  const known = caughtUpAtMs < Infinity ? Math.floor(caughtUpAtMs) : undefined;
+  return { open: open + parcels.length, settled: String(settled), caughtUpAtMs: known };
 }
 
 export interface LogItem extends PublishedProgress {

@@ -22,7 +22,7 @@ export class TaskLog extends LogReader {
   async append(
     invocation: Invocation,
     changes: Changes,
-    standing: PublishedProgress,
+    progress: PublishedProgress,
     leaseUntilMs?: number,
   ): Promise<boolean> {
     const { state, blobs } = invocation.ports;
@@ -35,7 +35,7 @@ export class TaskLog extends LogReader {
       this.#keepHouse(invocation, writer),
       blob && blobs.put(blob, bytes),
     ]);
-    const { open, settled, caughtUpAtMs, forgotEarlyAtMs = this.head?.forgotEarlyAtMs } = standing;
+    const { open, settled, caughtUpAtMs, forgotEarlyAtMs = this.head?.forgotEarlyAtMs } = progress;
     const contents = blob ? { blob } : { data: bytes };
     const item: LogItem = {
       v: LOG_VERSION,

@@ -10,6 +10,8 @@ import type { Invocation } from '../runtime/invocation.js';
 const OVERDUE = 4;
 /** A wake-up this far ahead has not arrived yet, whatever the clocks' skew. */
 const FAR_MS = 60_000;
+const SOONEST_LOOK_MS = 1000;
+const LATEST_LOOK_MS = 60_000;
 
 export function isDeliveryOf(control: Control, alarm: WakeUp | undefined): boolean {
   return (control.kind === 'wake' || control.kind === 'poll') && control.alarm === alarm?.id;
@@ -54,4 +56,9 @@ export async function sendWakeUp(
     message: { kind, alarm: id },
   }));
   await sendLater(invocation.ports, timers);
+}
+
+/** When to look again at something that only time cures: the longer it has taken, the more seldom. */
+export function nextLookMs(sinceMs: number, nowMs: number): number {
+  return nowMs + Math.min(Math.max(SOONEST_LOOK_MS, (nowMs - sinceMs) / 2), LATEST_LOOK_MS);
 }

@@ -2,12 +2,12 @@
 import { EventClock, UNORDERED, UNTRACKED } from '../../shared/windows/event-clock.js';
 import type { WindowSpec } from '../../shared/windows/spec.js';
 import type { InboundTuple } from '../execute/inbound-tuple.js';
-import { nextLookMs } from '../execute/operator.js';
 import type { Step } from '../execute/pass.js';
 import type { WindowNotes } from '../log/notes.js';
 import { SHARES } from './alignment.js';
 import { inputName, progressOfInput } from './input-progress.js';
 import { pokeSpoutsBehind, readProgress } from './origins.js';
+import { nextLookMs } from './wake-ups.js';
 
 const WARN_AFTER_MS = 300_000;
 

@@ -1,6 +1,5 @@
 import { logPartition } from '../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
-import { Acker } from '../acker/acker.js';
 import type { Environment } from './handler.js';
 import { randomId } from './ids.js';
 import type { Activity, ErrorPhase, Ports, TaskRef } from './ports.js';
@@ -15,7 +14,6 @@ export class Invocation {
   /** The task's name as the origin of its batches, and the partition of its log. */
   readonly origin: string;
   readonly ports: Ports;
-  readonly acker: Acker;
   readonly deadlineMs: number;
   readonly abort = new AbortController();
   activity = noActivity();
@@ -27,7 +25,6 @@ export class Invocation {
     this.task = { component: this.component.id, taskIndex };
     this.origin = logPartition(this.component.id, taskIndex);
     this.ports = retryingPorts(environment.ports, deadlineMs);
-    this.acker = new Acker(this.ports);
     this.deadlineMs = deadlineMs;
   }
 

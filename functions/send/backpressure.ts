@@ -1,7 +1,7 @@
 // Backpressure: how many tuples a sender may have in flight. The window grows while trees finish well
 // inside the timeout and shrinks when they do not. When nearly everything fails, that is an outage and not
 // poison, so the window closes to one fresh tuple now and then, and the data waits in its source.
-import type { PendingBatch, Load, BackpressureState } from '../log/notes.js';
+import type { BackpressureState, Load, PendingBatch } from '../log/notes.js';
 import type { Invocation } from '../runtime/invocation.js';
 import { backoffMs } from '../runtime/retrying.js';
 import type { RootStatus } from './batches.js';

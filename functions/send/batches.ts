@@ -2,6 +2,7 @@
 import type { Root } from '../../shared/wire/ancestry.js';
 import { formatId } from '../../shared/wire/lineage.js';
 import { sizeOfValues, type Emission, type ParcelLabel } from '../../shared/wire/parcel.js';
+import { Acker } from '../acker/acker.js';
 import { readNotes, type Failure } from '../acker/failures.js';
 import type { Checksum } from '../acker/items.js';
 import { reportToRoots } from '../acker/roots.js';
@@ -53,7 +54,7 @@ export async function prepareSend(
   const batch = ['batch', formatId(emissions[0]!), emissions.length] as const;
   const { outgoing, notes, extended } = await runFusedCountingDeaths(invocation, packed, batch);
   const tracked = packed.some(isTracked);
-  const edges = tracked ? await invocation.acker.openRoot(root.id, trackedTasks(outgoing)) : [];
+  const edges = tracked ? await new Acker(invocation.ports).openRoot(root.id, trackedTasks(outgoing)) : [];
   await reportToRoots(invocation, notes, extended);
   return {
     batch: tracked ? { rootId: root.id, count: emissions.length, sentAtMs, deadlineMs } : undefined,
@@ -77,7 +78,7 @@ export async function pollRoots(
 ): Promise<RootStatus[]> {
   // The time is taken first: a root that is open when read later was open at this time too.
   const nowMs = invocation.now();
-  const roots = await invocation.acker.read(batches.map(({ rootId }) => rootId));
+  const roots = await new Acker(invocation.ports).read(batches.map(({ rootId }) => rootId));
   return Promise.all(
     batches.map((batch, at) => statusOf(invocation, batch, roots[at], nowMs, latestDeadlineMs)),
   );
@@ -109,7 +110,7 @@ async function statusOf(
   const allowedUntilMs = Math.max(batch.deadlineMs, root.extendedToMs);
   if (nowMs < Math.min(allowedUntilMs, latestDeadlineMs))
     return { failures, settled: false, latencyMs: Infinity };
-  const where = await whereStuck(invocation.acker, invocation.plan, root);
+  const where = await whereStuck(invocation, root);
   const advice = root.extendedToMs > 0 ? ' It was making progress: raise topology.message.timeout.secs.' : '';
   return failRest(`Timed out after ${Math.round(ageMs / 1000)} s.${where}${advice}`);
 }

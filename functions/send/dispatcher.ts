@@ -2,15 +2,14 @@
 // and replays for a spout that does not do so itself.
 import type { Emission, Parcel } from '../../shared/wire/parcel.js';
 import { sendDeadLetters } from '../emit/dead-letters.js';
-import type { PendingBatch, Load, BackpressureState } from '../log/notes.js';
+import type { Routes } from '../emit/routes.js';
+import type { Load, PendingBatch } from '../log/notes.js';
 import type { Invocation } from '../runtime/invocation.js';
-import type { SpoutTask } from '../spout/task.js';
-import { Backpressure } from './backpressure.js';
-import { prepareSend, pollRoots, type RootStatus } from './batches.js';
+import type { Backpressure } from './backpressure.js';
+import { pollRoots, prepareSend, type RootStatus } from './batches.js';
 import { behindInLine, lineIsFull } from './refused.js';
 import { planRetries, type FailedEmission } from './retries.js';
 
-const FIRST_WINDOW = 32;
 const MAX_BYTES_IN_FLIGHT = 64 * 2 ** 20;
 /** With this many tuples waiting for a retry, no fresh ones are read. */
 const MAX_WAITING = 100_000;
@@ -26,9 +25,16 @@ interface SpoutBatch extends PendingBatch, Load {
   readonly reported: Set<number>;
 }
 
+/** A spout's task. */
+interface Sender {
+  readonly routes: Routes;
+  readonly spout: { ack?(messageId: unknown): unknown; fail?(messageId: unknown, reason: string): unknown };
+  notify(call: () => unknown): Promise<void> | undefined;
+}
+
 export interface Listener {
   /** Called for the fresh tuples of a spout with its own `fail`. */
-  handedBack(parcel: Parcel, failed: FailedEmission): void;
+  handedBack?(parcel: Parcel, failed: FailedEmission): void;
   acked(emission: Emission): void;
 }
 
@@ -38,21 +44,16 @@ export class Dispatcher {
   waiting: Parcel[] = [];
   listener: Listener | undefined;
   readonly #invocation: Invocation;
-  readonly #task: SpoutTask;
+  readonly #task: Sender;
   readonly #endMs: number;
   #pending: SpoutBatch[] = [];
 
-  /** No flight lasts past `endMs`. */
-  constructor(
-    invocation: Invocation,
-    task: SpoutTask,
-    backpressure: BackpressureState | undefined,
-    endMs: number,
-  ) {
+  /** No batch stays pending past `endMs`. */
+  constructor(invocation: Invocation, task: Sender, backpressure: Backpressure, endMs: number) {
     this.#invocation = invocation;
     this.#task = task;
     this.#endMs = endMs;
-    this.backpressure = new Backpressure(invocation, backpressure, FIRST_WINDOW, task.buffer.limit.tuples);
+    this.backpressure = backpressure;
   }
 
   get idle(): boolean {
@@ -86,14 +87,10 @@ export class Dispatcher {
   /** How many fresh tuples to send as one batch now: none, if it is better to wait for more room. */
   nextBatchSize(): number {
     if (this.clogged || this.#sum('sizeBytes') > MAX_BYTES_IN_FLIGHT) return 0;
-    const { backpressure } = this;
-    const room = backpressure.freshRoom(
-      this.#sum('tracked'),
-      this.#pending.filter(({ fresh }) => fresh).length,
-    );
-    return room >= backpressure.batchSize || backpressure.closedUntilMs > 0
-      ? Math.min(room, backpressure.batchSize)
-      : 0;
+    const { batchSize, closedUntilMs } = this.backpressure;
+    const fresh = this.#pending.filter((batch) => batch.fresh).length;
+    const room = this.backpressure.freshRoom(this.#sum('tracked'), fresh);
+    return room >= batchSize || closedUntilMs > 0 ? Math.min(room, batchSize) : 0;
   }
 
   async send(parcel: Parcel, sizeBytes: number): Promise<void> {
@@ -160,8 +157,8 @@ export class Dispatcher {
     invocation.activity.failed += failed.length;
     if (batch.fresh && this.#task.spout.fail) {
       for (const each of failed) {
-        this.listener?.handedBack(batch.parcel, each);
-        await this.#task.notify((spout) => spout.fail?.(each.emission.messageId, each.failure.reason));
+        this.listener?.handedBack?.(batch.parcel, each);
+        await this.#task.notify(() => this.#task.spout.fail?.(each.emission.messageId, each.failure.reason));
       }
     } else if (failed.length > 0) {
       const { retries, deadLetters } = planRetries(invocation, batch.parcel.label, batch.tracked, failed);
@@ -181,7 +178,7 @@ export class Dispatcher {
       if (!watched) continue;
       ports.monitor.tap?.acked(task, emission.messageId);
       this.listener?.acked(emission);
-      const pending = this.#task.notify((spout) => spout.ack?.(emission.messageId));
+      const pending = this.#task.notify(() => this.#task.spout.ack?.(emission.messageId));
       if (pending) await pending;
     }
   }

@@ -1,16 +1,18 @@
 // What a stateful bolt has committed and still answers for. It never waits: each step looks at the
 // roots of what is on its way, turns failures into new parcels, and sends what the window has room for.
 import { Parcel, type Emission, type ParcelLabel } from '../../shared/wire/parcel.js';
+import type { Failure } from '../acker/failures.js';
 import { sendDeadLetters } from '../emit/dead-letters.js';
 import type { Routes } from '../emit/routes.js';
+import type { Unemitted } from '../execute/operator.js';
 import type { Changes } from '../log/changes.js';
 import type { Ledger } from '../log/ledger.js';
-import type { PublishedProgress } from '../log/log-item.js';
-import type { TaskNotes, OutboxBatch } from '../log/notes.js';
+import { progressBehind, type PublishedProgress } from '../log/log-item.js';
+import type { OutboxBatch, TaskNotes } from '../log/notes.js';
 import { chunk } from '../runtime/collections.js';
 import type { Invocation } from '../runtime/invocation.js';
-import { MAX_BATCH_TUPLES, Backpressure } from './backpressure.js';
-import { prepareSend, pollRoots, type PreparedSend, type RootStatus } from './batches.js';
+import { Backpressure, MAX_BATCH_TUPLES } from './backpressure.js';
+import { pollRoots, prepareSend, type PreparedSend, type RootStatus } from './batches.js';
 import { behindInLine, lineIsFull } from './refused.js';
 import { planRetries } from './retries.js';
 
@@ -39,14 +41,17 @@ export class Outbox {
     this.#pending = [...(ledger.notes.flights ?? [])];
   }
 
-  get full(): boolean {
+  /** Set while it is too full for the task to take input. */
+  get refusal(): Failure | undefined {
     let tuples = 0;
     let bytes = 0;
     for (const parcel of this.#parcels.values()) {
       tuples += parcel.count;
       bytes += parcel.rows.length;
     }
-    return tuples > FULL.tuples || bytes > FULL.bytes || this.#parcels.size > FULL.parcels;
+    if (tuples <= FULL.tuples && bytes <= FULL.bytes && this.#parcels.size <= FULL.parcels) return undefined;
+    const reason = `Bolt "${this.#invocation.component.id}" is busy: its output is not taken as fast as it is made.`;
+    return { kind: 'busy', reason };
   }
 
   /** When a step should next look, if no input brings one sooner. */
@@ -139,15 +144,9 @@ export class Outbox {
   }
 
   /** `sequence` is the entry that will say so. */
-  standing(sequence: number): PublishedProgress {
-    let settled = BigInt(sequence);
-    let oldestMs = Infinity;
-    for (const { label } of this.#parcels.values()) {
-      if (label.after < settled) settled = label.after;
-      oldestMs = Math.min(oldestMs, label.bornAtMs);
-    }
-    const caughtUpAtMs = oldestMs === Infinity ? undefined : Math.floor(oldestMs) - 1;
-    return { open: this.#parcels.size, settled: String(settled), caughtUpAtMs };
+  progress(sequence: number, unemitted: Unemitted | undefined): PublishedProgress {
+    const { open, settled = sequence, caughtUpAtMs = Infinity } = unemitted ?? {};
+    return progressBehind([...this.#parcels.values()], Number(open ?? 0), BigInt(settled), caughtUpAtMs);
   }
 
   #unsent(parcel: Parcel): number {

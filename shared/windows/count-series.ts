@@ -1,7 +1,7 @@
 import type { Extent } from '../base/sizes.js';
 import type { Tuple } from '../model/tuple.js';
 import { AT_FLUSH, firstEndMs, packNumbers, READY, returned, tuplesOf, unpackNumbers } from './series.js';
-import type { Entry, Firing, Series, Store } from './series.js';
+import type { DueWindow, Entry, Series, Store } from './series.js';
 import type { WindowSpec } from './spec.js';
 
 /** Windows whose length or slide is a count: stretches of a queue. Tuples must be added in order of time. */
@@ -41,7 +41,7 @@ export class CountSeries implements Series {
     return this.#tail - this.#reached >= slide.count ? READY : AT_FLUSH;
   }
 
-  next(): Firing {
+  next(): DueWindow {
     const { aggregator, keyFields } = this.#spec;
     const length = this.#length;
     const { endMs, to, fullTo } = this.#nextEnd();

@@ -1,5 +1,5 @@
 import { PanedSeries, type Pane } from './panes.js';
-import { AT_FLUSH, READY, type Firing, type Store } from './series.js';
+import { AT_FLUSH, READY, type DueWindow, type Store } from './series.js';
 import type { WindowSpec } from './spec.js';
 
 /** Tumbling windows of a count, aggregated in order of arrival. Each is one pane, so no tuple is kept. */
@@ -16,7 +16,7 @@ export class CountedPanes extends PanedSeries {
     return oldest && (oldest.count === this.#count ? READY : AT_FLUSH);
   }
 
-  next(): Firing {
+  next(): DueWindow {
     const { firstMs, lastMs } = this.paneAt(0)!;
     return this.firing(firstMs, lastMs, { from: 0, freshFrom: 0, to: 1, spent: 1 });
   }

@@ -2,7 +2,7 @@
 // however many windows will show it, and an aggregate keeps one value for each pane.
 import type { Tuple } from '../model/tuple.js';
 import { packNumbers, returned, tuplesOf, unpackNumbers } from './series.js';
-import type { Entry, Firing, Series, Store } from './series.js';
+import type { DueWindow, Entry, Series, Store } from './series.js';
 import type { WindowSpec } from './spec.js';
 
 export interface Pane {
@@ -45,7 +45,7 @@ export abstract class PanedSeries implements Series {
   }
 
   abstract dueMs(): number | undefined;
-  abstract next(): Firing;
+  abstract next(): DueWindow;
   /** Undefined if no window holds this time. */
   protected abstract paneFor(arrival: number, atMs: number): Pane | undefined;
 
@@ -118,7 +118,7 @@ export abstract class PanedSeries implements Series {
     startMs: number,
     endMs: number,
     { from, freshFrom, to, spent }: Record<'from' | 'freshFrom' | 'to' | 'spent', number>,
-  ): Firing {
+  ): DueWindow {
     const { aggregator } = this.spec;
     const all = (): Tuple[] => this.#tuples(from, to);
     const values = (): unknown[] => this.#slice(from, to).map((pane) => this.#storedValue(pane));

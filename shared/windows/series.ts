@@ -24,7 +24,7 @@ export interface Store {
 export type Entry = readonly [arrival: number, atMs: number, tuple: Tuple];
 
 /** A series' next window. Nothing changes until `finish`, so one that fails can be fired again. */
-export interface Firing {
+export interface DueWindow {
   /** Tells it from its series' other windows with the same due time. */
   readonly id: string;
   readonly startMs: number;
@@ -44,7 +44,7 @@ export interface Series {
   add(arrival: number, atMs: number, tuple: Tuple): void;
   /** Undefined if it has no window to come. */
   dueMs(): number | undefined;
-  next(): Firing;
+  next(): DueWindow;
   /** Of the tuples that no window to come holds, which are kept for `getExpired`. */
   expiredBytes(): number;
   save(): void;

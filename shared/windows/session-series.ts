@@ -1,5 +1,5 @@
 import { PanedSeries, type Pane } from './panes.js';
-import type { Firing, Store } from './series.js';
+import type { DueWindow, Store } from './series.js';
 import type { WindowSpec } from './spec.js';
 
 /** A session is a chain of panes, each less than the gap from the next. So a tuple that bridges two moves nothing. */
@@ -16,7 +16,7 @@ export class SessionSeries extends PanedSeries {
     return last && last.lastMs + this.#gapMs - 1;
   }
 
-  next(): Firing {
+  next(): DueWindow {
     const to = this.#chainLength();
     const endMs = this.paneAt(to - 1)!.lastMs + this.#gapMs;
     return this.firing(this.paneAt(0)!.firstMs, endMs, { from: 0, freshFrom: 0, to, spent: to });

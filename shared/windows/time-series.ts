@@ -1,5 +1,5 @@
 import { PanedSeries, type Pane } from './panes.js';
-import { firstEndMs, type Firing, type Store } from './series.js';
+import { firstEndMs, type DueWindow, type Store } from './series.js';
 import type { WindowSpec } from './spec.js';
 
 /** Windows whose length and slide are durations. Their ends are the multiples of the slide. */
@@ -18,7 +18,7 @@ export class TimeSeries extends PanedSeries {
     return endMs === undefined ? undefined : endMs - Number(this.spec.startClosed);
   }
 
-  next(): Firing {
+  next(): DueWindow {
     const { keepsExpired, aggregator } = this.spec;
     const endMs = this.#nextEndMs()!;
     const from = this.countWhile(({ lastMs }) => lastMs < endMs);

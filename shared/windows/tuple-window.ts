@@ -1,6 +1,6 @@
 import { TopologyError } from '../base/errors.js';
 import type { Row, Tuple } from '../model/tuple.js';
-import type { Firing } from './series.js';
+import type { DueWindow } from './series.js';
 
 /** One window, as `execute` gets it. Its tuples are read from state on demand, so ask before `execute` ends. */
 export interface TupleWindow<I = Row, A = unknown> {
@@ -22,12 +22,12 @@ export interface TupleWindow<I = Row, A = unknown> {
 
 export class FiringWindow implements TupleWindow {
   readonly key: Row;
-  readonly #firing: Firing;
+  readonly #firing: DueWindow;
   readonly #aggregated: boolean;
   readonly #read = new Map<string, unknown>();
   #closed = false;
 
-  constructor(firing: Firing, key: Row, aggregated: boolean) {
+  constructor(firing: DueWindow, key: Row, aggregated: boolean) {
     this.key = key;
     this.#firing = firing;
     this.#aggregated = aggregated;

@@ -1,10 +1,13 @@
 import { TopologyError } from '../../../shared/base/errors.js';
 import { definitionOf, type WindowSpec } from '../../../shared/windows/spec.js';
 import { requireVersion } from '../../../shared/wire/bytes.js';
+import type { OperatorResult } from '../../execute/operator.js';
 import type { Ledger } from '../../log/ledger.js';
+import type { TaskLog } from '../../log/log.js';
 import type { WindowNotes } from '../../log/notes.js';
 import type { StateDraft } from '../../log/state-draft.js';
 import { isWindowKey } from '../../log/window-keys.js';
+import { nextLookMs } from '../../progress/wake-ups.js';
 
 /** Of these notes and of all that windows keep in a task's state. */
 const WINDOWS_VERSION = 1;
@@ -13,7 +16,7 @@ const WINDOWS_VERSION = 1;
  * Undefined for a bolt without windows. Refuses to read open windows by another definition than their own;
  * with none open, it clears what the old one left.
  */
-export function openNotes(
+export function openWindowNotes(
   componentId: string,
   spec: WindowSpec | undefined,
   ledger: Ledger,
@@ -35,4 +38,22 @@ export function openNotes(
   return definition === undefined
     ? undefined
     : { v: WINDOWS_VERSION, definition, arrivals: 0, expiredBytes: 0 };
+}
+
+/** For a pass that could not open its task's windows, which must stay as they are. Undefined if it has none. */
+export function leaveWindows({ ledger, head }: TaskLog, nowMs: number): OperatorResult | undefined {
+  const { windows } = ledger.notes;
+  if (!windows) return undefined;
+  const open = ledger.timers.entries.size > 0;
+  const behind = open ? (windows.behind ?? { sinceMs: nowMs, after: Number(head!.settled) }) : undefined;
+  return {
+    notes: { windows: { ...windows, behind } },
+    dueMs: behind ? nextLookMs(behind.sinceMs, nowMs) : Infinity,
+    batchAfter: windows.behind?.after,
+    unemitted: {
+      open: windows.flushing === true,
+      settled: behind?.after,
+      caughtUpAtMs: behind?.sinceMs ?? Infinity,
+    },
+  };
 }

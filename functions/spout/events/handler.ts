@@ -49,11 +49,11 @@ export class EventSpoutHandler implements Handler {
       const replays = controls.filter((control) => control.kind === 'replay');
       const parcels = replays.map(({ contents }) => reclaim(invocation, contents));
       if (controls.some(({ kind }) => kind === 'poke')) await answerPoke(invocation, spout);
-      const shift = new EventRun(invocation, task, this.#backpressure);
-      shift.dispatcher.waiting = [...parcels];
-      await shift.work();
-      this.#remember(shift);
-      await defer(invocation, shift.dispatcher.waiting);
+      const run = new EventRun(invocation, task, this.#backpressure);
+      run.dispatcher.waiting = [...parcels];
+      await run.pump();
+      this.#remember(run);
+      await defer(invocation, run.dispatcher.waiting);
       await releaseHolds(invocation, parcels);
       return [];
     });
@@ -75,11 +75,11 @@ export class EventSpoutHandler implements Handler {
     ]);
     const unread = records.filter((record) => !isBehindCursor(record, saved));
     const reader = new RecordReader(invocation, warm.task, warm.collector, unread, saved);
-    const shift = new EventRun(invocation, warm.task, this.#backpressure);
-    await shift.work(reader).finally(() => reader.close());
-    this.#remember(shift);
-    const limit = this.#callerRetries ? 0 : shift.deferralLimit;
-    const { kept, unfinished, rejected, cursors } = reader.divide(shift.dispatcher.waiting, limit);
+    const run = new EventRun(invocation, warm.task, this.#backpressure);
+    await run.pumpFrom(reader);
+    this.#remember(run);
+    const limit = this.#callerRetries ? 0 : run.deferralLimit;
+    const { kept, unfinished, rejected, cursors } = reader.divide(run.dispatcher.waiting, limit);
     await defer(invocation, kept);
     await (unfinished.length > 0
       ? saveCursors(invocation, cursors)

@@ -1,7 +1,7 @@
 // Turns the records of one event into batches, and remembers which record each tuple came from.
 // It reads in steps: a whole record, or one yield of a large one.
 import { freshLabel, Parcel, type Emission } from '../../../shared/wire/parcel.js';
-import { sendDeadLetters, deadLetterOf } from '../../emit/dead-letters.js';
+import { deadLetterOf, sendDeadLetters } from '../../emit/dead-letters.js';
 import { originOf } from '../../progress/source-progress.js';
 import type { Invocation } from '../../runtime/invocation.js';
 import { describeError, isThenable, settle } from '../../runtime/user-code.js';
@@ -94,9 +94,6 @@ export class RecordReader implements Listener {
   acked(emission: Emission): void {
     this.#open.delete(emission);
   }
-
-  /** An event-source spout has no `fail`. */
-  handedBack(): void {}
 
   /**
    * Keeps the first `limit` tuples of `failed` or so for a retry. The rest go back to the source, as do those

@@ -6,6 +6,7 @@ import type { MapKey } from '../../../shared/wire/keys.js';
 import type { Parcel } from '../../../shared/wire/parcel.js';
 import { changesNothing, noChanges, type Changes } from '../../log/changes.js';
 import { ABSENT, deltaOf, type Delta, type Slot } from '../../log/keyspace.js';
+import { progressBehind } from '../../log/log-item.js';
 import type { TaskLog } from '../../log/log.js';
 import type { TaskNotes } from '../../log/notes.js';
 import type { StateChanges } from '../../log/state-draft.js';
@@ -77,15 +78,14 @@ export class Checkpoints {
       closed: [...stored.keys()].filter((id) => !open.has(id)),
     };
     this.#settled = [];
-    let settled = BigInt(this.position);
-    let { caughtUpAtMs } = this;
-    for (const { label } of open.values()) {
-      if (label.after < settled) settled = label.after;
-      caughtUpAtMs = Math.min(caughtUpAtMs, Math.floor(label.bornAtMs) - 1);
-    }
-    const standing = { open: open.size + Number(unread), settled: String(settled), caughtUpAtMs };
-    if (changesNothing(changes, log.ledger.notes) && standing.open === (log.head?.open ?? 0)) return;
-    if (await log.append(this.#invocation, changes, standing)) return;
+    const progress = progressBehind(
+      [...open.values()],
+      Number(unread),
+      BigInt(this.position),
+      this.caughtUpAtMs,
+    );
+    if (changesNothing(changes, log.ledger.notes) && progress.open === (log.head?.open ?? 0)) return;
+    if (await log.append(this.#invocation, changes, progress)) return;
     throw new Error(
       `Another run of spout "${this.#invocation.component.id}" has committed first, so this one stops.`,
     );
