@@ -32,12 +32,12 @@ export class NewsBatch {
 
   /** Node's own way from a worker to the terminal lags, and loses what is left when the worker ends. */
   carry(stream: 'stdout' | 'stderr'): void {
-    process[stream]._writev = (chunks: { chunk: string | Uint8Array; encoding: BufferEncoding }[], done) => {
-      for (const { chunk, encoding } of chunks) {
-        const bytes = new Uint8Array(typeof chunk === 'string' ? Buffer.from(chunk, encoding) : chunk);
-        this.add({ type: 'output', stream, bytes });
-      }
-      done();
+    process[stream].write = (chunk: string | Uint8Array, ...rest: unknown[]) => {
+      const encoding = typeof rest[0] === 'string' ? (rest[0] as BufferEncoding) : undefined;
+      const bytes = new Uint8Array(typeof chunk === 'string' ? Buffer.from(chunk, encoding) : chunk);
+      this.add({ type: 'output', stream, bytes });
+      for (const callback of rest) if (typeof callback === 'function') process.nextTick(callback, null);
+      return true;
     };
   }
 

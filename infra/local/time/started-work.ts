@@ -3,90 +3,75 @@
 import { createHook } from 'node:async_hooks';
 import type { ChildProcess } from 'node:child_process';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import { performance } from 'node:perf_hooks';
+import { Transform } from 'node:stream';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+import zlib from 'node:zlib';
 import { isCreatingOwnTimer } from './own-timers.js';
 
-/** Idle work will not call back as things stand, but may be taken up again. */
-type Status = 'busy' | 'idle' | 'over';
+type Write = (this: Transform, ...args: unknown[]) => unknown;
 
-interface Timer {
-  /** Node sets this once the timer has fired for the last time or was cleared. */
-  readonly _destroyed: boolean;
-  hasRef(): boolean;
-}
+const CRYPTO_JOB = /^(?!HTTP)[A-Z\d]+REQUEST$/;
+const COLLECT_EVERY_MS = 1000;
+const ZLIB_PROTOTYPES = Object.values<unknown>(zlib).flatMap((value) =>
+  typeof value === 'function' && value.prototype instanceof Transform ? [value.prototype] : [],
+);
 
-/** Its stream hangs on it under a private symbol. */
-interface ZlibHandle extends Record<symbol, { readonly destroyed?: boolean } | undefined> {
-  /** The chunk that is in the thread pool. */
-  readonly buffer?: unknown;
-}
-
-interface CryptoJob {
-  /** A synchronous job gets none. */
-  ondone?: (...results: unknown[]) => unknown;
-}
-
-const LEAST_PRUNE_SIZE = 1024;
-
-let works: { readonly serial: number; readonly status: () => Status }[] = [];
+/** By async id, stream or child process. */
+const works = new Map<unknown, { readonly serial: number; readonly isBusy: () => boolean }>();
 let started = 0;
-let pruneAtSize = LEAST_PRUNE_SIZE;
 let watchers = 0;
+let collectAtMs = 0;
 
-function prune(): void {
-  works = works.filter(({ status }) => status() !== 'over');
-  pruneAtSize = Math.max(LEAST_PRUNE_SIZE, 2 * works.length);
+function note(key: unknown, isBusy: () => boolean): void {
+  works.set(key, { serial: started++, isBusy });
 }
 
-function note(status: () => Status): void {
-  if (works.length >= pruneAtSize) prune();
-  works.push({ serial: started++, status });
-}
-
-/** Busy until the result is called. */
-function noteBusy(): () => void {
-  let status: Status = 'busy';
-  note(() => status);
-  return () => (status = 'over');
-}
-
-function noteTimer(timer: Timer): void {
-  note(() => (timer._destroyed ? 'over' : timer.hasRef() ? 'busy' : 'idle'));
-}
-
-function noteZlib(weak: WeakRef<ZlibHandle>): void {
-  note(() => {
-    const handle = weak.deref();
-    if (!handle || Object.getOwnPropertySymbols(handle).some((key) => handle[key]?.destroyed)) return 'over';
-    return handle.buffer ? 'busy' : 'idle';
+/** Hooks show a synchronous crypto job just like one in the thread pool, but only the latter survives a collection. */
+function noteCryptoJob(id: number, job: WeakRef<object>): void {
+  collectAtMs = 0;
+  note(id, () => {
+    if (performance.now() >= collectAtMs) {
+      setFlagsFromString('--expose-gc');
+      runInNewContext('gc()');
+      collectAtMs = performance.now() + COLLECT_EVERY_MS;
+    }
+    return job.deref() !== undefined;
   });
 }
 
-/** A job gets its callback just after it is made, and cannot end before the microtasks have run. */
-function noteCryptoJob(job: CryptoJob): void {
-  queueMicrotask(() => {
-    const { ondone } = job;
-    if (!ondone) return;
-    const end = noteBusy();
-    job.ondone = (...results) => {
-      end();
-      return ondone.apply(job, results);
+/** Hooks do not tell an idle zlib stream from a busy one, so this stands in for its `write` or `end`. */
+function notingWrites(method: 'write' | 'end'): Write {
+  return function (...args) {
+    const callback = args.find((arg) => typeof arg === 'function') as ((error: unknown) => void) | undefined;
+    const [chunk, encoding] = args.filter((arg) => typeof arg !== 'function');
+    let writing = true;
+    const written = (error: unknown): void => {
+      writing = false;
+      callback?.(error);
     };
-  });
+    const result = (Transform.prototype[method] as Write).call(this, chunk, encoding, written);
+    if (!works.has(this)) this.once('close', () => works.delete(this));
+    // Writes end in order, so the last one stands for all. After `end`, a reader still has output to come.
+    note(this, () => !this.destroyed && (writing || (this.writableEnded && this.readableFlowing !== null)));
+    return result;
+  };
 }
 
 /** Node lists a child while it runs, but its output may go on arriving after that. */
 function noteChild(message: unknown): void {
   const child = (message as { process: ChildProcess }).process;
-  child.once('exit', () => child.once('close', noteBusy()));
+  child.once('exit', () => note(child, () => true)).once('close', () => works.delete(child));
 }
 
 const hook = createHook({
-  init(_id, type, _trigger, resource) {
+  init(id, type, _trigger, resource) {
     if (type === 'PROMISE' || isCreatingOwnTimer()) return;
-    if (type === 'Timeout' || type === 'Immediate') noteTimer(resource as Timer);
-    else if (type === 'ZLIB') noteZlib(new WeakRef(resource as ZlibHandle));
-    else if (type.endsWith('REQUEST')) noteCryptoJob(resource);
+    if (type === 'Timeout' || type === 'Immediate') note(id, () => (resource as NodeJS.Timeout).hasRef());
+    else if (CRYPTO_JOB.test(type)) noteCryptoJob(id, new WeakRef(resource));
   },
+  destroy: (id) => void works.delete(id),
 });
 
 export interface WorkWatch {
@@ -101,17 +86,18 @@ export function watchStartedWork(): WorkWatch {
   if (watchers++ === 0) {
     hook.enable();
     subscribe('child_process', noteChild);
+    for (const each of ZLIB_PROTOTYPES)
+      Object.assign(each, { write: notingWrites('write'), end: notingWrites('end') });
   }
   return {
-    isBusy() {
-      prune();
-      return works.some(({ serial, status }) => serial >= since && status() === 'busy');
-    },
+    isBusy: () => [...works.values()].some(({ serial, isBusy }) => serial >= since && isBusy()),
     stop() {
       if (--watchers > 0) return;
       hook.disable();
       unsubscribe('child_process', noteChild);
-      works = [];
+      for (const each of ZLIB_PROTOTYPES)
+        for (const method of ['write', 'end']) Reflect.deleteProperty(each, method);
+      works.clear();
     },
   };
 }
