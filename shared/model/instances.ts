@@ -1,12 +1,9 @@
 // Storm gives each task its own copy of a component by serializing it. Here a class or a factory does that.
+import { guarded, showsPrivateMembers, sourceOf } from '../base/private-members.js';
 import { kindOf } from './components.js';
 
 /** A class whose constructor takes no arguments, or a function that returns a new instance. */
 export type ClassOrFactory<T> = (new () => T) | (() => T);
-
-function sourceOf(value: unknown): string {
-  return typeof value === 'function' ? Function.prototype.toString.call(value) : '';
-}
 
 export function isClass(make: ClassOrFactory<unknown>): boolean {
   const prototype = make.prototype as object | undefined;
@@ -18,14 +15,6 @@ export function isClass(make: ClassOrFactory<unknown>): boolean {
 
 export function construct<T>(make: ClassOrFactory<T>): T {
   return isClass(make) ? new (make as new () => T)() : (make as () => T)();
-}
-
-/** False if the object has `#private` members, which no copy can carry. */
-export function isCopyable(value: object): boolean {
-  for (let link: unknown = value; link; link = Object.getPrototypeOf(link)) {
-    if (/\bthis\.#/.test(sourceOf(link.constructor))) return false;
-  }
-  return true;
 }
 
 /** A deep copy that keeps classes. Functions, and objects whose insides are hidden, are shared. */
@@ -46,11 +35,11 @@ export function copyOf<T>(value: T, copies = new Map<unknown, unknown>()): T {
     if ('value' in property) property.value = copyOf<unknown>(property.value, copies);
     Object.defineProperty(copy, key, property);
   }
-  return copy as T;
+  return guarded(copy) as T;
 }
 
 function shellOf(value: object): object {
-  if (!isCopyable(value)) return value;
+  if (showsPrivateMembers(value.constructor)) return value;
   const prototype = Object.getPrototypeOf(value) as object | null;
   const ofSameClass = (shell: object): object => Object.setPrototypeOf(shell, prototype) as object;
   if (Array.isArray(value)) return ofSameClass([]);

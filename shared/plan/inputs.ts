@@ -1,6 +1,7 @@
+import { showsPrivateMembers } from '../base/private-members.js';
 import { show } from '../base/show.js';
 import { didYouMean } from '../base/suggest.js';
-import { copyOf, isCopyable, type ClassOrFactory } from '../model/instances.js';
+import type { ClassOrFactory } from '../model/instances.js';
 import type { InputSpec } from '../model/topology.js';
 import type { Findings } from './findings.js';
 import { hasMethod } from './hooks.js';
@@ -109,9 +110,7 @@ function only(names: readonly string[], wanted: string): string {
 
 function customGroupingFault(custom: unknown): string | undefined {
   const made =
-    typeof custom === 'function'
-      ? makeTwice(custom as ClassOrFactory<unknown>)
-      : { instance: copyOf(custom) };
+    typeof custom === 'function' ? makeTwice(custom as ClassOrFactory<unknown>) : { instance: custom };
   if ('fault' in made) return made.fault;
   const instance = made.instance as object;
   if (!hasMethod(instance, 'chooseTasks'))
@@ -119,6 +118,6 @@ function customGroupingFault(custom: unknown): string | undefined {
   if (typeof custom === 'function') return undefined;
   // An arrow function in a class field stays bound to the original, whichever copy it is called on.
   const isBound = Object.hasOwn(instance, 'chooseTasks') && instance.constructor !== Object;
-  if (isCopyable(instance) && !isBound) return undefined;
+  if (!showsPrivateMembers(instance.constructor) && !isBound) return undefined;
   return `cannot be copied for each sending task, as it has #private members or arrow methods. Give a factory: () => new ${instance.constructor.name}(...).`;
 }

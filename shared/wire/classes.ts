@@ -1,4 +1,5 @@
 import { TopologyError } from '../base/errors.js';
+import { guarded, showsPrivateMembers, sourceShows } from '../base/private-members.js';
 import { FormatError } from './bytes.js';
 
 export interface RegisteredClass {
@@ -53,7 +54,7 @@ export function registerClass<T extends object, Data = unknown>(
     throw new TopologyError("This class has no name. Give it one: registerClass(Class, { name: 'Point' }).");
   }
   if (encode && !decode) throw new TopologyError(`Class "${name}" has encode, so it needs decode too.`);
-  if (!(encode && decode) && hidesState(Class)) {
+  if (!(encode && decode) && (showsPrivateMembers(Class) || sourceShows(/\[native code\]/, Class))) {
     throw new TopologyError(
       `Class "${name}" has #private fields or extends a built-in, so copying its fields would lose data. ` +
         `Say how it travels: registerClass(${className}, { encode, decode }).`,
@@ -76,17 +77,10 @@ export function classWithPrototype(prototype: object): RegisteredClass | undefin
   return registry.byPrototype.get(prototype);
 }
 
-/** Reflection cannot see private fields or internal slots, but the source text shows them. */
-function hidesState(Class: unknown): boolean {
-  if (typeof Class !== 'function' || !Class.prototype || Class.name === 'Object') return false;
-  const source = Function.prototype.toString.call(Class);
-  return /\bthis\.#|\[native code\]/.test(source) || hidesState(Object.getPrototypeOf(Class));
-}
-
 /** Defines the fields rather than assigning them, so that no setter runs. */
 function withFields(prototype: object, fields: unknown): unknown {
   if (typeof fields !== 'object' || fields === null) {
     throw new FormatError('An instance was stored by its own encode, so its class needs a decode.');
   }
-  return Object.create(prototype, Object.getOwnPropertyDescriptors(fields));
+  return guarded(Object.create(prototype, Object.getOwnPropertyDescriptors(fields)) as object);
 }
