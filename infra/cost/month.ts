@@ -1,4 +1,4 @@
-import { parseSchedule } from '../local/schedule-expression.js';
+import { firingsOf } from '../local/schedule-expression.js';
 
 /** AWS's month: 730 hours. */
 export const MONTH_MS = 730 * 3_600_000;
@@ -6,7 +6,7 @@ const WEEK_MS = 7 * 86_400_000;
 
 /** Averaged over a year, or over as many firings as are quick to count. */
 export function firingsPerMonth(expression: string): number {
-  const next = parseSchedule(expression);
+  const next = firingsOf(expression);
   const fromMs = Date.now();
   let firings = 0;
   let atMs = next(fromMs);

@@ -7,6 +7,7 @@ import { controlQueue, DEAD_LETTER_QUEUE, queuesOfTask, TIMER_QUEUE } from '../.
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { RELAY_MEMORY_MB, RELAY_TIMEOUT_MS, RELAY_VISIBILITY_MS } from '../../shared/plan/relay.js';
 import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
+import { parseSchedule } from '../../shared/plan/schedule.js';
 import { decodeControl, encodeControl, type Control } from '../../shared/wire/control.js';
 import { RELAY_ID } from '../common/plan-queries.js';
 import type { Cloud } from './cloud.js';
@@ -14,7 +15,7 @@ import { Feeds } from './feeds/feeds.js';
 import { LocalFunction } from './lambda/local-function.js';
 import { Poller } from './lambda/poller.js';
 import { mockResources, type MockResources } from './resources/index.js';
-import { parseSchedule, type NextFiring } from './schedule-expression.js';
+import { firingsOf, type NextFiring } from './schedule-expression.js';
 import { isFifo } from './services/send-rules.js';
 
 const MINUTE_MS = 60_000;
@@ -65,7 +66,7 @@ export class Deployment {
     for (const component of plan.components) this.#scheduleSpout(component, schedules);
     if (plan.components.some(({ settings }) => settings.tickMs !== undefined)) this.#scheduleTicks();
     if (schedules === 'once') return;
-    this.#repeat(parseSchedule('rate(1 minute)'), () =>
+    this.#repeat(firingsOf('rate(1 minute)'), () =>
       [...this.#pollers, this.feeds].forEach((each) => each.billIdleMinute()),
     );
   }
@@ -148,8 +149,8 @@ export class Deployment {
     if (spout.trigger?.type !== 'schedule') return;
     const { expression } = spout.trigger;
     if (schedules !== 'once')
-      this.#repeat(parseSchedule(expression), (atMs) => this.draining || this.#wake(spout, atMs));
-    if (schedules === 'exact' && expression.startsWith('cron(')) this.#neverWoken.add(spout);
+      this.#repeat(firingsOf(expression), (atMs) => this.draining || this.#wake(spout, atMs));
+    if (schedules === 'exact' && parseSchedule(expression).cron) this.#neverWoken.add(spout);
     else this.#wake(spout, this.cloud.scheduler.now());
   }
 
@@ -163,7 +164,7 @@ export class Deployment {
     const fire = (atMs: number): void => this.#fire(RELAY.id, TIMER_QUEUE, atMs);
     fire(this.cloud.scheduler.now() - MINUTE_MS);
     fire(this.cloud.scheduler.now());
-    this.#repeat(parseSchedule('rate(1 minute)'), fire);
+    this.#repeat(firingsOf('rate(1 minute)'), fire);
   }
 
   #repeat(next: NextFiring, action: (atMs: number) => unknown, lastMs = this.cloud.scheduler.now()): void {

@@ -26,24 +26,29 @@ const CRON_FIELDS: readonly CronField[] = [
 ];
 
 const MAX_EXPRESSION_LENGTH = 256;
+const UNIT_MS = { minute: 60_000, hour: 3_600_000, day: 86_400_000 };
 
-/** Why Scheduler would refuse the expression, if it would. */
-export function scheduleFault(expression: string): string | undefined {
+/** A rate, the six fields of a cron expression in upper case, or why Scheduler would refuse the expression. */
+type Schedule = { readonly rateMs?: number; readonly cron?: readonly string[]; readonly fault?: string };
+
+export function parseSchedule(expression: string): Schedule {
   if (expression.length > MAX_EXPRESSION_LENGTH)
-    return `It may have at most ${MAX_EXPRESSION_LENGTH} characters.`;
-  if (/^rate\([1-9]\d* (minute|hour|day)s?\)$/.test(expression)) return undefined;
+    return { fault: `It may have at most ${MAX_EXPRESSION_LENGTH} characters.` };
+  const rate = /^rate\(([1-9]\d*) (minute|hour|day)s?\)$/.exec(expression);
+  if (rate) return { rateMs: Number(rate[1]) * UNIT_MS[rate[2] as keyof typeof UNIT_MS] };
   if (expression.startsWith('rate('))
-    return 'A rate is a whole number of minutes, hours or days: rate(5 minutes).';
+    return { fault: 'A rate is a whole number of minutes, hours or days: rate(5 minutes).' };
 
-  const parts = /^cron\((.*)\)$/.exec(expression)?.[1]?.toUpperCase().split(' ');
-  if (parts?.length !== CRON_FIELDS.length) {
-    return 'Write rate(5 minutes), or cron(0 8 * * ? *) with six fields: minutes, hours, day-of-month, month, day-of-week, year.';
+  const cron = /^cron\((.*)\)$/.exec(expression)?.[1]?.toUpperCase().split(' ');
+  if (cron?.length !== CRON_FIELDS.length) {
+    const names = CRON_FIELDS.map(({ name }) => name).join(', ');
+    return { fault: `Write rate(5 minutes), or cron(0 8 * * ? *) with six fields: ${names}.` };
   }
-  const wrong = CRON_FIELDS.find((field, index) => !isCronField(parts[index]!, field));
-  if (wrong) return `Its ${wrong.name} field takes values from ${wrong.min} to ${wrong.max}.`;
-  if ((parts[2] === '?') === (parts[4] === '?'))
-    return 'Exactly one of day-of-month and day-of-week must be "?".';
-  return undefined;
+  const wrong = CRON_FIELDS.find((field, index) => !isCronField(cron[index]!, field));
+  if (wrong) return { fault: `Its ${wrong.name} field takes values from ${wrong.min} to ${wrong.max}.` };
+  if ((cron[2] === '?') === (cron[4] === '?'))
+    return { fault: 'Exactly one of day-of-month and day-of-week must be "?".' };
+  return { cron };
 }
 
 function isCronField(text: string, { min, max, words, special }: CronField): boolean {

@@ -6,7 +6,7 @@ import { isSet, MAX_MESSAGE_TIMEOUT_SECS, setting, type Key } from './config-sch
 import type { Findings } from './findings.js';
 import type { Inspected } from './inspect-component.js';
 import type { ComponentPlan, TopologySettings } from './plan.js';
-import { scheduleFault } from './schedule.js';
+import { parseSchedule } from './schedule.js';
 import type { Trigger } from './traits.js';
 import { wholeNumber } from './value-types.js';
 
@@ -137,7 +137,7 @@ function triggerOf(
     return { type: 'schedule', expression: setting(conf, key) };
   }
   if (trigger.type === 'schedule') {
-    const fault = scheduleFault(String(trigger.expression));
+    const { fault } = parseSchedule(String(trigger.expression));
     if (fault) findings.refuse(`${title} has the schedule ${show(trigger.expression)}. ${fault}`);
     return trigger;
   }

@@ -1,5 +1,5 @@
 // The kinds of value that a configuration key can take.
-import { scheduleFault } from './schedule.js';
+import { parseSchedule } from './schedule.js';
 
 export interface ValueType<T> {
   /** Completes "must be ...". */
@@ -53,6 +53,6 @@ export const folders: ValueType<string | string[]> = {
 
 export const schedule: ValueType<string> = {
   expected: 'a rate or cron expression',
-  parse: (value) => (typeof value === 'string' && !scheduleFault(value) ? value : undefined),
-  advice: (value) => scheduleFault(typeof value === 'string' ? value : ''),
+  parse: (value) => (typeof value === 'string' && !parseSchedule(value).fault ? value : undefined),
+  advice: (value) => parseSchedule(typeof value === 'string' ? value : '').fault,
 };

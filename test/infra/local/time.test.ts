@@ -1,7 +1,7 @@
 import { setTimeout as realSleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { parseSchedule } from '../../../infra/local/schedule-expression.js';
+import { firingsOf } from '../../../infra/local/schedule-expression.js';
 import { RealWork } from '../../../infra/local/time/real-work.js';
 import { SandboxClock } from '../../../infra/local/time/sandbox-clock.js';
 import { Scheduler } from '../../../infra/local/time/scheduler.js';
@@ -112,7 +112,13 @@ test.each([
   ['cron(0 0 ? * 6L *)', '2030-01-25T00:00'],
   ['cron(0 0 5W * ? *)', '2030-01-04T00:00'],
   ['cron(0 0 1 FEB ? 2031)', '2031-02-01T00:00'],
+  ['cron(0 0 l feb ? *)', '2030-02-28T00:00'],
   ['cron(0 0 1 1 ? 2020)', undefined],
 ])('after Tuesday 1 January 2030, %s fires at %s', (expression, expected) => {
-  expect(parseSchedule(expression)(Date.UTC(2030, 0, 1))).toBe(expected && Date.parse(`${expected}Z`));
+  expect(firingsOf(expression)(Date.UTC(2030, 0, 1))).toBe(expected && Date.parse(`${expected}Z`));
+});
+
+test('a schedule that the plan would refuse has no firings, for the same reason', () => {
+  expect(() => firingsOf('rate( 5 minutes)')).toThrow('A rate is a whole number');
+  expect(() => firingsOf('cron(0 8 * * * *)')).toThrow('must be "?"');
 });
