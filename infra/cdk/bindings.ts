@@ -9,7 +9,7 @@ import { SOURCE_LOCATION } from '../../functions/spout/events/progress.js';
 import { TopologyError } from '../../shared/base/errors.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
 import type { Foundation } from './foundation.js';
-import type { KafkaCluster } from './triggers/kafka.js';
+import type { KafkaCluster } from './props.js';
 
 interface Kinds {
   queue: IQueue;

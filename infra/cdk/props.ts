@@ -1,7 +1,7 @@
 import type { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import type { Metric, MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
-import type { ISecurityGroup, IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
+import type { ISecurityGroup, ISubnet, IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
 import type { IEventBus } from 'aws-cdk-lib/aws-events';
 import type { IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { IStream } from 'aws-cdk-lib/aws-kinesis';
@@ -15,12 +15,36 @@ import type {
 } from 'aws-cdk-lib/aws-lambda';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
+import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Config } from '../../shared/model/context.js';
 import type { BundlingOptions } from '../bundle/bundle-function.js';
-import type { KafkaCluster } from './triggers/kafka.js';
 
 export type BoundResource = ITable | IQueue | IBucket | IStream | IEventBus | KafkaCluster;
+
+interface Credentials {
+  /** On MSK, leave it out for IAM authentication or none. */
+  readonly secret?: ISecret;
+  /** What the secret holds. `SASL_SCRAM_512_AUTH` by default. */
+  readonly authentication?:
+    'SASL_SCRAM_512_AUTH' | 'SASL_SCRAM_256_AUTH' | 'BASIC_AUTH' | 'CLIENT_CERTIFICATE_TLS_AUTH';
+}
+
+export interface MskCluster extends Credentials {
+  readonly clusterArn: string;
+}
+
+export interface SelfManagedCluster extends Credentials {
+  /** Each as `host:port`. */
+  readonly bootstrapServers: readonly string[];
+  /** For brokers whose certificate no public authority has signed. */
+  readonly rootCertificate?: ISecret;
+  /** For brokers in a VPC. */
+  readonly network?: { readonly subnets: readonly ISubnet[]; readonly securityGroup: ISecurityGroup };
+}
+
+/** What a `KafkaSpout`'s `cluster` is bound to. */
+export type KafkaCluster = MskCluster | SelfManagedCluster;
 
 export interface TopologyProps {
   /** The module whose default export is the topology. A relative path starts at the working directory. */

@@ -1,35 +1,11 @@
 import { Fn } from 'aws-cdk-lib';
-import type { ISecurityGroup, ISubnet } from 'aws-cdk-lib/aws-ec2';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import { TopologyError } from '../../../shared/base/errors.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import { bound } from '../bindings.js';
 import { allow } from '../grants.js';
+import type { MskCluster, SelfManagedCluster } from '../props.js';
 import type { Connection, TriggerOf } from './connection.js';
-
-interface Credentials {
-  /** On MSK, leave it out for IAM authentication or none. */
-  readonly secret?: ISecret;
-  /** What the secret holds. `SASL_SCRAM_512_AUTH` by default. */
-  readonly authentication?:
-    'SASL_SCRAM_512_AUTH' | 'SASL_SCRAM_256_AUTH' | 'BASIC_AUTH' | 'CLIENT_CERTIFICATE_TLS_AUTH';
-}
-
-interface MskCluster extends Credentials {
-  readonly clusterArn: string;
-}
-
-interface SelfManagedCluster extends Credentials {
-  /** Each as `host:port`. */
-  readonly bootstrapServers: readonly string[];
-  /** For brokers whose certificate no public authority has signed. */
-  readonly rootCertificate?: ISecret;
-  /** For brokers in a VPC. */
-  readonly network?: { readonly subnets: readonly ISubnet[]; readonly securityGroup: ISecurityGroup };
-}
-
-/** What a `KafkaSpout`'s `cluster` is bound to. */
-export type KafkaCluster = MskCluster | SelfManagedCluster;
 
 interface Access {
   readonly type: string;
