@@ -14,6 +14,8 @@ export type FailureKind = 'error' | 'permanent' | 'group' | 'busy';
 export interface Failure {
   readonly kind: FailureKind;
   readonly reason: string;
+  /** A refusal on the way to a window, where later tuples free no room: they only take it. */
+  readonly holdsLine?: boolean;
 }
 
 export interface FailureNote {
@@ -33,6 +35,8 @@ interface Group extends Failure {
 export class Failures {
   readonly #byRoot = new Map<string, Map<string, Group>>();
 
+  constructor(private readonly refusalsHoldLine: () => boolean = () => false) {}
+
   add(tuple: Ancestry, failure: Failure): void {
     if (tuple.root) this.#add(tuple.root.id, tuple.index, failure);
     for (const { root, index } of tuple.moreAnchors ?? []) this.#add(root.id, index, failure);
@@ -43,7 +47,12 @@ export class Failures {
     const notes = [...this.#byRoot].flatMap(([rootId, groups]) =>
       [...groups.values()].map(({ kind, reason, indexes }) => ({
         rootId,
-        text: JSON.stringify([kind, reason, encodeRuns(indexes)]),
+        text: JSON.stringify([
+          kind,
+          reason,
+          encodeRuns(indexes),
+          ...(kind === 'busy' && this.refusalsHoldLine() ? [true] : []),
+        ]),
       })),
     );
     this.#byRoot.clear();
@@ -70,10 +79,10 @@ const SEVERITY: readonly FailureKind[] = ['busy', 'group', 'error', 'permanent']
 /** By index in the batch. A tuple that failed in several ways gets the gravest. */
 export function readNotes(notes: readonly string[]): Map<number, Failure> {
   const failures = new Map<number, Failure>();
-  const parsed = notes.map((note) => JSON.parse(note) as [FailureKind, string, string]);
+  const parsed = notes.map((note) => JSON.parse(note) as [FailureKind, string, string, true?]);
   parsed.sort(([left], [right]) => SEVERITY.indexOf(left) - SEVERITY.indexOf(right));
-  for (const [kind, reason, runs] of parsed) {
-    const failure = { kind, reason };
+  for (const [kind, reason, runs, holdsLine] of parsed) {
+    const failure = { kind, reason, ...(holdsLine && { holdsLine }) };
     const reader = new ByteReader(Buffer.from(runs, 'base64'));
     for (let index = 0; reader.remaining > 0;) {
       index += reader.varint();

@@ -29,6 +29,8 @@ export class Deduplication {
   readonly #ledger: Ledger;
   readonly #horizonMs: number;
   readonly #maxBytes: number;
+  /** Ids from a release that had no generations are not counted, or an upgrade would find the limit half spent. */
+  readonly #sizeBytes: number;
   readonly #pressure: Pressure;
   /** Of the generations that are not released. */
   readonly #oldest: Generation | undefined;
@@ -49,9 +51,11 @@ export class Deduplication {
     ledger.forgetIdsReleasedBefore(keptFromMs);
     this.#isReleasing = ledger.generations.some(({ releasedAtMs }) => releasedAtMs > Math.max(0, keptFromMs));
     this.#oldest = ledger.generations.find(({ releasedAtMs }) => releasedAtMs === 0);
+    const countedBytes = ledger.generations.reduce((sum, { idBytes }) => sum + idBytes, 0);
+    this.#sizeBytes = Math.min(ledger.seen.sizeBytes, countedBytes);
     // Ids with no generation could never be released. They join the first, which the next tuple begins.
-    const share = this.#oldest || this.#isReleasing ? ledger.seen.sizeBytes / this.#maxBytes : 0;
-    this.#pressure = share > 1 ? 'full' : share > 0.5 ? 'crowded' : 'none';
+    const share = this.#oldest || this.#isReleasing ? this.#sizeBytes / this.#maxBytes : 0;
+    this.#pressure = share > 1 ? 'full' : share > 0.8 ? 'tight' : share > 0.5 ? 'crowded' : 'none';
   }
 
   /** Set once it has refused a tuple. Ids that are long past their horizon wait on an origin, and not on time. */
@@ -111,7 +115,7 @@ export class Deduplication {
     // The oldest ids cannot go before this root is settled.
     if (awaited && root.position <= awaited.position) return undefined;
     const share = oldest && this.#isOverdue(oldest) ? OVERDUE_SHARE[awaited ? 'awaited' : 'others'] : 1;
-    if (this.#ledger.seen.sizeBytes <= share * this.#maxBytes) return undefined;
+    if (this.#sizeBytes <= share * this.#maxBytes) return undefined;
     const reason =
       `Bolt "${this.#invocation.component.id}" is busy: the tuple ids that may yet come again fill ` +
       'stormless.state.max.bytes. Raise that along with the memory, or shorten horizonSecs.';

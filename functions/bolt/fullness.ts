@@ -2,8 +2,9 @@
 import type { Relief } from '../execute/operator.js';
 import type { Invocation } from '../runtime/invocation.js';
 
-/** Room that comes later than this is as good as none. */
+/** Room that comes later than this after the wait began is as good as none. */
 const LONGEST_WAIT_MS = 6 * 3_600_000;
+const MAX_DATE_MS = 8.64e15;
 
 export interface Shortage {
   readonly reason: string;
@@ -22,8 +23,10 @@ export function reportShortage(
   if (nowMs - (sinceMs ?? nowMs) < plan.settings.messageTimeoutMs) return sinceMs ?? nowMs;
   // A bolt may delete keys at its ticks.
   const patienceMs = Math.max(shortage.relief.patienceMs ?? 0, 2 * (component.settings.tickMs ?? 0));
-  const stuck = shortage.relief.atMs > nowMs + LONGEST_WAIT_MS && nowMs - sinceMs! >= patienceMs;
-  const outlook = stuck ? 'and nothing is freeing room' : 'until time frees some room';
+  const { atMs } = shortage.relief;
+  const stuck = atMs > sinceMs! + LONGEST_WAIT_MS && nowMs - sinceMs! >= patienceMs;
+  const before = atMs < MAX_DATE_MS ? ` before ${new Date(atMs).toISOString()}` : '';
+  const outlook = stuck ? `and nothing is freeing room${before}` : 'until time frees some room';
   const message = `Bolt "${component.id}" is full, ${outlook}. Its input waits, and none is lost. ${shortage.reason}`;
   invocation.report(stuck ? 'stuck' : 'full', new Error(message));
   return sinceMs;

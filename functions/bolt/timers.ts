@@ -1,5 +1,5 @@
 // A timer fires only when everything upstream is caught up to its time, so that a backlog or an
-// outage of the topology is not taken for silence.
+// outage of the topology is not taken for silence. The exception is input that waits for the room they free.
 import { valueOfMapKey } from '../../shared/wire/keys.js';
 import type { Failure } from '../acker/failures.js';
 import { deadLetterOf, sendDeadLetters, type DeadLetter } from '../emit/dead-letters.js';
@@ -11,6 +11,9 @@ import { pokeSpoutsBehind, readProgress } from '../progress/origins.js';
 import { nextLookMs } from '../progress/wake-ups.js';
 import { fireAll, planRetry, type Firing } from './firing.js';
 import { StatefulOperator } from './stateful-operator.js';
+
+/** Of the state's limit: how much room timers may free in one step by firing ahead of input that waits for it. */
+const RELIEF_SHARE = 0.1;
 
 export class TimerOperator extends StatefulOperator {
   readonly #invocation = this.scope.step.invocation;
@@ -42,7 +45,16 @@ export class TimerOperator extends StatefulOperator {
     if (!this.opened && this.#ledger.notes.windows) return super.conclude(pass);
     await sendDeadLetters(this.#invocation, this.#deadLetters);
     const dueMs = this.#invocation.component.timed ? Math.max(this.#earliestMs, this.#notBeforeMs) : Infinity;
-    return { notes: { timerTrouble: this.#retry }, dueMs };
+    return { notes: { timerTrouble: this.#retry }, dueMs, relief: { atMs: this.#earliestMs } };
+  }
+
+  /** The size down to which timers do not wait for their origins. */
+  get #relievedBytes(): number {
+    const { shortage, sizeBytes } = this.scope.draft;
+    const { plan, component } = this.#invocation;
+    const waitedMs = this.#invocation.now() - (this.#ledger.notes.fullSinceMs ?? Infinity);
+    if (shortage === undefined || waitedMs < plan.settings.messageTimeoutMs) return Infinity;
+    return sizeBytes - RELIEF_SHARE * component.settings.maxStateBytes;
   }
 
   get #earliestMs(): number {
@@ -50,9 +62,11 @@ export class TimerOperator extends StatefulOperator {
   }
 
   *#firings(nowMs: number, caughtUpAtMs: number): Generator<Firing, void> {
+    const relievedBytes = this.#relievedBytes;
     for (const { key, atMs } of this.#ledger.timers.dueBy(nowMs)) {
       if (this.#timers.peek(key) !== atMs) continue;
-      if (atMs > caughtUpAtMs) return void (this.#awaitedMs = atMs);
+      if (atMs > caughtUpAtMs && this.scope.draft.sizeBytes <= relievedBytes)
+        return void (this.#awaitedMs = atMs);
       yield {
         name: ['timer', String(key), atMs],
         call: (stand) => {

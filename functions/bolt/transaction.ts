@@ -47,8 +47,8 @@ export class Transaction implements Effects {
   #onBackEdge = false;
   #emitted = 0;
   #emittedBytes = 0;
-  #emissionsMark = 0;
-  #observationsMark = 0;
+  #savedEmissions = 0;
+  #savedObservations = 0;
 
   /** `busy` says why it takes no input, other than from a cycle. */
   constructor(
@@ -94,9 +94,9 @@ export class Transaction implements Effects {
 
   begin(): void {
     this.#countEmits();
-    this.draft.mark();
-    this.#emissionsMark = this.emissions.length;
-    this.#observationsMark = this.#observations.length;
+    this.draft.savepoint();
+    this.#savedEmissions = this.emissions.length;
+    this.#savedObservations = this.#observations.length;
   }
 
   end(tuple: InboundTuple): void {
@@ -107,8 +107,8 @@ export class Transaction implements Effects {
 
   undo(): void {
     this.draft.undo();
-    this.emissions.length = this.#emissionsMark;
-    this.#observations.length = this.#observationsMark;
+    this.emissions.length = this.#savedEmissions;
+    this.#observations.length = this.#savedObservations;
     this.#uncountedLength = 0;
   }
 

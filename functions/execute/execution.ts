@@ -2,6 +2,7 @@
 // returns, so an execution outlives its tuples: it waits for them, and at its cutoff fails the rest.
 import { FailedError, PermanentError } from '../../shared/base/errors.js';
 import { SYSTEM_COMPONENT, TICK_STREAM } from '../../shared/model/tuple.js';
+import { leadsToWindow } from '../../shared/plan/lookup.js';
 import { blankAncestry } from '../../shared/wire/ancestry.js';
 import type { TupleSource } from '../../shared/wire/base-tuple.js';
 import { setRandom } from '../../shared/wire/lineage.js';
@@ -26,7 +27,7 @@ const TICK_SOURCE: TupleSource = {
 const NO_SALT = { a: 0, b: 0, c: 0 };
 
 export class Execution {
-  readonly failures = new Failures();
+  readonly failures = new Failures(() => leadsToWindow(this.#invocation.plan, this.#invocation.component));
   /** The roots whose timeout the bolt has restarted. */
   readonly extended = new Set<string>();
   /** Untracked tuples that were refused. Nobody would send them again, so they must be dead-lettered. */

@@ -116,7 +116,7 @@ export class Draft {
   }
 
   /** `undo` goes back to here. */
-  mark(): void {
+  savepoint(): void {
     this.#undoLength = 0;
   }
 
@@ -152,7 +152,7 @@ export class Draft {
     const delta = this.peekDelta();
     for (const cell of this.#dirty) cell.dirty = false;
     this.#dirty = [];
-    this.mark();
+    this.savepoint();
     return delta;
   }
 

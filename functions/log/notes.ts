@@ -3,6 +3,7 @@ import type { StoredInput } from '../../shared/windows/event-clock.js';
 
 export interface TaskNotes {
   readonly alarm?: WakeUp;
+  /** The outbox's window of tuples in flight. It has nothing to do with `windows`. */
   readonly window?: BackpressureState;
   readonly flights?: readonly OutboxBatch[];
   /** For each parcel that has begun to leave, how many of its tuples have. */
@@ -15,7 +16,7 @@ export interface TaskNotes {
   readonly source?: SourceNotes;
 }
 
-/** A scheduled spout's standing with its source. */
+/** How far a scheduled spout has read its source. */
 export interface SourceNotes {
   /** How many tuples it has emitted, up to its committed state. */
   readonly position: number;
@@ -39,7 +40,7 @@ export interface WakeUp {
 /** Stored in the sender's log, so that the next invocation goes on from it. */
 export interface BackpressureState {
   readonly size: number;
-  /** Rises with each flight of fresh tuples that nearly all fail, and falls with the others. */
+  /** Rises with each batch of fresh tuples that nearly all fail, and falls with the others. */
   readonly strikes: number;
   readonly nextProbeMs: number;
 }

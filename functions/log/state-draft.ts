@@ -21,7 +21,7 @@ export class StateDraft {
   limitBytes: number;
   /** Held, but not counted: the tuples that windows keep only for `getExpired`. */
   exemptBytes: number;
-  /** Set if a write since the last `mark` has found no room. */
+  /** Set if a write since the last `savepoint` has found no room. */
   refusal: Failure | undefined;
   /** Why input waits for room, if any does. */
   shortage: string | undefined;
@@ -95,11 +95,11 @@ export class StateDraft {
     this.#writeWithinLimit(this.timers, key, atMs);
   }
 
-  mark(): void {
+  savepoint(): void {
     this.refusal = undefined;
-    this.#values.mark();
-    this.#expiries.mark();
-    this.timers.mark();
+    this.#values.savepoint();
+    this.#expiries.savepoint();
+    this.timers.savepoint();
   }
 
   undo(): void {

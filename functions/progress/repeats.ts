@@ -8,20 +8,27 @@
 import { nearestOrigins } from '../../shared/plan/lookup.js';
 import { componentKey } from '../../shared/plan/names.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
+import type { Trigger } from '../../shared/plan/traits.js';
 import type { NewestRoot } from '../log/generations.js';
 import { readHead } from '../log/log-item.js';
 import type { Invocation } from '../runtime/invocation.js';
 import { poke } from './origins.js';
 import { heldBack, holdLifeMs, originOf, SourceProgress } from './source-progress.js';
 
-/** How short of room for ids a task is: they take under half of its limit, over half, or all of it. */
-export type Pressure = 'none' | 'crowded' | 'full';
+/** How short of room for ids a task is: they take under half of its limit, over half, over four fifths, or all. */
+export type Pressure = 'none' | 'crowded' | 'tight' | 'full';
 
 /** What a bolt has had from one origin, up to `seenAtMs`. */
 export interface Received extends NewestRoot {
   readonly origin: string;
   readonly seenAtMs: number;
 }
+
+/** Nothing tells their silence from an outage. So ids stay, if there is room, for as long as the records do. */
+const UNASKED_RETENTION_MS: Partial<Record<Trigger['type'], number>> = {
+  'dynamodb-stream': 86_400_000,
+  kafka: 7 * 86_400_000,
+};
 
 type IsOver = (received: Received) => boolean;
 
@@ -70,11 +77,12 @@ export class Repeats {
     const head = (await readHead(this.#invocation.ports.state, origin))?.item;
     const settled = BigInt(head?.settled ?? 0);
     const caughtUpAtMs = head?.caughtUpAtMs ?? 0;
-    const pressed = this.#pressure !== 'none';
+    // A spout that never runs dry leaves only the clock to go by.
+    const pressed = this.#pressure === 'tight' || this.#pressure === 'full';
     return (received) => {
       const { position, seenAtMs } = received;
       // A stateful bolt never repeats an id of its own accord.
-      if (kind === 'bolt') return settled >= position && (pressed || this.#isOld(received));
+      if (kind === 'bolt') return settled >= position && (this.#pressure !== 'none' || this.#isOld(received));
       if (caughtUpAtMs >= seenAtMs + this.#horizonMs) return true;
       // Positions that a run had reached when it died may never be reached again.
       return pressed && (settled >= position || caughtUpAtMs > seenAtMs) && this.#isOld(received);
@@ -93,6 +101,7 @@ export class Repeats {
     // A batch may have no hold, or be out of sight in its source, for this long.
     const unseenMs = holdLifeMs(spout);
     const horizonMs = Math.max(this.#horizonMs, unseenMs);
+    const roomyMs = Math.max(horizonMs, UNASKED_RETENTION_MS[spout.trigger!.type] ?? 0);
     const holds = [...delivered, ...deferred];
     const settled = new Map([...shards].map(([shard, position]) => [originOf(spout.id, shard), position]));
     settled.set('', BigInt(Math.floor(pokedAtMs)));
@@ -102,7 +111,7 @@ export class Repeats {
 
     return (received) => {
       const { origin, position, bornAtMs, seenAtMs } = received;
-      if (heldBack(caughtUpAtMs, deferred) >= seenAtMs + horizonMs) return true;
+      if (heldBack(caughtUpAtMs, deferred) >= seenAtMs + roomyMs) return true;
       if (this.#pressure === 'none' || pokedAtMs <= seenAtMs || (settled.get(origin) ?? -1n) < position)
         return false;
       return (

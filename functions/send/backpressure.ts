@@ -83,7 +83,7 @@ export class Backpressure {
     // A lone suspect that times out says nothing about the load.
     if (!batch.fresh && latencyMs === Infinity) return;
     const targetMs = this.#invocation.plan.settings.messageTimeoutMs * TARGET_SHARE;
-    // Each bound follows from the load that the flight met, so the flights of one episode move it once.
+    // Each bound follows from the load that the batch met, so the batches of one episode move it once.
     if (overloaded || latencyMs > 2 * targetMs) this.#resize(Math.min(this.#size, batch.load / 2));
     else if (refused) this.#resize(Math.min(this.#size, Math.max(batch.load / 2, SMALL_BATCH)));
     else if (!down && this.#strikes < OUTAGE_STRIKES) {

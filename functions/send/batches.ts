@@ -1,4 +1,4 @@
-// A flight is one attempt at a batch of tuples: a root, its envelopes, and a deadline.
+// A batch is one attempt to send some tuples: a root, its envelopes, and a deadline.
 import type { Root } from '../../shared/wire/ancestry.js';
 import { formatId } from '../../shared/wire/lineage.js';
 import { sizeOfValues, type Emission, type ParcelLabel } from '../../shared/wire/parcel.js';
@@ -63,14 +63,14 @@ export async function prepareSend(
 }
 
 export interface RootStatus {
-  /** By index in the flight. Once it has landed, every other tuple is acked. */
+  /** By index in the batch. Once it is settled, every other tuple is acked. */
   readonly failures: ReadonlyMap<number, Failure>;
   readonly settled: boolean;
   /** How long the trees took; infinite if they did not finish. */
   readonly latencyMs: number;
 }
 
-/** Progress may extend a flight's deadline, but not past `latestDeadlineMs`. */
+/** Progress may extend a batch's deadline, but not past `latestDeadlineMs`. */
 export async function pollRoots(
   invocation: Invocation,
   batches: readonly PendingBatch[],

@@ -35,6 +35,8 @@ interface Sender {
 export interface Listener {
   /** Called for the fresh tuples of a spout with its own `fail`. */
   handedBack?(parcel: Parcel, failed: FailedEmission): void;
+  /** A busy bolt has refused it. From here on the engine retries it, whether or not the spout has a `fail`. */
+  refused(emission: Emission): void;
   acked(emission: Emission): void;
 }
 
@@ -71,10 +73,10 @@ export class Dispatcher {
 
   get clogged(): boolean {
     const waiting = this.waiting.reduce((sum, { count }) => sum + count, 0);
-    return waiting >= MAX_WAITING || lineIsFull(this.#invocation, this.retries);
+    return waiting >= MAX_WAITING || lineIsFull(this.retries);
   }
 
-  /** A young flight is looked at often and an old one seldom, which bounds both delay and reads. */
+  /** A young batch is looked at often and an old one seldom, which bounds both delay and reads. */
   get pollDelayMs(): number {
     const ageMs = this.#invocation.now() - (this.#pending[0]?.sentAtMs ?? Infinity);
     return Math.min(Math.max(ageMs / 8, QUICKEST_POLL_MS), SLOWEST_POLL_MS);
@@ -155,16 +157,20 @@ export class Dispatcher {
       invocation.ports.monitor.tap?.failed(invocation.task, emission.messageId, failure.reason);
     }
     invocation.activity.failed += failed.length;
-    if (batch.fresh && this.#task.spout.fail) {
-      for (const each of failed) {
+    const ours: FailedEmission[] = [];
+    for (const each of failed) {
+      const { emission, failure } = each;
+      if (failure.kind === 'busy') this.listener?.refused(emission);
+      if (failure.kind === 'busy' || !batch.fresh || !this.#task.spout.fail) ours.push(each);
+      else {
         this.listener?.handedBack?.(batch.parcel, each);
-        await this.#task.notify(() => this.#task.spout.fail?.(each.emission.messageId, each.failure.reason));
+        await this.#task.notify(() => this.#task.spout.fail?.(emission.messageId, failure.reason));
       }
-    } else if (failed.length > 0) {
-      const { retries, deadLetters } = planRetries(invocation, batch.parcel.label, batch.tracked, failed);
-      await sendDeadLetters(invocation, deadLetters);
-      this.waiting.push(...retries);
     }
+    if (ours.length === 0) return;
+    const { retries, deadLetters } = planRetries(invocation, batch.parcel.label, batch.tracked, ours);
+    await sendDeadLetters(invocation, deadLetters);
+    this.waiting.push(...retries);
   }
 
   async #ack(emissions: readonly Emission[], failed: ReadonlySet<number>, latencyMs: number): Promise<void> {

@@ -62,12 +62,12 @@ export class Outbox {
       const patientMs = nowMs + Math.max(FIRST_CHECK_MS, (nowMs - sentAtMs) / 4);
       atMs = Math.min(atMs, deadlineMs > nowMs ? Math.min(deadlineMs, patientMs) : patientMs);
     }
-    const clogged = lineIsFull(this.#invocation, this.#parcels.values());
+    const clogged = lineIsFull(this.#parcels.values());
     const behind = behindInLine(this.#parcels.values());
     for (const parcel of this.#parcels.values()) {
       if (this.#unsent(parcel) === 0 || behind.has(parcel) || (clogged && isFresh(parcel))) continue;
       const dueMs = isFresh(parcel) ? this.#backpressure.closedUntilMs : parcel.label.dueMs;
-      // What is due already is waiting for a flight to land.
+      // What is due already is waiting for a batch to settle.
       if (dueMs > nowMs || this.#pending.length === 0) atMs = Math.min(atMs, dueMs);
     }
     return atMs;
@@ -97,27 +97,27 @@ export class Outbox {
     const invocation = this.#invocation;
     const { acking } = invocation.plan.settings;
     const nowMs = invocation.now();
-    const loads = { all: 0, fresh: 0, flights: this.#pending.length };
+    const loads = { all: 0, fresh: 0, batches: this.#pending.length };
     for (const { count, fresh } of this.#pending) {
       loads.all += count;
       if (fresh) loads.fresh += count;
     }
     const preparing: Promise<PreparedSend>[] = [];
     // Fresh tuples keep their order, so one that has to wait holds back those behind it.
-    let freshBlocked = lineIsFull(invocation, this.#parcels.values());
+    let freshBlocked = lineIsFull(this.#parcels.values());
     const behind = behindInLine(this.#parcels.values());
     for (const parcel of this.#parcels.values()) {
       const fresh = isFresh(parcel);
       if (fresh ? freshBlocked : parcel.label.dueMs > nowMs || behind.has(parcel)) continue;
       let emissions: readonly Emission[] | undefined;
-      while (this.#unsent(parcel) > 0 && (loads.flights < MAX_PENDING_BATCHES || !acking)) {
+      while (this.#unsent(parcel) > 0 && (loads.batches < MAX_PENDING_BATCHES || !acking)) {
         const count = acking ? this.#nextCount(parcel, loads.all, loads.fresh) : this.#unsent(parcel);
         if (count === 0) break;
         const from = parcel.count - this.#unsent(parcel);
         this.#sent.set(parcel.id, from + count);
         loads.all += count;
         loads.fresh += fresh ? count : 0;
-        loads.flights++;
+        loads.batches++;
         const slice = (emissions ??= parcel.emissions).slice(from, from + count);
         preparing.push(
           this.#prepareSend(routes, parcel, slice, { parcelId: parcel.id, from, fresh, load: loads.all }),

@@ -1,8 +1,6 @@
 // Tuples that a busy bolt has refused wait with their sender, in line: only the oldest parcel of each origin
 // is tried. So a long wait costs few requests, and a window gets its input in order when it has room again.
-import { downstreamOf } from '../../shared/plan/lookup.js';
 import type { Parcel } from '../../shared/wire/parcel.js';
-import type { Invocation } from '../runtime/invocation.js';
 
 /** A sender goes on past refused tuples, since one further on may free room, but only until so many wait. */
 const MAX_WAITING = { parcels: 2000, tuples: 20_000, bytes: 16 * 2 ** 20 };
@@ -23,14 +21,13 @@ export function behindInLine(parcels: Iterable<Parcel>): Set<Parcel> {
   return behind;
 }
 
-/** Whether fresh tuples must stay where they are. Later tuples free no room in a window: they only take it. */
-export function lineIsFull({ plan, component }: Invocation, parcels: Iterable<Parcel>): boolean {
+/** Whether fresh tuples must stay where they are. */
+export function lineIsFull(parcels: Iterable<Parcel>): boolean {
   const refused = [...parcels].filter(wasRefused);
   return (
-    refused.length > 0 &&
-    (refused.length >= MAX_WAITING.parcels ||
-      refused.reduce((sum, { count }) => sum + count, 0) >= MAX_WAITING.tuples ||
-      refused.reduce((sum, { rows }) => sum + rows.length, 0) >= MAX_WAITING.bytes ||
-      downstreamOf(plan, component).some(({ windowed }) => windowed))
+    refused.some(({ label }) => label.holdsLine) ||
+    refused.length >= MAX_WAITING.parcels ||
+    refused.reduce((sum, { count }) => sum + count, 0) >= MAX_WAITING.tuples ||
+    refused.reduce((sum, { rows }) => sum + rows.length, 0) >= MAX_WAITING.bytes
   );
 }

@@ -20,7 +20,7 @@ export interface RetryPlan {
   readonly deadLetters: DeadLetter[];
 }
 
-/** `failed` were among the `flightSize` tuples sent under `label`. */
+/** `failed` were among the `batchSize` tuples sent under `label`. */
 export function planRetries(
   invocation: Invocation,
   label: ParcelLabel,
@@ -49,6 +49,7 @@ export function planRetries(
     const dueMs = nowMs + backoffMs(attempts - 1, FIRST_RETRY_MS, longestMs, invocation.ports.random);
     return [Parcel.of(invocation.newId(), { ...label, attempts, dueMs, ...changes }, emissions)];
   };
+  const holdsLine = failed.some(({ failure }) => failure.holdsLine);
   const halves = chunk(suspects, Math.ceil(suspects.length / 2) || 1);
   const retries = [
     ...retry(failing, { firstFailedAtMs }, LONGEST_RETRY_MS),
@@ -56,7 +57,7 @@ export function planRetries(
     // Waiting for a busy bolt does not count towards the retry age. While it takes some, the waits stay short.
     ...retry(
       untried,
-      { firstFailedAtMs: 0, ...(failed.length < batchSize && { attempts: 1 }) },
+      { firstFailedAtMs: 0, holdsLine, ...(failed.length < batchSize && { attempts: 1 }) },
       LONGEST_BUSY_RETRY_MS,
     ),
   ];

@@ -63,3 +63,7 @@ export function downstreamOf({ components }: Plan, { id }: Pick<ComponentPlan, '
   for (const bolt of found) for (const reader of readersOf(bolt.id)) found.add(reader);
   return [...found];
 }
+
+export function leadsToWindow(plan: Plan, component: ComponentPlan): boolean {
+  return [component, ...downstreamOf(plan, component)].some(({ windowed }) => windowed);
+}

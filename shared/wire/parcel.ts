@@ -57,6 +57,8 @@ export interface ParcelLabel {
   readonly firstFailedAtMs: number;
   readonly dueMs: number;
   readonly isolated: boolean;
+  /** It was refused on the way to a window, so no fresh tuple may pass it. */
+  readonly holdsLine?: boolean;
   /** How often it has come back from the dead-letter queue. */
   readonly redrives: number;
 }
@@ -64,6 +66,13 @@ export interface ParcelLabel {
 export function freshLabel(origin: string, after: bigint, position: bigint, bornAtMs: number): ParcelLabel {
   const untried = { hops: 0, attempts: 0, firstFailedAtMs: 0, dueMs: 0, isolated: false, redrives: 0 };
   return { origin, after, position, bornAtMs, ...untried };
+}
+
+const ISOLATED = 1;
+const HOLDS_LINE = 2;
+
+function readFlags(flags: number): Pick<ParcelLabel, 'isolated' | 'holdsLine'> {
+  return { isolated: (flags & ISOLATED) > 0, ...((flags & HOLDS_LINE) > 0 && { holdsLine: true }) };
 }
 
 /** Holds its emissions decoded, encoded or both, and converts only when asked. */
@@ -94,7 +103,7 @@ export class Parcel {
       attempts: reader.varint(),
       firstFailedAtMs: reader.f64(),
       dueMs: reader.f64(),
-      isolated: reader.u8() === 1,
+      ...readFlags(reader.u8()),
       redrives: reader.varint(),
     };
     const parcel = new Parcel(id, label, reader.varint());
@@ -128,7 +137,7 @@ export class Parcel {
     writer.varint(label.attempts);
     writer.f64(label.firstFailedAtMs);
     writer.f64(label.dueMs);
-    writer.u8(Number(label.isolated));
+    writer.u8((label.isolated ? ISOLATED : 0) | (label.holdsLine ? HOLDS_LINE : 0));
     writer.varint(label.redrives);
     writer.varint(this.count);
     writer.bytes(this.rows);

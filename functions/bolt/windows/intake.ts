@@ -74,7 +74,7 @@ export class Intake {
     if (draft.sizeBytes <= limitBytes && draft.sizeBytes + this.#unsavedBytes > limitBytes) {
       this.save();
       // What earlier tuples did must not be undone if this one fails.
-      draft.mark();
+      draft.savepoint();
       this.#unsavedBytes = 0;
     }
     if (draft.sizeBytes <= limitBytes) return;

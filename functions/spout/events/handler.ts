@@ -8,6 +8,7 @@ import { settle } from '../../runtime/user-code.js';
 import { SpoutCollector } from '../collector.js';
 import { readControls } from '../controls.js';
 import { SpoutTask } from '../task.js';
+import { AckedAhead } from './acked-ahead.js';
 import { forgetCursors, isBehindCursor, readCursors, saveCursors } from './cursors.js';
 import { defer, reclaim, releaseHolds } from './deferral.js';
 import { announce, answerPoke } from './progress.js';
@@ -25,12 +26,14 @@ export class EventSpoutHandler implements Handler {
   readonly #environment: Environment;
   /** An HTTP caller is told of a failure and retries for itself, so nothing is kept for it. */
   readonly #callerRetries: boolean;
+  readonly #ackedAhead: AckedAhead | undefined;
   #warm: Warm | undefined;
   #backpressure: BackpressureState | undefined;
 
   constructor(environment: Environment) {
     this.#environment = environment;
     this.#callerRetries = environment.component.trigger?.type === 'http';
+    if (!this.#callerRetries) this.#ackedAhead = new AckedAhead();
   }
 
   handleEvent(event: unknown, deadlineMs: number): Promise<unknown> {
@@ -74,7 +77,7 @@ export class EventSpoutHandler implements Handler {
       announce(invocation, records, !this.#callerRetries),
     ]);
     const unread = records.filter((record) => !isBehindCursor(record, saved));
-    const reader = new RecordReader(invocation, warm.task, warm.collector, unread, saved);
+    const reader = new RecordReader(invocation, warm.task, warm.collector, unread, saved, this.#ackedAhead);
     const run = new EventRun(invocation, warm.task, this.#backpressure);
     await run.pumpFrom(reader);
     this.#remember(run);

@@ -1,5 +1,5 @@
 // Turns the records of one event into batches, and remembers which record each tuple came from.
-// It reads in steps: a whole record, or one yield of a large one.
+// It reads in parts: a whole record, or one yield of a large one.
 import { freshLabel, Parcel, type Emission } from '../../../shared/wire/parcel.js';
 import { deadLetterOf, sendDeadLetters } from '../../emit/dead-letters.js';
 import { originOf } from '../../progress/source-progress.js';
@@ -9,6 +9,7 @@ import type { Listener } from '../../send/dispatcher.js';
 import { wasRefused } from '../../send/refused.js';
 import { MAX_FILL_MS } from '../buffer.js';
 import type { SpoutTask } from '../task.js';
+import { tupleKey, type AckedAhead } from './acked-ahead.js';
 import { positionOf } from './progress.js';
 import type { EventOutcome, RecordCollector, SourceRecord, SourceSpout } from './source-spout.js';
 
@@ -19,6 +20,8 @@ interface Part {
   /** It was the last of its record, and ended well. */
   completes?: boolean;
   rejection?: string;
+  /** The keys of its acked tuples, once it may have to go back behind a refused one. */
+  acked?: string[];
 }
 
 export interface Batch {
@@ -33,8 +36,10 @@ export class RecordReader implements Listener {
   readonly #records: readonly SourceRecord[];
   readonly #cursors: ReadonlyMap<string, string>;
   readonly #parts: Part[] = [];
-  /** The step of each tuple that is not acked. */
+  /** The part of each tuple that is not acked. */
   readonly #open = new Map<Emission, number>();
+  readonly #ackedAhead: AckedAhead | undefined;
+  #hasRefusal = false;
   #next = 0;
   #large: AsyncIterator<string> | undefined;
 
@@ -44,7 +49,9 @@ export class RecordReader implements Listener {
     collector: Omit<RecordCollector, 'room' | 'reject'>,
     records: readonly SourceRecord[],
     cursors: ReadonlyMap<string, string>,
+    ackedAhead: AckedAhead | undefined,
   ) {
+    this.#ackedAhead = ackedAhead;
     this.#invocation = invocation;
     this.#task = task;
     this.#records = records;
@@ -91,7 +98,13 @@ export class RecordReader implements Listener {
     await this.#task.notify(() => this.#large?.return?.());
   }
 
+  refused(): void {
+    this.#hasRefusal = true;
+  }
+
   acked(emission: Emission): void {
+    const part = this.#hasRefusal ? this.#parts[this.#open.get(emission) ?? -1] : undefined;
+    if (part) (part.acked ??= []).push(tupleKey(part.record, emission));
     this.#open.delete(emission);
   }
 
@@ -117,6 +130,7 @@ export class RecordReader implements Listener {
         part.completes ? part.record : [],
       ),
     );
+    this.#rememberAcked(this.#parts.slice(cut).filter(({ record }) => !finished.has(record)));
     const dropped = [...this.#open].filter(([emission]) => !waiting.has(emission));
     const rejected = [
       ...this.#parts.flatMap(({ record, rejection: reason }) => (reason ? [{ record, reason }] : [])),
@@ -137,8 +151,17 @@ export class RecordReader implements Listener {
     };
   }
 
+  #rememberAcked(returned: readonly Part[]): void {
+    if (returned.length === 0) return;
+    const open = new Set(
+      [...this.#open].map(([emission, at]) => tupleKey(this.#parts[at]!.record, emission)),
+    );
+    this.#ackedAhead?.add(returned.flatMap(({ acked = [] }) => acked.filter((key) => !open.has(key))));
+  }
+
   async #readPart(record: SourceRecord): Promise<void> {
-    const { emissions } = this.#task.buffer;
+    const { buffer } = this.#task;
+    const { emissions } = buffer;
     const emitted = emissions.length;
     const part: Part = { record };
     this.#parts.push(part);
@@ -149,8 +172,15 @@ export class RecordReader implements Listener {
       this.#recover(part, error);
     }
     if (!this.#large) this.#next++;
-    for (let at = emitted; at < emissions.length; at++)
-      if (emissions[at]!.tracked) this.#open.set(emissions[at]!, this.#parts.length - 1);
+    for (const emission of emissions.splice(emitted)) {
+      if (emission.tracked && this.#ackedAhead?.take(record, emission)) {
+        (part.acked ??= []).push(tupleKey(record, emission));
+        buffer.tracked--;
+        continue;
+      }
+      emissions.push(emission);
+      if (emission.tracked) this.#open.set(emission, this.#parts.length - 1);
+    }
   }
 
   async #advance(part: Part): Promise<void> {

@@ -1,5 +1,5 @@
-// A spout's state is cut off with each batch, and a cut commits only when no batch up to it is on its
-// way. The batch's failed tuples go into the same entry as parcels. So a run that is killed is read
+// Each batch has a checkpoint of the spout's state, which commits only when no batch up to it is
+// pending. The batch's failed tuples go into the same entry as parcels. So a run that is killed is read
 // again and never skipped, and a tuple that keeps failing does not pin the offset.
 import { publishesProgress } from '../../../shared/plan/lookup.js';
 import type { MapKey } from '../../../shared/wire/keys.js';
@@ -25,7 +25,7 @@ export interface Checkpoint {
 }
 
 export class Checkpoints {
-  /** As of the cuts that are settled. */
+  /** As of the checkpoints that are settled. */
   position: number;
   caughtUpAtMs: number;
   readonly #invocation: Invocation;
@@ -48,17 +48,17 @@ export class Checkpoints {
     this.caughtUpAtMs = log.ledger.notes.source?.caughtUpAtMs ?? 0;
   }
 
-  add(cut: Checkpoint): void {
-    this.#open.push(cut);
+  add(checkpoint: Checkpoint): void {
+    this.#open.push(checkpoint);
   }
 
   advance(isPending: (parcel: Parcel) => boolean): void {
-    for (let cut = this.#open[0]; cut && !(cut.parcel && isPending(cut.parcel)); cut = this.#open[0]) {
+    for (let next = this.#open[0]; next && !(next.parcel && isPending(next.parcel)); next = this.#open[0]) {
       this.#open.shift();
-      this.position = cut.position;
-      if (cut.state) this.#settled.push(cut.state);
-      if (cut.dryAtMs !== undefined && cut.dryAtMs >= this.caughtUpAtMs + this.#markPeriodMs)
-        this.caughtUpAtMs = Math.floor(cut.dryAtMs);
+      this.position = next.position;
+      if (next.state) this.#settled.push(next.state);
+      if (next.dryAtMs !== undefined && next.dryAtMs >= this.caughtUpAtMs + this.#markPeriodMs)
+        this.caughtUpAtMs = Math.floor(next.dryAtMs);
     }
   }
 

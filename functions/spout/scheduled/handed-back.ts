@@ -11,6 +11,8 @@ import { planRetries, type FailedEmission } from '../../send/retries.js';
 interface Entry extends FailedEmission {
   readonly parcel: Parcel;
   readonly failedAtMs: number;
+  /** It was emitted again and refused, so the engine has it. */
+  refused?: boolean;
 }
 
 /** A spout that waits this long before it emits a failed tuple again is not taken to have dropped it. */
@@ -47,18 +49,24 @@ export class HandedBack implements Listener {
     });
   }
 
+  /** Its entry stays, since the engine's retry is not committed until its own batch is. */
+  refused(emission: Emission): void {
+    const entry = this.isEmpty ? undefined : this.#entries.get(keyOf(emission));
+    if (entry) entry.refused = true;
+  }
+
   acked(emission: Emission): void {
     if (!this.isEmpty) this.#entries.delete(keyOf(emission));
   }
 
   /**
    * At the run's end. What the spout could have emitted again by `dryAtMs` and did not is dead-lettered.
-   * It had no chance with the rest, which become retries of the engine's, as do those that a busy bolt refused.
+   * It had no chance with the rest, which become retries of the engine's.
    */
   async close(dryAtMs: number): Promise<Parcel[]> {
     const byDropped = groupBy(
-      this.#entries.values(),
-      ({ failedAtMs, failure }) => failure.kind !== 'busy' && failedAtMs + GRACE_MS < dryAtMs,
+      [...this.#entries.values()].filter(({ refused }) => !refused),
+      ({ failedAtMs }) => failedAtMs + GRACE_MS < dryAtMs,
     );
     this.#entries.clear();
     const deadLetters = (byDropped.get(true) ?? []).map(({ emission, failure }) => ({

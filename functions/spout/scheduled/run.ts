@@ -166,14 +166,14 @@ export class Run extends Pump {
       if (startMs > untilMs) return;
       const emissions = buffer.emissions.length;
       const deadLetters = buffer.deadLetters.length;
-      draft?.mark();
+      draft?.savepoint();
       try {
         const result = spout.nextTuple();
         if (isThenable(result)) await settle(invocation.ports.clock, result);
       } catch (error) {
         invocation.report('nextTuple', error);
         this.broken = true;
-        // The next run starts from the state, so the call must leave all of its mark or none.
+        // The next run starts from the state, so the call must change the state wholly or not at all.
         draft?.undo();
         if (draft) [buffer.emissions.length, buffer.deadLetters.length] = [emissions, deadLetters];
         return;

@@ -1,5 +1,5 @@
-import { FailedError, resource, TopologyBuilder } from 'stormless';
-import { KinesisSpout, SqsSpout } from 'stormless/connectors';
+import { FailedError, resource, TopologyBuilder, WindowedBolt } from 'stormless';
+import { DynamoDBStreamSpout, KafkaSpout, KinesisSpout, SqsSpout } from 'stormless/connectors';
 import { expect, test } from 'vitest';
 import { LogReader } from '../../../functions/log/log-reader.js';
 import { logPartition } from '../../../shared/plan/names.js';
@@ -64,6 +64,89 @@ test.each([
   }, stateful);
   const { run, letters } = await drained(chain(counter(900), { ...between, bolt }), { conf: limit(320_000) });
   expect([ascending((await run.state('bolt')).keys()), letters]).toEqual([range(600).slice(300), []]);
+});
+
+test('deletes get past the refused tuples although a window reads the same spout', async () => {
+  class Quiet extends WindowedBolt {
+    declareOutputFields() {}
+    execute() {}
+  }
+  const bolt = basic(function (input) {
+    const n = input.get('n');
+    if (n < 600) this.state.put(n, KB);
+    else this.state.delete(n - 600);
+  }, stateful);
+  const builder = new TopologyBuilder();
+  builder.setSpout('in', counter(900));
+  builder.setBolt('bolt', bolt).globalGrouping('in');
+  builder.setBolt('window', () => new Quiet().withTumblingWindow({ minutes: 1 })).globalGrouping('in');
+  const { run } = await drained(builder.createTopology(), { conf: limit(320_000) });
+  expect(ascending((await run.state('bolt')).keys())).toEqual(range(600).slice(300));
+});
+
+test('timers that clean up fire ahead of the input that waits for their room', async () => {
+  const bolt = basic(
+    function (input) {
+      this.state.put(input.get('n'), KB);
+      this.context.timers.set(input.get('n'), this.context.now() + MINUTE);
+    },
+    {
+      ...stateful,
+      onTimer(key) {
+        this.state.delete(key);
+      },
+    },
+  );
+  const { acked, letters } = await drained(chain(counter(35), { bolt }), { conf: limit(11_500) });
+  expect([ascending(acked), letters]).toEqual([range(35), []]);
+});
+
+test('a drain ends at a full state whose timers recur and free nothing', async () => {
+  function setTimer(this) {
+    this.context.timers.set('again', this.context.now() + 30 * MINUTE);
+  }
+  const bolt = basic(
+    function (input) {
+      this.state.put(input.get('n'), KB);
+      setTimer.call(this);
+    },
+    { ...stateful, onTimer: setTimer },
+  );
+  const { run } = start(chain(counter(15), { bolt }), { conf: limit(11_500) });
+  await expect(run.drain()).rejects.toThrow(/is full, and nothing is freeing room/);
+  await run.stop();
+});
+
+test('a drain that will not wait for a distant expiry says when that is', async () => {
+  const { run } = start(chain(counter(15), { bolt: keeper({ ttlSecs: 86_400 }) }), { conf: limit(11_000) });
+  await expect(run.drain()).rejects.toThrow(/nothing is freeing room before 2030-01-02T00:00/);
+  await run.stop();
+});
+
+test("a refused tuple waits with the engine, and is not a failure for the spout's own fail", async () => {
+  const failed = [];
+  const spout = counter(25, { fail: (id) => void failed.push(id) });
+  const { acked, letters } = await drained(chain(spout, { bolt: keeper({ ttlSecs: 600 }) }), {
+    conf: limit(11_000),
+  });
+  expect([ascending(acked), failed, letters]).toEqual([range(25), [], []]);
+});
+
+test.each([
+  ['Kinesis', () => new KinesisSpout({ stream: resource('s'), fields: ['n'] })],
+  ['Kafka', () => new KafkaSpout({ cluster: resource('s'), topic: 't', fields: ['n'] })],
+  ['DynamoDB', () => new DynamoDBStreamSpout({ table: resource('s'), fields: ['n'] })],
+])('what was acked behind a refused record is not sent again at each delivery from %s', async (_, spout) => {
+  const bolt = basic(function (input) {
+    if (input.get('n') < 0) this.state.put('hot', this.state.get('hot', 0) + 1);
+    else this.state.put(input.get('n'), KB, { ttlSecs: 600 });
+  }, stateful);
+  const { run } = start(chain(spout, { bolt }), { conf: limit(11_000) });
+  await run.feeds.feed('in', [...range(11).map((n) => ({ n })), ...range(80).map(() => ({ n: -1 }))]);
+  await run.drain();
+  await run.stop();
+  const state = await run.state('bolt');
+  expect([state.get('hot'), state.has(10)]).toEqual([80, true]);
 });
 
 test('a rich bolt that catches the error and fails its tuple has that tuple wait too', async () => {

@@ -1,8 +1,9 @@
 // An id is forgotten only when nothing can send it again.
 import { FailedError, resource, TopologyBuilder } from 'stormless';
-import { KinesisSpout, SqsSpout } from 'stormless/connectors';
+import { DynamoDBStreamSpout, KafkaSpout, KinesisSpout, SqsSpout } from 'stormless/connectors';
 import { expect, test } from 'vitest';
 import { LogReader } from '../../../functions/log/log-reader.js';
+import { lagMockName } from '../../../functions/spout/events/progress.js';
 import { logPartition } from '../../../shared/plan/names.js';
 import { basic, counter, drained, range, start, stateful } from './parts.js';
 
@@ -158,4 +159,63 @@ test('a replay that meets a bolt whose ids fill its state is acked, and counts o
   builder.setBolt('once', once).globalGrouping('in');
   const { run, reasons } = await drained(builder.createTopology());
   expect([await counted(run), reasons]).toEqual([30, ['Bolt "once" threw FailedError: true']]);
+});
+
+test.each([
+  ['Kafka', KafkaSpout, { cluster: resource('k'), topic: 't' }],
+  ['DynamoDB', DynamoDBStreamSpout, { table: resource('k') }],
+])(
+  '%s loses a checkpoint and is silent for two hours, and its records count once',
+  async (_, Base, source) => {
+    let isDown = false;
+    class Flaky extends Base {
+      split(event) {
+        if (isDown && run.now() < START_MS + 2 * HOUR) throw new Error('not delivered');
+        return super.split(event);
+      }
+      respond(outcome, event) {
+        if (isDown) return super.respond(outcome, event);
+        isDown = true;
+        throw new Error('checkpoint lost');
+      }
+    }
+    const { builder, counter: declarer } = counting(() => new Flaky({ ...source, fields: ['n'] }));
+    declarer.globalGrouping(builder.setSpout('other', SOURCES.Kinesis));
+    const { run } = start(builder.createTopology(), { schedules: 'once' });
+    // Local mode knows the true backlog, which a deployed spout cannot.
+    run.cloud.resources.set(lagMockName('in'), undefined);
+    await run.feeds.feed('in', records(0, 20));
+    for (const n of range(26)) {
+      await run.feeds.feed('other', [{ n }]);
+      await run.advance(5 * MINUTE);
+    }
+    await run.drain();
+    await run.stop();
+    expect(await counted(run)).toBe(20 + 26);
+  },
+);
+
+test("with ids over half the limit, a producer's repeats wait out an outage in a scheduled spout's source", async () => {
+  const source = range(1200);
+  const { builder } = counting(
+    counter(0, {
+      nextTuple() {
+        const at = this.state.get('at', 0);
+        if (at === source.length) return;
+        this.state.put('at', at + 1);
+        this.collector.emit({ n: source[at] }, idOf(source[at]));
+      },
+    }),
+  );
+  const sink = basic(function () {
+    const ms = this.context.now() - START_MS;
+    if (ms > 5 * MINUTE && ms < 2 * HOUR) throw new FailedError('down');
+  });
+  builder.setBolt('sink', sink).globalGrouping('in');
+  const { run } = start(builder.createTopology(), { conf: { 'stormless.state.max.bytes': 40_000 } });
+  await run.advance(10 * MINUTE);
+  source.push(...range(30_000).map((n) => 1200 + (n % 100)), ...range(100));
+  await run.advance(3 * HOUR);
+  await run.stop();
+  expect([(await run.state('in')).get('at'), await counted(run)]).toEqual([source.length, 1300]);
 });

@@ -1,7 +1,7 @@
 import { FailedError, TopologyBuilder } from 'stormless';
 import { expect, test } from 'vitest';
 import { logPartition, TIMER_QUEUE } from '../../../shared/plan/names.js';
-import { basic, chain, counter, drained, range, rich, start, stateful } from './parts.js';
+import { basic, chain, counter, drained, rich, start, stateful } from './parts.js';
 
 const COLD = { faults: { recycle: 1 }, conf: { 'topology.max.spout.pending': 1 } };
 const tally = basic(function (input) {

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { buildTopology } from '../../../infra/bundle/build-topology.js';
 import { project, topologySource } from './project.js';
 
-const CLASSES = ['Run', 'EventSpoutHandler', 'FileReader', 'Transaction', 'WindowRound', 'runGuest'];
+const CLASSES = ['Run', 'EventSpoutHandler', 'FileReader', 'Transaction', 'WindowOperator', 'runGuest'];
 
 test('a function holds only the parts of the engine that its component can reach', async () => {
   const head = `
@@ -40,6 +40,6 @@ test('a function holds only the parts of the engine that its component can reach
   expect(partsOf('plain')).toEqual([]);
   expect(partsOf('host')).toEqual(['runGuest']);
   expect(partsOf('keep')).toEqual(['Transaction']);
-  expect(partsOf('window')).toEqual(['Transaction', 'WindowRound']);
+  expect(partsOf('window')).toEqual(['Transaction', 'WindowOperator']);
   expect(codeOf('plain')).not.toContain('KinesisClient');
 });
