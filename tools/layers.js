@@ -1,0 +1,43 @@
+// The subfolders of each folder, lowest first. A subfolder may import only the siblings listed before it, so no two
+// can import each other. The linter enforces this list, and docs/architecture.md shows it.
+
+/** @type {Readonly<Record<string, readonly string[]>>} */
+export const LAYERS = {
+  '.': ['shared', 'functions', 'infra'],
+
+  shared: ['base', 'model', 'wire', 'plan', 'groupings', 'windows', 'api'],
+  functions: [
+    'runtime',
+    'acker',
+    'emit',
+    'log',
+    'execute',
+    'send',
+    'progress',
+    'bolt',
+    'spout',
+    'aws',
+    'connectors',
+  ],
+  infra: ['common', 'records', 'bundle', 'cdk', 'local', 'operate', 'cost', 'ui', 'cli'],
+
+  'functions/bolt': ['windows'],
+  'functions/spout': ['scheduled', 'events'],
+  'functions/connectors': ['sinks', 'sources'],
+  'functions/connectors/sinks': ['dynamodb', 's3', 'sqs'],
+  'functions/connectors/sources': ['file', 'events'],
+  'infra/cdk': ['triggers'],
+  'infra/local': [
+    'time',
+    'faults',
+    'services',
+    'lambda',
+    'resources',
+    'feeds',
+    'observe',
+    'threads',
+    'test-bolt',
+  ],
+  'infra/ui': ['assets', 'page', 'local', 'deployed'],
+  'infra/cli': ['init', 'plan', 'run', 'status', 'commands'],
+};
