@@ -7,6 +7,8 @@ export const SHARES = {
   ahead: 0.7,
   /** It is ahead, but another input is further still, or waiting has fired nothing for a message timeout. */
   trailing: 0.85,
+  /** Nothing fires, and of the origins that are ahead here it is the last. Another task may be waiting for it. */
+  last: 0.925,
   /** It seems ahead, yet the watermark waits for its origin, which may have cut its batches anew after a crash. */
   awaited: 1,
   /** The earliest window needs it. A window that just fits must still get the batch that ends it. */

@@ -49,7 +49,11 @@ export class Watermark {
     if (!this.#continuesRun(tuple)) this.#endRun();
     if (!root || !this.#clock.isAhead(name, root, atMs, earliestDueMs)) return SHARES.needed;
     if (!this.isStalled) return this.#clock.trails(name) ? SHARES.trailing : SHARES.ahead;
-    return this.#notes.held!.origin === root.origin ? SHARES.awaited : SHARES.trailing;
+    if (this.#notes.held!.origin === root.origin) return SHARES.awaited;
+    const hasSiblings = this.#step.invocation.component.tasks > 1;
+    return hasSiblings && this.#clock.isLastPast(name, root.origin, earliestDueMs)
+      ? SHARES.last
+      : SHARES.trailing;
   }
 
   /** A source with no order cannot say that a refused tuple is still to come, so the clock must remember. */

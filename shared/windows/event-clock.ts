@@ -115,6 +115,13 @@ export class EventClock {
     return reachedMs > dueMs + this.#spec.lagMs;
   }
 
+  /** Of the origins that have passed `dueMs`, none is behind this one. */
+  isLastPast(name: string, origin: string, dueMs: number): boolean {
+    const ownMs = this.#inputs.get(name)!.origins.get(origin)!.topMs;
+    const all = [...this.#inputs.values()].flatMap(({ origins }) => [...origins.values()]);
+    return !all.some(({ topMs }) => topMs > dueMs + this.#spec.lagMs && topMs < ownMs);
+  }
+
   /** Another input has sent a later timestamp than this one has. */
   trails(name: string): boolean {
     return this.#inputs.get(name)!.arrivals.topMs < this.#greatestBy(Infinity);

@@ -21,3 +21,8 @@ test.each([2, 102, 202, 302])(
 test('a seed replays exactly', async () => {
   for (const seed of [5, 13, 19, 2, 4, 6, 8]) expect(await simulate(seed)).toEqual(await simulate(seed));
 });
+
+test('two tasks of a join that each wait for an origin which the other holds back get going again', async () => {
+  const { subject, violations } = await simulate(11_828);
+  expect([subject.kind, subject.tasks, violations]).toEqual(['join', 2, []]);
+});
