@@ -1,4 +1,5 @@
 // Ways to break the engine, each of which the simulation must notice. `find` must occur once in `file`.
+// A fault that takes an edit in a second file has it in `also`.
 export const MUTANTS = [
   {
     name: 'send before the checksum is put',
@@ -16,9 +17,9 @@ export const MUTANTS = [
   },
   {
     name: 'note a failure after its edge is finished',
-    file: 'functions/bolt/roots.ts',
-    find: 'invocation.acker.fail(notes)',
-    replace: 'void invocation.ports.clock.sleep(40).then(() => invocation.acker.fail(notes)).catch(() => {})',
+    file: 'functions/acker/roots.ts',
+    find: 'acker.fail(notes)',
+    replace: 'void invocation.ports.clock.sleep(40).then(() => acker.fail(notes)).catch(() => {})',
   },
   {
     name: 'no continuation edge after a partial send',
@@ -34,50 +35,58 @@ export const MUTANTS = [
   },
   {
     name: 'forget all but the first anchor',
-    file: 'functions/bolt/gathering.ts',
+    file: 'functions/execute/buffered-output.ts',
     find: 'more.length === 0 ? anchor : joined(anchor, more)',
     replace: 'anchor',
   },
   {
     name: 'take a missing root for a finished one',
-    file: 'functions/replay/flight.ts',
+    file: 'functions/send/batches.ts',
     find: "if (!root) return failRest('Timed out: the record of its batch has expired.');",
-    replace: 'if (!root) return { failures, landed: true, latencyMs: 1 };',
+    replace: 'if (!root) return { failures, settled: true, latencyMs: 1 };',
   },
   {
     name: 'ack a redelivery without the failures that its commit recorded',
     file: 'functions/bolt/transaction.ts',
-    find: 'this.earlierFailures.set(job, receipt.failures)',
+    find: 'this.earlierFailures.set(data, earlier.failures)',
     replace: 'void 0',
   },
   {
     name: "commit a spout's offset while its batch is on its way",
-    file: 'functions/spout/checkpoints.ts',
-    find: '!(cut.parcel && isFlying(cut.parcel))',
+    file: 'functions/spout/scheduled/checkpoints.ts',
+    find: '!(cut.parcel && isPending(cut.parcel))',
     replace: 'true',
   },
   {
     name: 'forget an id by its age alone',
-    file: 'functions/timers/repeats.ts',
-    find: 'if (senders.length === 0) return this.#isOld(received);',
-    replace: 'if (true) return this.#isOld(received);',
+    file: 'functions/log/log.ts',
+    find: 'if (invocation.component.dedupHorizonMs === undefined) this.ledger.seen.forgetBefore(Infinity);',
+    replace: 'this.ledger.seen.forgetBefore(nowMs - (invocation.component.dedupHorizonMs ?? 0));',
   },
   {
     name: 'refuse a replay before its id is looked up, and forget ids by age when they fill the state',
-    file: 'functions/bolt/execution.ts',
-    find: 'if (this.effects.isRepeat(tuple)) return;',
-    replace: 'if (!this.effects.refusalOf(tuple) && this.effects.isRepeat(tuple)) return;',
+    file: 'functions/execute/execution.ts',
+    find: 'if (this.effects.isRepeat?.(tuple)) return;',
+    replace: 'if (!refusal && !this.effects.refusalOf?.(tuple) && this.effects.isRepeat?.(tuple)) return;',
+    also: {
+      file: 'functions/bolt/deduplication.ts',
+      find: 'ledger.forgetIdsReleasedBefore(keptFromMs);',
+      replace: `ledger.forgetIdsReleasedBefore(keptFromMs);
+        if (ledger.seen.sizeBytes > this.#maxBytes) ledger.seen.forgetBefore(invocation.now() - horizonMs);`,
+    },
   },
   {
     name: "count a fired window's tuples towards the limit",
-    file: 'functions/state/state-draft.ts',
+    file: 'functions/log/state-draft.ts',
     find: ' - this.exemptBytes;',
     replace: ';',
   },
   {
     name: 'let the input that is ahead fill the state',
-    file: 'functions/windows/watermark.ts',
+    file: 'functions/progress/watermark.ts',
     find: 'if (!root || !this.#clock.isAhead(name, root, atMs, earliestDueMs))',
     replace: 'if (true)',
   },
 ];
+
+export const editsOf = (mutant) => (mutant.also ? [mutant, mutant.also] : [mutant]);

@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
-import { MUTANTS } from './mutants.js';
+import { editsOf, MUTANTS } from './mutants.js';
 
 const SEEDS = '20000';
 const root = resolve(import.meta.dirname, '../..');
@@ -39,7 +39,7 @@ async function soak(plugins, flags) {
 const chosen = MUTANTS.filter(({ name }) => name.includes(process.argv[2] ?? ''));
 let survivors = 0;
 for (const mutant of chosen) {
-  const printed = await soak([mutate(mutant)], ['--seeds', SEEDS, '--first']);
+  const printed = await soak(editsOf(mutant).map(mutate), ['--seeds', SEEDS, '--first']);
   // A catch is a seed on which the observer objects to the mutant, and not to the real engine.
   const [objection, seed] = /^Seed (\d+).*/m.exec(printed) ?? [];
   const caught = seed && (await soak([], ['--from', seed, '--seeds', '1'])).includes('1 passed, 0 failed');
