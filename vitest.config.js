@@ -3,7 +3,13 @@ import { defineConfig } from 'vitest/config';
 
 const source = (path) => fileURLToPath(new URL(path, import.meta.url));
 
-export default defineConfig({
+const EXCLUDED = ['**/fixtures/**', '**/node_modules/**'];
+/** The suites that spawn processes, start threads or emulators, or synthesize stacks. */
+const SLOW = ['test/cloud', 'test/infra/{cdk,cli,operate}', 'test/infra/local/threads'].map(
+  (folder) => `${folder}/**/*.test.ts`,
+);
+
+const base = defineConfig({
   resolve: {
     alias: [
       { find: /^stormless$/, replacement: source('shared/api/index.ts') },
@@ -12,8 +18,9 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ['test/**/*.test.ts'],
-    exclude: ['**/fixtures/**', '**/node_modules/**'],
+    exclude: EXCLUDED,
+    silent: 'passed-only',
+    setupFiles: [source('test/vitest.setup.js')],
     maxWorkers: '100%',
     testTimeout: 300_000,
     hookTimeout: 300_000,
@@ -31,4 +38,14 @@ export default defineConfig({
       CDK_VALIDATION: 'false',
     },
   },
+});
+
+/** The settings that every suite shares, with `test` laid over them. */
+export const configWith = (test) => ({ ...base, test: { ...base.test, ...test } });
+
+export default configWith({
+  projects: [
+    configWith({ name: 'quick', include: ['test/**/*.test.ts'], exclude: [...EXCLUDED, ...SLOW] }),
+    configWith({ name: 'slow', include: SLOW }),
+  ],
 });

@@ -1,3 +1,3 @@
-import base from '../../../vitest.config.js';
+import { configWith } from '../../../vitest.config.js';
 
-export default { ...base, test: { ...base.test, include: ['test/**/*.browser.ts'] } };
+export default configWith({ include: ['test/**/*.browser.ts'] });
