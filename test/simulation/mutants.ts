@@ -54,7 +54,7 @@ export const MUTANTS = [
   {
     name: "commit a spout's offset while its batch is on its way",
     file: 'functions/spout/scheduled/checkpoints.ts',
-    find: '!(cut.parcel && isPending(cut.parcel))',
+    find: '!(next.parcel && isPending(next.parcel))',
     replace: 'true',
   },
   {
