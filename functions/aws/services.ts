@@ -1,11 +1,7 @@
 // Each adapter, and the SDK client under it, is loaded by its first request. So the relay never loads
 // DynamoDB's, a bolt that emits nothing never loads SQS's, and few functions ever load S3's.
+import { once } from '../../shared/base/once.js';
 import type { Blobs, Queues, Table } from '../runtime/ports.js';
-
-function once<T>(load: () => Promise<T>): () => Promise<T> {
-  let loaded: Promise<T> | undefined;
-  return () => (loaded ??= load());
-}
 
 export function awsQueues(urlPrefix: string): Queues {
   const queues = once(async () => new (await import('./sqs-queues.js')).SqsQueues(urlPrefix));

@@ -6,6 +6,7 @@ import type { DynamoDB } from '@aws-sdk/client-dynamodb';
 import type { Lambda } from '@aws-sdk/client-lambda';
 import type { S3 } from '@aws-sdk/client-s3';
 import type { SQS } from '@aws-sdk/client-sqs';
+import { once } from '../../shared/base/once.js';
 import { explain } from './errors.js';
 
 /** Each falls back on the `AWS_*` variables and the shared config files. */
@@ -27,15 +28,6 @@ export interface Aws {
 /** Enough to outlast the throttling of Lambda's and Logs' control calls. */
 const MAX_ATTEMPTS = 5;
 const TIME_LIMITS = { connectionTimeout: 5000, socketTimeout: 30_000 };
-
-export function once<T>(load: () => Promise<T>): () => Promise<T> {
-  let loading: Promise<T> | undefined;
-  return () =>
-    (loading ??= load().catch((error: unknown) => {
-      loading = undefined;
-      throw error;
-    }));
-}
 
 export function connect({ profile, region }: AwsOptions = {}): Aws {
   const { env } = process;

@@ -1,4 +1,5 @@
 // A log group holds the engine's JSON, its metrics, what users print and Lambda's own reports.
+import { parseObject } from '../../shared/base/json.js';
 
 export const LEVELS: readonly string[] = ['DEBUG', 'INFO', 'WARN', 'ERROR'];
 
@@ -31,7 +32,7 @@ export function parseLogLine(host: string, atMs: number, raw: string): LogLine |
   if (LAMBDA_FAILURE.test(text)) return { ...plain, level: 'ERROR', message: text.replaceAll('\t', ' ') };
   if (FROM_LAMBDA.test(text)) return undefined;
   const [, printedLevel, printed = text] = FROM_CONSOLE.exec(text) ?? [];
-  const { _aws, component, level, message, task, details, stack } = parseObject(printed);
+  const { _aws, component, level, message, task, details, stack } = parseObject(printed) ?? {};
   if (_aws) return undefined;
   if (
     typeof component === 'string' &&
@@ -43,12 +44,4 @@ export function parseLogLine(host: string, atMs: number, raw: string): LogLine |
   return printedLevel
     ? { ...plain, level: CONSOLE_LEVELS[printedLevel] ?? printedLevel, message: printed }
     : plain;
-}
-
-function parseObject(text: string): Record<string, unknown> {
-  try {
-    return text.startsWith('{') ? (JSON.parse(text) as Record<string, unknown>) : {};
-  } catch {
-    return {};
-  }
 }

@@ -1,6 +1,7 @@
 // A topology's queues, by their names without the prefix.
 import { randomUUID } from 'node:crypto';
 import type { BatchResultErrorEntry, Message } from '@aws-sdk/client-sqs';
+import { once } from '../../shared/base/once.js';
 import { MESSAGE_GROUP } from '../../functions/emit/transport.js';
 import { chunk, mapLimited } from '../../functions/runtime/collections.js';
 import type { OutgoingMessage, Queues } from '../../functions/runtime/ports.js';
@@ -10,7 +11,7 @@ import { controlQueue, DEAD_LETTER_QUEUE } from '../../shared/plan/names.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
 import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 import { encodeControl, type Control } from '../../shared/wire/control.js';
-import { once, type Aws } from './aws.js';
+import type { Aws } from './aws.js';
 
 export const REQUESTS_AT_ONCE = 16;
 const { batchMessages } = AWS_LIMITS.sqs;

@@ -1,5 +1,6 @@
 // Messages that carry no tuples. They are JSON, so that EventBridge Scheduler can write them.
 // Any of them may repeat or come out of order.
+import { parseObject } from '../base/json.js';
 import { requireKnownVersion } from './bytes.js';
 
 const CONTROL_VERSION = 1;
@@ -58,12 +59,4 @@ export function readControl(body: string): Control | undefined {
   const control = decodeControl(body);
   if (!control) requireKnownVersion('A control message', parseObject(body)?.stormless, CONTROL_VERSION);
   return control;
-}
-
-function parseObject(body: string): { stormless?: unknown; kind?: unknown } | undefined {
-  try {
-    return body.startsWith('{') ? (JSON.parse(body) as object) : undefined;
-  } catch {
-    return undefined;
-  }
 }

@@ -22,16 +22,6 @@ export function allOrNothing({ unfinished, records }: EventOutcome): void {
   );
 }
 
-/** Undefined for text that is not a JSON object. */
-export function parseObject<T>(text: string): Partial<T> | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return typeof value === 'object' && value !== null ? value : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 export function timesOf({
   attributes,
 }: Pick<SQSRecord, 'attributes'>): Pick<SourceRecord, 'arrivedAtMs' | 'firstDeliveredAtMs'> {

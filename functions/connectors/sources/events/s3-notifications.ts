@@ -1,6 +1,7 @@
 import type { S3Event, S3EventRecord, SQSRecord } from 'aws-lambda';
+import { parseObject } from '../../../../shared/base/json.js';
 import type { SourceRecord } from '../../../spout/events/source-spout.js';
-import { parseObject, recordsOf, timesOf } from './lambda-events.js';
+import { recordsOf, timesOf } from './lambda-events.js';
 
 /** What S3 says of a new object. */
 export type S3Notification = {

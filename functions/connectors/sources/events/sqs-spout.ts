@@ -1,4 +1,5 @@
 import type { SQSRecord } from 'aws-lambda';
+import { parseObject } from '../../../../shared/base/json.js';
 import type { Resource } from '../../../../shared/model/resource.js';
 import type { Row } from '../../../../shared/model/tuple.js';
 import type { EventTrigger } from '../../../../shared/plan/traits.js';
@@ -6,7 +7,7 @@ import type { Lag, LagQuestion } from '../../../spout/events/lag.js';
 import type { EventOutcome, SourceRecord } from '../../../spout/events/source-spout.js';
 import { ONE_RECEIVE } from '../../../spout/events/trigger-problems.js';
 import { DecodingSpout, type DecodingOptions, type Undecoded } from './decoding-spout.js';
-import { itemFailures, parseObject, recordsOf, timesOf } from './lambda-events.js';
+import { itemFailures, recordsOf, timesOf } from './lambda-events.js';
 import { BATCH_OPTIONS, batchingOf, checked, DECODING_OPTIONS, nameOf } from './options.js';
 import type { BatchOptions } from './options.js';
 import { checkQueueLag } from './queue-lag.js';
