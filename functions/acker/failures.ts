@@ -74,13 +74,17 @@ export class Failures {
   }
 }
 
+type StoredNote = [kind: FailureKind, reason: string, runs: string, holdsLine?: true];
+
 const SEVERITY: readonly FailureKind[] = ['busy', 'group', 'error', 'permanent'];
 
 /** By index in the batch. A tuple that failed in several ways gets the gravest. */
 export function readNotes(notes: readonly string[]): Map<number, Failure> {
   const failures = new Map<number, Failure>();
-  const parsed = notes.map((note) => JSON.parse(note) as [FailureKind, string, string, true?]);
-  parsed.sort(([left], [right]) => SEVERITY.indexOf(left) - SEVERITY.indexOf(right));
+  const parsed = notes.map((note) => JSON.parse(note) as StoredNote);
+  const gravity = ([kind, , , holdsLine]: StoredNote): number =>
+    2 * SEVERITY.indexOf(kind) + (holdsLine ? 1 : 0);
+  parsed.sort((left, right) => gravity(left) - gravity(right));
   for (const [kind, reason, runs, holdsLine] of parsed) {
     const failure = { kind, reason, ...(holdsLine && { holdsLine }) };
     const reader = new ByteReader(Buffer.from(runs, 'base64'));

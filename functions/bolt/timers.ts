@@ -45,7 +45,9 @@ export class TimerOperator extends StatefulOperator {
     if (!this.opened && this.#ledger.notes.windows) return super.conclude(pass);
     await sendDeadLetters(this.#invocation, this.#deadLetters);
     const dueMs = this.#invocation.component.timed ? Math.max(this.#earliestMs, this.#notBeforeMs) : Infinity;
-    return { notes: { timerTrouble: this.#retry }, dueMs, relief: { atMs: this.#earliestMs } };
+    // A timer that fails, or finds no room itself, frees none.
+    const relief = { atMs: this.#retry ? Infinity : this.#earliestMs };
+    return { notes: { timerTrouble: this.#retry }, dueMs, relief };
   }
 
   /** The size down to which timers do not wait for their origins. */
@@ -85,7 +87,7 @@ export class TimerOperator extends StatefulOperator {
     const retry = failure && planRetry(this.#invocation, failure, own);
     if (retry && !this.#failed) {
       this.#failed = true;
-      this.#retry = { sinceMs: retry.sinceMs, attempts: retry.attempts };
+      this.#retry = { sinceMs: stored?.sinceMs ?? retry.sinceMs, attempts: retry.attempts };
       this.#notBeforeMs = retry.retryAtMs;
     }
     if (!this.#failed) this.#retry = undefined;

@@ -1,5 +1,5 @@
 // The loop of every spout's invocation: send while there is room, watch the roots, and retry. It stops sending
-// a message timeout before its end, so every tuple is acked or failed on the instance that emitted it, and
+// a message timeout before its end, so every batch is settled on the instance that sent it, and
 // timeouts need no sweeper.
 import type { BackpressureState } from '../log/notes.js';
 import type { Invocation } from '../runtime/invocation.js';

@@ -117,6 +117,26 @@ test('a drain ends at a full state whose timers recur and free nothing', async (
   await run.stop();
 });
 
+test('a drain ends soon at a full state whose due timer finds no room itself', async () => {
+  const bolt = basic(
+    function (input) {
+      this.state.put(input.get('n'), KB);
+      this.context.timers.set('grow', this.context.now() + 1000);
+    },
+    {
+      ...stateful,
+      onTimer() {
+        this.state.put('large', KB.repeat(10));
+      },
+    },
+  );
+  const { run } = start(chain(counter(15), { bolt }), { conf: limit(11_500) });
+  const startMs = run.now();
+  await expect(run.drain()).rejects.toThrow(/is full, and nothing is freeing room/);
+  expect(run.now() - startMs).toBeLessThan(10 * MINUTE);
+  await run.stop();
+});
+
 test('a drain that will not wait for a distant expiry says when that is', async () => {
   const { run } = start(chain(counter(15), { bolt: keeper({ ttlSecs: 86_400 }) }), { conf: limit(11_000) });
   await expect(run.drain()).rejects.toThrow(/nothing is freeing room before 2030-01-02T00:00/);
