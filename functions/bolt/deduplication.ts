@@ -16,7 +16,7 @@ const GENERATIONS_PER_HORIZON = 8;
 const GENERATIONS_PER_LIMIT = 16;
 /** In message timeouts. By then the roots of any stray copies have timed out, and those are not run. */
 const STRAY_COPY_LIFE = 4;
-/** Of the limit, while ids wait on an origin and not on time. That origin may need room to get any further. */
+/** How far ids may exceed the limit while the oldest wait for an origin, which may need room to get further. */
 const OVERDUE_SHARE = { others: 1.5, awaited: 2 };
 /** Longer than the holds of an event source last, which may be all that overdue ids wait for. */
 const ORIGIN_PATIENCE_MS = 1_800_000;
@@ -32,7 +32,7 @@ export class Deduplication {
   /** Ids from a release that had no generations are not counted, or an upgrade would find the limit half spent. */
   readonly #sizeBytes: number;
   readonly #pressure: Pressure;
-  /** Of the generations that are not released. */
+  /** The oldest generation that is not released. */
   readonly #oldest: Generation | undefined;
   /** Some ids are released, and wait only for their stray copies to time out. */
   #isReleasing: boolean;

@@ -9,7 +9,7 @@ import type { Scope } from './stateful-operator.js';
 
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 60_000;
-/** Of the state's limit. A timer or a window may write a little before it frees a lot. */
+/** The share of the state's limit that a firing may use, since it may write a little before it frees a lot. */
 const FIRING_SHARE = 1.25;
 
 /** One call. If it fails, all that it did is undone before `settle`. */

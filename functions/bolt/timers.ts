@@ -23,7 +23,7 @@ export class TimerOperator extends StatefulOperator {
   /** All of a task's timers share one record of failing. */
   #retry = this.#ledger.notes.timerTrouble;
   #failed = false;
-  /** Set when due timers are left because of something that only time cures. */
+  /** When to look again at due timers that wait for an origin or for a retry. */
   #notBeforeMs = nextLookMs(Math.min(this.#earliestMs, this.#invocation.now()), this.#invocation.now());
   /** The time of the first timer that waits for an origin. */
   #awaitedMs: number | undefined;

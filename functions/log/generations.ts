@@ -3,7 +3,7 @@
 import type { ByteReader, ByteWriter } from '../../shared/wire/bytes.js';
 import { readList, writeList } from '../../shared/wire/lists.js';
 
-/** The greatest of each among the roots of one origin. */
+/** The greatest position and the latest time of birth among the roots of one origin. */
 export interface NewestRoot {
   readonly position: bigint;
   readonly bornAtMs: number;

@@ -14,7 +14,7 @@ export class Ledger {
   readonly expiries = new Deadlines();
   readonly timers = new Deadlines();
   readonly seen = new SeenIds();
-  /** Of `seen`, oldest first. */
+  /** The generations of the ids in `seen`, oldest first. */
   readonly generations: Generation[] = [];
   readonly cursors = new Map<string, InputCursor>();
   /** Oldest first. */

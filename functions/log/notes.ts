@@ -33,7 +33,7 @@ export interface WakeUp {
   readonly id: number;
   readonly kind: 'wake' | 'poll';
   readonly dueMs: number;
-  /** A far one that this has displaced. It is still on its way, and serves again when this has rung. */
+  /** A later wake-up that this has displaced. It is still on its way, and counts again once this has come. */
   readonly later?: WakeUp;
 }
 
@@ -46,7 +46,7 @@ export interface BackpressureState {
 }
 
 export interface Load {
-  /** The tuples in flight when this flight left, its own included. */
+  /** The tuples in flight when this batch left, its own included. */
   readonly load: number;
   /** None of its tuples had been tried before. */
   readonly fresh: boolean;

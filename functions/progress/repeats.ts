@@ -24,7 +24,7 @@ export interface Received extends NewestRoot {
   readonly seenAtMs: number;
 }
 
-/** Nothing tells their silence from an outage. So ids stay, if there is room, for as long as the records do. */
+/** These sources cannot be asked whether they are idle or down. So ids stay, room allowing, as long as records do. */
 const UNASKED_RETENTION_MS: Partial<Record<Trigger['type'], number>> = {
   'dynamodb-stream': 86_400_000,
   kafka: 7 * 86_400_000,
