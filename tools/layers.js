@@ -16,6 +16,7 @@ export const LAYERS = {
     'progress',
     'rescale',
     'bolt',
+    'inline',
     'spout',
     'aws',
     'connectors',

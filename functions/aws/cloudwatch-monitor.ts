@@ -12,22 +12,22 @@ import {
   STATE_FULL_METRIC,
   USER_NAMESPACE,
 } from './metrics.js';
-import type { EngineMetric } from './metrics.js';
+import { metricsOf } from './activity-metrics.js';
 
 const MAX_USER_METRICS = 100;
-/** A task that has done nothing writes no metrics, which keeps an idle topology cheap, unless input has waited this long. */
-const STALLED_MS = 60_000;
+const INLINE_PERIOD_MS = 10_000;
 const RESERVED_NAMES = ['_aws', 'Topology', 'Component'];
 
 export interface MonitorOptions {
   readonly topology: string;
-  readonly debug: boolean;
+  readonly isDebugged: (component: string) => boolean;
   readonly now: () => number;
-  readonly write: (line: string) => void;
+  readonly write: (line: string, component: string) => void;
 }
 
 interface Samples {
   readonly component: string;
+  readonly name: string;
   readonly values: number[];
 }
 
@@ -40,15 +40,19 @@ function jsonSafe(_key: string, value: unknown): unknown {
 export class CloudWatchMonitor implements Monitor {
   readonly #options: MonitorOptions;
   readonly #limiter = new ErrorLimiter();
-  /** By name alone: a function runs one component. */
+  /** By component and name. */
   readonly #samples = new Map<string, Samples>();
+  /** By component: what its tasks have done inline, and is yet to be written. One line serves them all. */
+  readonly #inline = new Map<string, Activity[]>();
+  #inlineWrittenAtMs = -Infinity;
 
   constructor(options: MonitorOptions) {
     this.#options = options;
   }
 
   log(task: TaskRef, level: LogLevel, message: string, details?: unknown): void {
-    if (level !== 'debug' || this.#options.debug) this.#log(task, level, message, { details });
+    if (level !== 'debug' || this.#options.isDebugged(task.component))
+      this.#log(task, level, message, { details });
   }
 
   error(task: TaskRef, phase: ErrorPhase, error: unknown): void {
@@ -59,6 +63,7 @@ export class CloudWatchMonitor implements Monitor {
         JSON.stringify(
           embeddedMetrics(ENGINE_NAMESPACE, { Topology: topology }, { [STATE_FULL_METRIC]: 1 }, now()),
         ),
+        task.component,
       );
     if (!this.#limiter.admits(`${phase} ${message}`, now())) return;
     const suppressed = this.#limiter.takeSuppressed() || undefined;
@@ -70,7 +75,7 @@ export class CloudWatchMonitor implements Monitor {
   }
 
   metric(task: TaskRef, name: string, value: number): void {
-    const samples = this.#samples.get(name) ?? this.#openMetric(task, name);
+    const samples = this.#samples.get(`${task.component} ${name}`) ?? this.#openMetric(task, name);
     if (!samples || !Number.isFinite(value)) {
       const rule = `a finite value and one of at most ${MAX_USER_METRICS} ASCII names, not ${RESERVED_NAMES.join(', ')}`;
       this.error(
@@ -79,42 +84,52 @@ export class CloudWatchMonitor implements Monitor {
         new RangeError(`The metric "${name}" was dropped. A metric needs ${rule}.`),
       );
     } else if (samples.values.push(value) === MAX_VALUES_PER_METRIC) {
-      this.#writeSamples(name, samples);
+      this.#writeSamples(samples);
     }
   }
 
-  activity(task: TaskRef, activity: Activity): void {
-    const emitted = [...activity.emitted.values()].reduce((sum, count) => sum + count, 0);
-    const { executed, acked, failed, deadLettered, backlogMs, watermarkLagMs, stateShare } = activity;
-    const isIdle = emitted + executed + acked + failed + deadLettered === 0;
-    if (isIdle && backlogMs < STALLED_MS && watermarkLagMs === undefined) return;
-    const counts = { Emitted: emitted, Acked: acked, Failed: failed, DeadLettered: deadLettered };
-    const values: Partial<Record<EngineMetric, number>> = {
-      ...Object.fromEntries(Object.entries(counts).filter(([, count]) => count > 0)),
-      ...(acked > 0 && { Latency: activity.latencyMs / acked }),
-      Backlog: backlogMs,
-      ...(watermarkLagMs !== undefined && { WatermarkLag: watermarkLagMs }),
-      ...(stateShare !== undefined && { StateShare: Math.round(1000 * stateShare) / 10 }),
-    };
-    this.#writeMetrics(ENGINE_NAMESPACE, task.component, values, { task: task.taskIndex, executed });
+  activity({ component, taskIndex }: TaskRef, activity: Activity): void {
+    if (activity.isInline) {
+      if (!this.#inline.has(component)) this.#inline.set(component, []);
+      return void this.#inline.get(component)!.push(activity);
+    }
+    this.#writeInline();
+    this.#writeActivity(component, [activity], taskIndex);
   }
 
   /** Lambda may freeze for good after any invocation, so each ends with this. */
   flush(): void {
-    for (const [name, samples] of this.#samples) {
-      if (samples.values.length > 0) this.#writeSamples(name, samples);
-    }
+    for (const samples of this.#samples.values()) if (samples.values.length > 0) this.#writeSamples(samples);
+  }
+
+  /** A line for each bolt and batch would cost as much as the invocation. Failures do not wait. */
+  #writeInline(): void {
+    const nowMs = this.#options.now();
+    const hasFailures = [...this.#inline.values()]
+      .flat()
+      .some(({ failed, deadLettered }) => failed + deadLettered > 0);
+    if (this.#inline.size === 0 || (!hasFailures && nowMs < this.#inlineWrittenAtMs + INLINE_PERIOD_MS))
+      return;
+    for (const [component, all] of this.#inline) this.#writeActivity(component, all);
+    this.#inline.clear();
+    this.#inlineWrittenAtMs = nowMs;
+  }
+
+  #writeActivity(component: string, all: readonly Activity[], task?: number): void {
+    const values = metricsOf(all);
+    const executed = all.reduce((sum, each) => sum + each.executed, 0);
+    if (values) this.#writeMetrics(ENGINE_NAMESPACE, component, values, { task, executed });
   }
 
   #openMetric({ component }: TaskRef, name: string): Samples | undefined {
     if (this.#samples.size >= MAX_USER_METRICS || !METRIC_TEXT.test(name) || RESERVED_NAMES.includes(name))
       return;
-    const samples = { component, values: [] };
-    this.#samples.set(name, samples);
+    const samples = { component, name, values: [] };
+    this.#samples.set(`${component} ${name}`, samples);
     return samples;
   }
 
-  #writeSamples(name: string, { component, values }: Samples): void {
+  #writeSamples({ component, name, values }: Samples): void {
     this.#writeMetrics(USER_NAMESPACE, component, { [name]: values.splice(0) });
   }
 
@@ -126,7 +141,7 @@ export class CloudWatchMonitor implements Monitor {
   ): void {
     const { topology, now, write } = this.#options;
     const metrics = embeddedMetrics(namespace, dimensionsOf(topology, component), values, now());
-    write(JSON.stringify({ ...metrics, ...fields }));
+    write(JSON.stringify({ ...metrics, ...fields }), component);
   }
 
   #log({ component, taskIndex }: TaskRef, level: LogLevel, message: string, fields: object): void {
@@ -140,6 +155,6 @@ export class CloudWatchMonitor implements Monitor {
       // Circular details must not fail the tuple that logged them.
       line = JSON.stringify({ ...head, details: inspect(fields) });
     }
-    write(line);
+    write(line, component);
   }
 }

@@ -1,6 +1,6 @@
 // What the construct tells a function: a file beside its code for what is known at synth, and a few
 // environment variables for what CloudFormation decides. Neither grows with the task count.
-import { declaredIn } from '../../shared/plan/declared-resources.js';
+import { declaredIn, neededIn } from '../../shared/plan/declared-resources.js';
 import type { Plan } from '../../shared/plan/plan.js';
 
 export const DEPLOYMENT_FILE = 'deployment.json';
@@ -38,13 +38,15 @@ function missing(problem: string): never {
 }
 
 /** Throws unless the environment has all that this code needs. */
-export function locationsFor({ plan, component }: Deployment, variables: Variables): Map<string, string> {
+export function locationsFor(
+  { plan, component = '' }: Deployment,
+  variables: Variables,
+): Map<string, string> {
   const locations = new Map(
     Object.entries(JSON.parse(variable(variables, VARIABLES.resources)) as Record<string, string>),
   );
-  const needs = plan.components.find(({ id }) => id === component)?.needs ?? [];
   const names = [
-    ...needs.flatMap((need) => (need.type === 'files' ? [] : need.resource)),
+    ...neededIn(plan, component).flatMap((need) => (need.type === 'files' ? [] : need.resource)),
     ...declaredIn(plan, component).map(({ name }) => name),
   ];
   for (const name of names)

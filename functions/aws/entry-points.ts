@@ -50,9 +50,11 @@ interface AwsPorts extends Ports {
   readonly monitor: CloudWatchMonitor;
 }
 
-function awsPorts(resources: Resources, debug: boolean): AwsPorts {
+function awsPorts(resources: Resources, { components }: Plan): AwsPorts {
   // Not through `console`, whose prefix would hide the JSON from CloudWatch.
   const write = (line: string): void => void process.stdout.write(`${line}\n`);
+  const isDebugged = (component: string): boolean =>
+    components.some(({ id, settings }) => id === component && settings.debug);
   return {
     queues: awsQueues(setting('queueUrlPrefix')),
     acker: awsTable(setting('ackerTable')),
@@ -60,7 +62,7 @@ function awsPorts(resources: Resources, debug: boolean): AwsPorts {
     blobs: awsBlobs(setting('bucket')),
     clock: systemClock,
     random: cryptoRandom(),
-    monitor: new CloudWatchMonitor({ topology: setting('topology'), debug, now: Date.now, write }),
+    monitor: new CloudWatchMonitor({ topology: setting('topology'), isDebugged, now: Date.now, write }),
     resources,
   };
 }
@@ -74,7 +76,7 @@ export function startComponent(
   const deployment = readDeployment(folder);
   const { plan, component: id = '' } = deployment;
   const component = componentOf(plan, id);
-  const ports = awsPorts(boundResources(folder, deployment), component.settings.debug);
+  const ports = awsPorts(boundResources(folder, deployment), plan);
   const stem = `${componentKey(component.id)}-`;
   return lambdaHandler({
     handler: createHandler({ topology, plan, component, ports }),
@@ -93,7 +95,7 @@ export function startRelay(
 ): LambdaHandler {
   const folder = dirname(fileURLToPath(bundleUrl));
   const deployment = readDeployment(folder);
-  const ports = awsPorts(boundResources(folder, deployment), false);
+  const ports = awsPorts(boundResources(folder, deployment), deployment.plan);
   return lambdaHandler({
     handler: createHandler(deployment.plan, ports),
     queueArnPrefix: setting('queueArnPrefix'),

@@ -6,14 +6,12 @@ import type { Edge } from '../../shared/wire/envelope.js';
 import { Acker } from '../acker/acker.js';
 import { reportToRoots } from '../acker/roots.js';
 import { sendEnvelopes, trackedTasks } from '../emit/transport.js';
-import { BufferedOutput } from '../execute/buffered-output.js';
+import { BufferedOutput, MAX_UNSENT_BYTES } from '../execute/buffered-output.js';
 import { runFused } from '../execute/fused.js';
 import type { EnvelopeInput, Input } from '../execute/input.js';
 import { Pass, type PassResult, type Step } from '../execute/pass.js';
 import { statelessOperator } from '../execute/stateless-operator.js';
 import { takeStepped } from '../execute/steps.js';
-
-const MAX_UNSENT_BYTES = 8 * 2 ** 20;
 
 export async function runStateless(step: Step, inputs: readonly Input[]): Promise<PassResult> {
   const output = new SendingOutput(step);

@@ -24,6 +24,7 @@ import { Deduplication } from './deduplication.js';
 import type { Shortage } from './fullness.js';
 import { misrouting } from './moving/strays.js';
 import { Provenances } from './provenances.js';
+import { NO_EDGE } from '../../shared/wire/envelope.js';
 
 const MAX_EMISSIONS = 250_000;
 const MAX_EMITTED_BYTES = 16 * 2 ** 20;
@@ -172,7 +173,7 @@ export class Transaction implements Effects {
   /** How far the pass got with each envelope, for when one is delivered again. */
   cursorsOf(pass: Pass, failures: readonly FailureNote[]): InputCursor[] {
     return [...pass.cursors].flatMap(([data, cursor]) => {
-      if (cursor === data.from) return [];
+      if (cursor === data.from || data.edge === NO_EDGE) return [];
       const rootIds = new Set(data.envelope.roots.map(({ id }) => id));
       const all = [
         ...(this.earlierFailures.get(data) ?? []),

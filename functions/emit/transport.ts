@@ -28,6 +28,7 @@ export async function sendEnvelopes(
   outgoing: readonly Outgoing[],
   edges: readonly Edge[],
   hops: number,
+  queuesAtOnce: number = MAX_QUEUES_AT_ONCE,
 ): Promise<void> {
   let tracked = 0;
   const addressed = outgoing.map((packed) => ({
@@ -35,7 +36,7 @@ export async function sendEnvelopes(
     edge: isTracked(packed) ? edges[tracked++]! : { item: '', id: invocation.newId() },
   }));
   const byQueue = groupBy(addressed, ({ packed }) => packed.channel.queue);
-  await mapLimited([...byQueue], MAX_QUEUES_AT_ONCE, async ([queue, envelopes]) => {
+  await mapLimited([...byQueue], queuesAtOnce, async ([queue, envelopes]) => {
     const messages: OutgoingMessage[] = [];
     for (const { packed, edge } of envelopes) {
       const body = await toBody(invocation, encodeEnvelope(packed, edge, hops), edge);

@@ -8,6 +8,9 @@ import type { Invocation } from '../runtime/invocation.js';
 import type { InboundTuple } from './inbound-tuple.js';
 import type { Effects, EnvelopeInput } from './input.js';
 
+/** A pass that can send part of its output, or leave part of its input, does so past this. */
+export const MAX_UNSENT_BYTES = 8 * 2 ** 20;
+
 /** Gathers a stateless bolt's emits into envelopes, and leaves sending them to someone else. */
 export class BufferedOutput implements Effects {
   readonly output: Output;

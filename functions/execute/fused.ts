@@ -1,7 +1,7 @@
 // Runs fused bolts on the envelopes that would have gone to their queues. Their output and their
 // failures then leave with the host's own, under the host's checksum, so acks mean what they did.
 import type { ComponentPlan } from '../../shared/plan/plan.js';
-import { unpack } from '../../shared/wire/envelope.js';
+import { NO_EDGE, unpack } from '../../shared/wire/envelope.js';
 import { CAUSES_OF_DEATH, runUnlessDeadly, type WorkName } from '../acker/deaths.js';
 import type { Failure, FailureNote } from '../acker/failures.js';
 import type { Outgoing } from '../emit/output.js';
@@ -22,7 +22,6 @@ export interface FusedResult {
   readonly extended: Set<string>;
 }
 
-const NO_EDGE = { item: '', id: '' };
 const guests = new WeakMap<Environment, Map<ComponentPlan, BoltTasks>>();
 
 /** The result has no envelope for a fused bolt. With `deadly`, their tuples fail unrun. */

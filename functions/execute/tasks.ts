@@ -11,13 +11,13 @@ export class BoltTasks {
 
   constructor(readonly environment: Environment) {}
 
-  enter(invocation: Invocation): Step {
+  enter(invocation: Invocation, startingMs?: number): Step {
     const { taskIndex } = invocation.task;
     let task = this.#tasks.get(taskIndex);
     if (!task || task.abandoned)
       this.#tasks.set(taskIndex, (task = new BoltTask(this.environment, invocation)));
     task.enter(invocation);
-    const budget = new TimeBudget(invocation.ports.clock, invocation.deadlineMs);
+    const budget = new TimeBudget(invocation.ports.clock, invocation.deadlineMs, startingMs);
     const { maxPerSecond } = invocation.component.settings;
     STORMLESS_RATE_LIMIT: if (maxPerSecond)
       return { invocation, task, budget, rateLimit: new RateLimit(invocation, budget, maxPerSecond) };

@@ -18,12 +18,13 @@ export class TimeBudget {
   #stride = 1;
   #countdown = 0;
 
-  constructor(clock: Clock, deadlineMs: number) {
+  /** No tuple starts after `startingMs` either. */
+  constructor(clock: Clock, deadlineMs: number, startingMs: number = Infinity) {
     const nowMs = clock.now();
     this.#clock = clock;
     this.budgetMs = deadlineMs - nowMs;
     this.cutoffMs = deadlineMs - Math.min(this.budgetMs * RESERVE_SHARE, MAX_RESERVE_MS);
-    this.lastStartMs = nowMs + this.budgetMs * STARTING_SHARE;
+    this.lastStartMs = nowMs + Math.min(this.budgetMs * STARTING_SHARE, startingMs);
   }
 
   /** Ask before each tuple. The first always starts, so every step makes progress. */

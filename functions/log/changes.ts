@@ -14,7 +14,8 @@ import type { TaskNotes } from './notes.js';
 
 export const LOG_VERSION = 1;
 const MAX_DECODED_BYTES = 2 ** 31 - 1;
-const BILLED_CHUNK_BYTES = 1024;
+/** A write unit is 1 KB, of which an entry's other attributes take an unknown part. */
+const BILLED_CHUNK_BYTES = 256;
 
 /** How far a stateful bolt got with one envelope, for when it is delivered again. */
 export interface InputCursor {

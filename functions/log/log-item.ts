@@ -27,6 +27,8 @@ export interface LogItem extends PublishedProgress {
   readonly leaseUntilMs?: number;
   /** What counts towards a bolt's state limit, in an entry that a step has written. */
   readonly stateBytes?: number;
+  /** In an inline bolt's entries: all that a warm copy holds, so that a spout need not load one to find it too large. */
+  readonly ledgerBytes?: number;
 }
 
 export interface LogRow {

@@ -7,8 +7,8 @@ import { LogReader } from './log-reader.js';
 import { HOLDING, type PublishedProgress } from './mark.js';
 import { ownershipIn, type Ownership } from './ownership.js';
 
-/** Past this, a blob costs less than write units. */
-const MAX_INLINE_BYTES = 8 * 1024;
+/** Past this, a blob costs less than the write units to store an item and later delete it. */
+const MAX_ITEM_DATA_BYTES = 5 * 1024;
 const MIN_TAIL_BYTES = 512 * 1024;
 /** Longer than any invocation, or a stale writer could find an old number free. */
 const RETIRED_ENTRY_LIFE_MS = 3_600_000;
@@ -19,7 +19,8 @@ const CURSOR_LIFE = 10;
 
 type Housekeeping = Pick<LogItem, 'base' | 'baseBlob' | 'retired' | 'retiredAtMs'>;
 /** These hold for one entry only, so a `progress` that is copied from the head does not carry them on. */
-type EntryFacts = Pick<LogItem, 'leaseUntilMs' | 'stateBytes'>;
+type EntryFacts = Pick<LogItem, 'leaseUntilMs' | 'stateBytes' | 'ledgerBytes'>;
+const NO_FACTS: EntryFacts = { leaseUntilMs: undefined, stateBytes: undefined, ledgerBytes: undefined };
 
 export class TaskLog extends LogReader {
   /** The task count, for as long as no rescale has touched this log. Zero if it was made for a later count. */
@@ -34,10 +35,10 @@ export class TaskLog extends LogReader {
     invocation: Invocation,
     changes: Changes,
     progress: PublishedProgress,
-    { leaseUntilMs, stateBytes }: EntryFacts = {},
+    facts: EntryFacts = {},
   ): Promise<boolean> {
     const keepHouse = (writer: string): Promise<Housekeeping> => this.#keepHouse(invocation, writer);
-    return this.#commit(invocation, changes, { ...progress, leaseUntilMs, stateBytes }, keepHouse);
+    return this.#commit(invocation, changes, { ...progress, ...NO_FACTS, ...facts }, keepHouse);
   }
 
   /** As `append`, but `whole` takes the place of all that the task had. The numbers go on, as emitted ids hash them. */
@@ -45,12 +46,7 @@ export class TaskLog extends LogReader {
     const base = this.sequence;
     const { retired = base, retiredAtMs = Math.round(invocation.now()) } = this.head ?? {};
     const onEmptySnapshot = { base, baseBlob: undefined, retired, retiredAtMs };
-    return this.#commit(
-      invocation,
-      whole,
-      { ...progress, leaseUntilMs: undefined, stateBytes: undefined },
-      () => onEmptySnapshot,
-    );
+    return this.#commit(invocation, whole, { ...progress, ...NO_FACTS }, () => onEmptySnapshot);
   }
 
   async #commit(
@@ -64,7 +60,7 @@ export class TaskLog extends LogReader {
     const writer = invocation.newId();
     const bytes = encodeChanges('log-entry', changes);
     const blob =
-      bytes.length > MAX_INLINE_BYTES ? `state/${this.partition}/${sequence}-${writer}` : undefined;
+      bytes.length > MAX_ITEM_DATA_BYTES ? `state/${this.partition}/${sequence}-${writer}` : undefined;
     const [housekeeping] = await Promise.all([keepHouse(writer), blob && blobs.put(blob, bytes)]);
     const ownership = progress.ownership ?? this.head?.ownership;
     const isSealed = ownershipIn({ ...progress, ownership })?.sealedAtMs !== undefined;

@@ -42,7 +42,7 @@ export interface TimerWait {
 }
 
 export interface WakeUp {
-  /** The log entry that set it. */
+  /** The log entry that set it, or for one that was sent before its entry, a random number past all entries'. */
   readonly id: number;
   readonly kind: 'wake' | 'poll';
   readonly dueMs: number;
@@ -70,6 +70,8 @@ export interface PendingBatch {
   readonly count: number;
   readonly sentAtMs: number;
   readonly deadlineMs: number;
+  /** A spout's invocation is running the bolts below for it. Until that ends, it may have no root and may be unsent. */
+  readonly isInline?: boolean;
 }
 
 /** Part of an outbox's parcel, on its way. */

@@ -10,12 +10,24 @@ export class WarmLogs {
   readonly #logs = new Map<string, TaskLog>();
   #shape: ShapeRecord | undefined;
 
+  /** By default, a share of the memory of the function that the logs' own component has. */
+  constructor(private readonly budgetBytes?: number) {}
+
+  /** Undefined if it is not warm. */
+  sizeBytesOf(origin: string): number | undefined {
+    return this.#logs.get(origin)?.ledger.sizeBytes;
+  }
+
+  forget(origin: string): void {
+    this.#logs.delete(origin);
+  }
+
   /** Up to date. A failure that retrying cannot cure is reported as the state's. */
   async open(invocation: Invocation): Promise<TaskLog> {
     const { component, origin, ports } = invocation;
     const log = this.#logs.get(origin) ?? new TaskLog(origin);
     this.#logs.delete(origin);
-    this.#evict(component.settings.memoryMb * 2 ** 20 * MEMORY_SHARE);
+    this.#evict(this.budgetBytes ?? component.settings.memoryMb * 2 ** 20 * MEMORY_SHARE);
     this.#logs.set(origin, log);
     const warm = log.sequence > 0 ? log.ledger : undefined;
     try {

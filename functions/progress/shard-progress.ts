@@ -18,7 +18,7 @@ export function longestDeliveryMs(spout: ComponentPlan): number {
   return batchWindowMs(spout) + spout.settings.timeoutMs;
 }
 
-function batchWindowMs({ trigger }: ComponentPlan): number {
+export function batchWindowMs({ trigger }: ComponentPlan): number {
   return 'batchWindowSecs' in trigger! ? trigger.batchWindowSecs * 1000 : 0;
 }
 

@@ -30,7 +30,8 @@ export function nextWakeUp(
     current?.kind === wanted.kind &&
     current.dueMs <= Math.max(wanted.dueMs, nowMs) &&
     current.dueMs > nowMs - OVERDUE * invocation.plan.settings.messageTimeoutMs &&
-    !controls.some((control) => isDeliveryOf(control, current));
+    // If the later one has come first, this one was lost.
+    !controls.some((control) => isDeliveryOf(control, current) || isDeliveryOf(control, current.later));
   if (stands) return current;
   const far = [current, current?.later].find(
     (each) => each?.kind === wanted.kind && each.dueMs > nowMs + FAR_MS,

@@ -17,6 +17,8 @@ export class Invocation {
   readonly deadlineMs: number;
   readonly abort = new AbortController();
   activity = noActivity();
+  /** False if there is no sign that this work has come before and killed its process. */
+  mayBeDeadly = true;
 
   constructor(environment: Environment, taskIndex: number, deadlineMs: number) {
     this.environment = environment;

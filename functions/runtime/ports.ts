@@ -153,6 +153,8 @@ export interface Activity {
   stateShare?: number;
   /** How often it read its whole state from the store, for want of a warm copy. */
   stateLoads: number;
+  /** It ran in a spout's invocation, which has yet to report for itself. */
+  isInline?: boolean;
 }
 
 export interface Monitor {

@@ -4,7 +4,7 @@
 import type { BackpressureState, Load, PendingBatch } from '../log/notes.js';
 import type { Invocation } from '../runtime/invocation.js';
 import { backoffMs } from '../runtime/retrying.js';
-import type { RootStatus } from './batches.js';
+import type { RootStatus } from './root-status.js';
 
 export const MAX_BATCH_TUPLES = 16_384;
 const BATCHES_PER_WINDOW = 4;

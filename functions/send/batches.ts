@@ -5,36 +5,37 @@ import { sizeOfValues, type Emission } from '../../shared/wire/emission.js';
 import type { ParcelLabel } from '../../shared/wire/parcel.js';
 import type { Provenance } from '../../shared/wire/provenance.js';
 import { Acker } from '../acker/acker.js';
-import { authorsOf, readNotes, type Failure } from '../acker/failures.js';
-import type { Checksum } from '../acker/items.js';
 import { reportToRoots } from '../acker/roots.js';
-import { whereStuck } from '../acker/stuck.js';
 import { sendDeadLetters, type DeadLetter } from '../emit/dead-letters.js';
 import { Output } from '../emit/output.js';
 import type { Routes } from '../emit/routes.js';
 import { isTracked, sendEnvelopes, trackedTasks } from '../emit/transport.js';
-import { runFusedCountingDeaths } from '../execute/fused.js';
+import { runFused, runFusedCountingDeaths, type FusedResult } from '../execute/fused.js';
 import type { PendingBatch } from '../log/notes.js';
 import type { Invocation } from '../runtime/invocation.js';
 import { describeError } from '../runtime/user-code.js';
-import { leadsToEventTime, readersClearOf } from './readers.js';
+import { leadsToEventTime } from './readers.js';
 import { takeStepped } from '../execute/steps.js';
+import type { Edge } from '../../shared/wire/envelope.js';
 
-export interface PreparedSend {
+/** A batch that has yet to leave. Until it does, inline steps may replace its envelopes with their own output. */
+export interface PackedBatch extends FusedResult {
   /** Undefined if there is nothing to wait for: no ackers, no message ids or no subscribers. */
-  readonly batch: PendingBatch | undefined;
-  send(): Promise<void>;
+  readonly pending: PendingBatch | undefined;
+  readonly label: ParcelLabel;
+  /** Some of its envelopes hold what follows from the tuples before others, so they must reach their queues first. */
+  leavesInOrder?: boolean;
 }
 
-/** Packs the emissions and makes their root. Nothing is sent yet, and an unsent root harms nothing. */
-export async function prepareSend(
+/** Packs the emissions, and runs the steps and fused bolts that they meet first. */
+export async function packBatch(
   invocation: Invocation,
   routes: Routes,
   emissions: readonly Emission[],
   label: ParcelLabel,
   latestDeadlineMs: number,
   senderReplays: boolean = false,
-): Promise<PreparedSend> {
+): Promise<PackedBatch> {
   const { acking, messageTimeoutMs, maxMessageBytes } = invocation.plan.settings;
   const sentAtMs = invocation.now();
   const deadlineMs = Math.min(sentAtMs + messageTimeoutMs, latestDeadlineMs);
@@ -75,74 +76,37 @@ export async function prepareSend(
   await sendDeadLetters(invocation, deadLetters);
   const isStepped = output.unstepped.some(({ parent }) => parent.root);
   const { packed, notes: stepNotes } = await takeStepped(invocation, output);
-  const batch = ['batch', formatId(emissions[0]!), emissions.length] as const;
-  const { outgoing, notes, extended } = await runFusedCountingDeaths(invocation, packed, batch);
+  const fused =
+    invocation.mayBeDeadly || label.attempts > 0
+      ? await runFusedCountingDeaths(invocation, packed, ['batch', formatId(emissions[0]!), emissions.length])
+      : await runFused(invocation, packed);
   const tracked = isStepped || packed.some(isTracked);
-  const edges = tracked ? await new Acker(invocation.ports).openRoot(root.id, trackedTasks(outgoing)) : [];
-  await reportToRoots(invocation, [...stepNotes, ...notes], extended);
   return {
-    batch: tracked ? { rootId: root.id, count: emissions.length, sentAtMs, deadlineMs } : undefined,
-    send: () => sendEnvelopes(invocation, outgoing, edges, label.hops + 1),
+    ...fused,
+    notes: [...stepNotes, ...fused.notes],
+    pending: tracked ? { rootId: root.id, count: emissions.length, sentAtMs, deadlineMs } : undefined,
+    label,
   };
 }
 
-export interface RootStatus {
-  /** By index in the batch. Once it is settled, every other tuple is acked. */
-  readonly failures: ReadonlyMap<number, Failure>;
-  readonly settled: boolean;
-  /** How long the trees took; infinite if they did not finish. */
-  readonly latencyMs: number;
-  /** Once it is settled with failures: the timed bolts that its tuples have all got through to, even so. */
-  readonly reached?: readonly string[];
-}
-
-/** Progress may extend a batch's deadline, but not past `latestDeadlineMs`. */
-export async function pollRoots(
+/**
+ * Makes the batch's root, and resolves to what sends its envelopes. An unsent root harms nothing. A batch whose
+ * trees have all ended here gets none, unless `isReadElsewhere`.
+ */
+export async function prepareSend(
   invocation: Invocation,
-  batches: readonly PendingBatch[],
-  latestDeadlineMs: number,
-): Promise<RootStatus[]> {
-  // The time is taken first: a root that is open when read later was open at this time too.
-  const nowMs = invocation.now();
-  const roots = await new Acker(invocation.ports).read(batches.map(({ rootId }) => rootId));
-  return Promise.all(
-    batches.map((batch, at) => statusOf(invocation, batch, roots[at], nowMs, latestDeadlineMs)),
-  );
-}
-
-async function statusOf(
-  invocation: Invocation,
-  batch: PendingBatch,
-  root: Checksum | undefined,
-  nowMs: number,
-  latestDeadlineMs: number,
-): Promise<RootStatus> {
-  const failures = readNotes(root?.notes ?? []);
-  const failRest = (reason: string): RootStatus => {
-    const failure = { kind: 'group', reason } as const;
-    for (let index = 0; index < batch.count; index++) if (!failures.has(index)) failures.set(index, failure);
-    return { failures, settled: true, latencyMs: Infinity };
-  };
-  if (!root) return failRest('Timed out: the record of its batch has expired.');
-  if (root.overflow !== undefined) return failRest(root.overflow);
-  const ageMs = nowMs - batch.sentAtMs;
-  if (root.balanced) {
-    return {
-      failures,
-      settled: true,
-      latencyMs: Math.max(1, Math.min(root.lastAckAtMs - batch.sentAtMs, ageMs)),
-      reached: failures.size > 0 ? readersClearOf(invocation, authorsOf(root.notes)) : undefined,
-    };
+  { pending, label, outgoing, notes, extended, leavesInOrder }: PackedBatch,
+  isReadElsewhere: boolean = false,
+): Promise<() => Promise<void>> {
+  const acker = new Acker(invocation.ports);
+  const taskIds = trackedTasks(outgoing);
+  let edges: Edge[] = [];
+  if (pending && (taskIds.length > 0 || isReadElsewhere)) {
+    // A root with no edge would balance as a success before its failures were noted.
+    const needsStandIn = taskIds.length === 0 && notes.length > 0;
+    edges = await acker.openRoot(pending.rootId, needsStandIn ? [0] : taskIds);
+    await reportToRoots(invocation, notes, extended);
+    if (needsStandIn) await acker.finish(edges);
   }
-  const allowedUntilMs = Math.max(batch.deadlineMs, root.extendedToMs);
-  if (nowMs < Math.min(allowedUntilMs, latestDeadlineMs))
-    return { failures, settled: false, latencyMs: Infinity };
-  const { where, boltIds } = await whereStuck(invocation, root);
-  const advice = root.extendedToMs > 0 ? ' It was making progress: raise topology.message.timeout.secs.' : '';
-  const status = failRest(`Timed out after ${Math.round(ageMs / 1000)} s.${where}${advice}`);
-  if (readersClearOf(invocation, boltIds).length === 0) return status;
-  // A branch may have failed, and so finished, while the others were followed.
-  const [latest] = await new Acker(invocation.ports).read([batch.rootId]);
-  if (!latest || latest.overflow !== undefined) return status;
-  return { ...status, reached: readersClearOf(invocation, [...boltIds, ...authorsOf(latest.notes)]) };
+  return () => sendEnvelopes(invocation, outgoing, edges, label.hops + 1, leavesInOrder ? 1 : undefined);
 }

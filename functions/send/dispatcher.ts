@@ -7,7 +7,8 @@ import type { Routes } from '../emit/routes.js';
 import type { Load, PendingBatch } from '../log/notes.js';
 import type { Invocation } from '../runtime/invocation.js';
 import type { Backpressure } from './backpressure.js';
-import { pollRoots, prepareSend, type RootStatus } from './batches.js';
+import { packBatch, prepareSend, type PackedBatch } from './batches.js';
+import { outcomeOf, pollRoots, type RootStatus } from './root-status.js';
 import { behindInLine, lineIsFull } from './refused.js';
 import { havingReached, planRetries, type FailedEmission } from './retries.js';
 
@@ -26,12 +27,16 @@ interface SpoutBatch extends PendingBatch, Load {
   readonly reported: Set<number>;
   /** What has been planned for them. */
   readonly retries: Set<Parcel>;
+  /** Set if its trees ended in this invocation, so that it has no root. */
+  readonly outcome: RootStatus | undefined;
 }
 
 /** A spout's task. */
 interface Sender {
   readonly routes: Routes;
   readonly spout: { ack?(messageId: unknown): unknown; fail?(messageId: unknown, reason: string): unknown };
+  /** Undefined for a spout with no inline bolts below it. */
+  readonly host: { run(invocation: Invocation, batch: PackedBatch): Promise<void> } | undefined;
   notify(call: () => unknown): Promise<void> | undefined;
 }
 
@@ -63,6 +68,11 @@ export class Dispatcher {
 
   get idle(): boolean {
     return this.#pending.length === 0;
+  }
+
+  /** Some of its tuples may be in a queue, or in another function. */
+  get awaitsRoots(): boolean {
+    return this.#pending.some(({ outcome }) => !outcome);
   }
 
   /** Every parcel that has failed before and is not settled, waiting or on its way. */
@@ -100,21 +110,26 @@ export class Dispatcher {
 
   async send(parcel: Parcel, sizeBytes: number): Promise<void> {
     const { emissions, label } = parcel;
-    const { routes, spout } = this.#task;
-    const prepared = await prepareSend(
-      this.#invocation,
+    const invocation = this.#invocation;
+    const { routes, spout, host } = this.#task;
+    const batch = await packBatch(
+      invocation,
       routes,
       emissions,
       label,
       this.#endMs,
       spout.fail !== undefined,
     );
-    await prepared.send();
-    if (!prepared.batch) return this.#ack(emissions, new Set(), 0);
+    // Only a queue can pin a death on a tuple. And while earlier tuples may be in one, these must not overtake them.
+    if (label.attempts === 0 && !invocation.mayBeDeadly && !this.awaitsRoots)
+      await host?.run(invocation, batch);
+    const send = await prepareSend(invocation, batch);
+    await send();
+    if (!batch.pending) return this.#ack(emissions, new Set(), 0);
     const tracked = emissions.reduce((sum, emission) => sum + Number(emission.tracked), 0);
     const load = { load: this.#sum('tracked') + tracked, fresh: label.attempts === 0 };
     this.#pending.push({
-      ...prepared.batch,
+      ...batch.pending,
       ...load,
       parcel,
       emissions,
@@ -122,6 +137,7 @@ export class Dispatcher {
       sizeBytes,
       reported: new Set(),
       retries: new Set(),
+      outcome: outcomeOf(invocation, batch),
     });
   }
 
@@ -138,7 +154,9 @@ export class Dispatcher {
   /** A failure is dealt with when it is seen. When a root balances, every other tuple is acked. */
   async review(): Promise<void> {
     const batches = this.#pending;
-    const statuses = await pollRoots(this.#invocation, batches, this.#endMs);
+    const rooted = batches.filter(({ outcome }) => !outcome);
+    const polled = await pollRoots(this.#invocation, rooted, this.#endMs);
+    const statuses = batches.map(({ outcome }) => outcome ?? polled.shift()!);
     this.#pending = batches.filter((_, at) => !statuses[at]!.settled);
     for (const [at, batch] of batches.entries()) {
       const status = statuses[at]!;

@@ -15,7 +15,8 @@ import type { OutboxBatch, TaskNotes } from '../log/notes.js';
 import { chunk } from '../runtime/collections.js';
 import type { Invocation } from '../runtime/invocation.js';
 import { Backpressure, MAX_BATCH_TUPLES } from './backpressure.js';
-import { pollRoots, prepareSend, type PreparedSend, type RootStatus } from './batches.js';
+import { packBatch, type PackedBatch } from './batches.js';
+import { outcomeOf, pollRoots, type RootStatus } from './root-status.js';
 import { leadsToEventTime } from './readers.js';
 import { aheadOfWindow, behindInLine, lineIsFull } from './refused.js';
 import { havingReached, planRetries } from './retries.js';
@@ -79,14 +80,24 @@ export class Outbox {
     return atMs;
   }
 
+  /** Some of its output is on its way. */
+  get isSending(): boolean {
+    return this.#pending.length > 0;
+  }
+
   async review(): Promise<void> {
-    if (this.#pending.length === 0) return;
-    const batches = this.#pending;
-    const statuses = await pollRoots(this.#invocation, batches, Infinity);
-    this.#pending = batches.filter((_, at) => !statuses[at]!.settled);
-    for (const [at, batch] of batches.entries())
-      if (statuses[at]!.settled) await this.#settle(batch, statuses[at]!);
-    this.#closeDelivered();
+    await this.#settleAll(await pollRoots(this.#invocation, this.#pending, Infinity));
+  }
+
+  /** Settles those of these batches that need no root. The others are from now on known by theirs. */
+  async takeOutcomes(batches: readonly PackedBatch[]): Promise<void> {
+    const outcomes = new Map(
+      batches.map((batch) => [batch.pending?.rootId, outcomeOf(this.#invocation, batch)]),
+    );
+    this.#pending = this.#pending.map((batch) =>
+      outcomes.has(batch.rootId) ? { ...batch, isInline: undefined } : batch,
+    );
+    await this.#settleAll(this.#pending.map(({ rootId }) => outcomes.get(rootId)));
   }
 
   add(label: ParcelLabel, emissions: readonly Emission[]): void {
@@ -98,8 +109,8 @@ export class Outbox {
     this.#parcels.set(parcel.id, parcel);
   }
 
-  /** Makes the roots of what may leave now. Send it only after the commit, which names those roots. */
-  async prepareSend(routes: Routes): Promise<PreparedSend[]> {
+  /** Packs what may leave now. Send it only after the commit, which names its roots. */
+  async pack(routes: Routes, isInline?: true): Promise<PackedBatch[]> {
     const invocation = this.#invocation;
     const { acking } = invocation.plan.settings;
     const nowMs = invocation.now();
@@ -108,9 +119,9 @@ export class Outbox {
       loads.all += count;
       if (fresh) loads.fresh += count;
     }
-    const preparing: Promise<PreparedSend>[] = [];
-    // Fresh tuples keep their order, so one that has to wait holds back those behind it.
-    let freshBlocked = false;
+    const packing: Promise<PackedBatch>[] = [];
+    // Fresh tuples keep their order, so one that has to wait holds back those behind it. So does one that a spout holds.
+    let freshBlocked = this.#pending.some(({ isInline }) => isInline);
     for (const parcel of this.#nextInLine()) {
       const fresh = isFresh(parcel);
       if (fresh ? freshBlocked : parcel.label.dueMs > nowMs) continue;
@@ -124,15 +135,15 @@ export class Outbox {
         loads.fresh += fresh ? count : 0;
         loads.batches++;
         const slice = (emissions ??= parcel.emissions).slice(from, from + count);
-        preparing.push(
-          this.#prepareSend(routes, parcel, slice, { parcelId: parcel.id, from, fresh, load: loads.all }),
+        packing.push(
+          this.#pack(routes, parcel, slice, { parcelId: parcel.id, from, fresh, load: loads.all, isInline }),
         );
       }
       freshBlocked ||= fresh && this.#unsent(parcel) > 0;
     }
-    const prepared = await Promise.all(preparing);
+    const batches = await Promise.all(packing);
     this.#closeDelivered();
-    return prepared;
+    return batches;
   }
 
   /** Its part of the step's log entry. */
@@ -186,15 +197,24 @@ export class Outbox {
     return worthIt ? Math.min(unsent, room) : 0;
   }
 
-  async #prepareSend(
+  async #pack(
     routes: Routes,
     parcel: Parcel,
     emissions: readonly Emission[],
-    place: Pick<OutboxBatch, 'parcelId' | 'from' | 'fresh' | 'load'>,
-  ): Promise<PreparedSend> {
-    const prepared = await prepareSend(this.#invocation, routes, emissions, parcel.label, Infinity);
-    if (prepared.batch) this.#pending.push({ ...prepared.batch, ...place });
-    return prepared;
+    place: Pick<OutboxBatch, 'parcelId' | 'from' | 'fresh' | 'load' | 'isInline'>,
+  ): Promise<PackedBatch> {
+    const batch = await packBatch(this.#invocation, routes, emissions, parcel.label, Infinity);
+    if (batch.pending) this.#pending.push({ ...batch.pending, ...place });
+    return batch;
+  }
+
+  /** `statuses` are those of the pending batches, in order. */
+  async #settleAll(statuses: readonly (RootStatus | undefined)[]): Promise<void> {
+    const batches = this.#pending;
+    this.#pending = batches.filter((_, at) => !statuses[at]?.settled);
+    for (const [at, status] of statuses.entries())
+      if (status?.settled) await this.#settle(batches[at]!, status);
+    this.#closeDelivered();
   }
 
   async #settle(batch: OutboxBatch, status: RootStatus): Promise<void> {

@@ -7,6 +7,7 @@ import { readControls } from './controls.js';
 import { EventSpoutHandler } from './events/handler.js';
 import { wakeSpout } from './scheduled/wake.js';
 import { SpoutTask } from './task.js';
+import { hostFor, type Host } from '../inline/host.js';
 
 export function createSpoutHandler(environment: Environment): Handler {
   const { id, trigger } = environment.component;
@@ -19,9 +20,11 @@ class ScheduledSpoutHandler implements Handler {
   readonly #environment: Environment;
   readonly #tasks = new Map<number, SpoutTask>();
   readonly #logs = new WarmLogs();
+  readonly #host: Host | undefined;
 
   constructor(environment: Environment) {
     this.#environment = environment;
+    this.#host = hostFor(environment);
   }
 
   async handle({ queue, messages, deadlineMs }: Delivery): Promise<string[]> {
@@ -29,6 +32,7 @@ class ScheduledSpoutHandler implements Handler {
     try {
       const controls = await readControls(invocation, messages);
       const redelivered = messages.some(({ receiveCount }) => receiveCount > 1);
+      invocation.mayBeDeadly = redelivered;
       await wakeSpout(invocation, this.#logs.open(invocation), () => this.#taskFor(invocation), {
         controls,
         redelivered,
@@ -44,15 +48,16 @@ class ScheduledSpoutHandler implements Handler {
   }
 
   /** Each run has closed its spout already. */
-  shutdown(): Promise<void> {
-    return cleanUpFused(this.#environment);
+  async shutdown(): Promise<void> {
+    await cleanUpFused(this.#environment);
+    await this.#host?.cleanup();
   }
 
   /** A stateful spout starts each run anew, since its fields may be ahead of what it committed. */
   #taskFor(invocation: Invocation): SpoutTask {
     const { taskIndex } = invocation.task;
     const warm = invocation.component.stateful ? undefined : this.#tasks.get(taskIndex);
-    const task = warm ?? new SpoutTask(this.#environment, invocation);
+    const task = warm ?? new SpoutTask(this.#environment, invocation, this.#host);
     this.#tasks.set(taskIndex, task);
     return task;
   }

@@ -47,16 +47,16 @@ export abstract class Pump {
     for (;;) {
       if (this.maySend) await dispatcher.sendDueRetries();
       await this.read();
-      const delayMs = !dispatcher.idle
-        ? dispatcher.pollDelayMs
-        : this.maySend
-          ? this.idleDelayMs()
-          : undefined;
+      const delayMs = !dispatcher.idle ? this.pollDelayMs : this.maySend ? this.idleDelayMs() : undefined;
       if (delayMs !== undefined) await this.invocation.ports.clock.sleep(delayMs);
       else if (!(await this.stopReading?.())) return;
       if (!dispatcher.idle) await dispatcher.review();
       await this.checkpoint?.();
     }
+  }
+
+  protected get pollDelayMs(): number {
+    return this.dispatcher.pollDelayMs;
   }
 
   protected get maySend(): boolean {

@@ -13,6 +13,7 @@ import type { Invocation } from '../runtime/invocation.js';
 import { contextFor, isThenable, settle } from '../runtime/user-code.js';
 import { batchLimitOf, SpoutBuffer } from './buffer.js';
 import { SpoutCollector } from './collector.js';
+import type { Host } from '../inline/host.js';
 
 /** A spout, as the engine calls it. */
 export interface UserSpout {
@@ -40,7 +41,11 @@ export class SpoutTask implements DraftHolder {
   readonly #collector: SpoutCollector;
   #invocation: Invocation;
 
-  constructor(environment: Environment, invocation: Invocation) {
+  constructor(
+    environment: Environment,
+    invocation: Invocation,
+    readonly host: Host | undefined,
+  ) {
     const { plan, component, topology, ports } = environment;
     this.buffer = new SpoutBuffer(batchLimitOf(plan, component));
     this.componentId = component.id;

@@ -1,25 +1,26 @@
-// A function carries only the parts of the engine that its component can reach. The source puts each call
+// A function carries only the parts of the engine that the components that it runs can reach. The source puts each call
 // into such a part under a label, and esbuild drops the statements of the labels that it is given.
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { isEventSpout } from '../common/plan-queries.js';
 
-type IsNeeded = (component: ComponentPlan, plan: Plan) => boolean;
+import { residentsOf } from '../../shared/plan/inlining.js';
 
-const PARTS: Readonly<Record<string, IsNeeded>> = {
+const PARTS: Readonly<Record<string, (resident: ComponentPlan, own: ComponentPlan) => boolean>> = {
   STORMLESS_SCHEDULED_SPOUT: ({ trigger }) => trigger?.type === 'schedule',
   STORMLESS_EVENT_SPOUT: isEventSpout,
-  STORMLESS_STATEFUL_BOLT: ({ stateful }) => stateful,
+  STORMLESS_STATEFUL_BOLT: ({ kind, stateful }) => kind === 'bolt' && stateful,
   STORMLESS_WINDOWS: ({ windowed }) => windowed,
   STORMLESS_EVENT_TIME: ({ eventTime, windowed }) => eventTime !== undefined && !windowed,
   STORMLESS_STEPS: ({ ofStreams }) => ofStreams === true,
   STORMLESS_TWO_PHASE: ({ twoPhase }) => twoPhase === true,
-  STORMLESS_BATCHES: ({ id }, plan) =>
-    plan.components.some((each) => each.batched && (each.host ?? each.id) === id),
+  STORMLESS_BATCHES: ({ batched }) => batched === true,
   STORMLESS_RATE_LIMIT: ({ settings }) => settings.maxPerSecond !== undefined,
-  STORMLESS_FUSED_BOLTS: ({ id }, plan) => plan.components.some(({ host }) => host === id),
+  STORMLESS_FUSED_BOLTS: ({ host }) => host !== undefined,
+  STORMLESS_INLINE_BOLTS: ({ inlinedBy }, own) => inlinedBy?.includes(own.id) === true,
 };
 
 /** The labels of the parts that this component's function does without. */
 export function unusedParts(plan: Plan, component: ComponentPlan): string[] {
-  return Object.keys(PARTS).filter((label) => !PARTS[label]!(component, plan));
+  const residents = residentsOf(plan, component.id);
+  return Object.keys(PARTS).filter((label) => !residents.some((each) => PARTS[label]!(each, component)));
 }

@@ -12,7 +12,7 @@ import { sourceQueue } from '../../functions/connectors/sources/events/source-qu
 import { SOURCE_LOCATION } from '../../functions/spout/events/progress.js';
 import { TopologyError } from '../../shared/base/errors.js';
 import { didYouMean } from '../../shared/base/suggest.js';
-import { declaredIn } from '../../shared/plan/declared-resources.js';
+import { declaredIn, neededIn } from '../../shared/plan/declared-resources.js';
 import type { ComponentPlan, DeclaredResource, Plan } from '../../shared/plan/plan.js';
 import type { Trigger } from '../../shared/plan/traits.js';
 import type { Foundation } from './foundation.js';
@@ -114,7 +114,7 @@ function locate(foundation: Foundation, type: DeclaredResource['type'], name: st
 /** What `Resources.locate` answers for each name in a component's function. */
 export function locationsOf(foundation: Foundation, component: ComponentPlan): Record<string, string> {
   const named = [
-    ...component.needs.flatMap((need) =>
+    ...neededIn(foundation.plan, component.id).flatMap((need) =>
       need.type === 'files' ? [] : { type: need.type, name: need.resource },
     ),
     ...declaredIn(foundation.plan, component.id),

@@ -24,12 +24,17 @@ import { grantNeeds } from './needs.js';
 import { propsOf } from './overrides.js';
 import type { TopologyComponent } from './props.js';
 import { grantReadState, stateLocationOf } from './state-readers.js';
+import { neededIn } from '../../shared/plan/declared-resources.js';
+import { functionsRunning } from '../../shared/plan/inlining.js';
+import { SharedPrincipal, variablesMissingFrom } from './guests.js';
 
 export class Component extends Construct implements TopologyComponent {
   readonly plan: ComponentPlan;
   readonly function: LambdaFunction;
   readonly executors: Executors;
-  readonly grantPrincipal: IPrincipal;
+  /** Its own function, and those of the spouts that may run it inline. */
+  readonly runners: LambdaFunction[];
+  grantPrincipal: IPrincipal;
   functionUrl: FunctionUrl | undefined;
   readonly #dimensions: Dimensions;
   readonly #foundation: Foundation;
@@ -50,7 +55,22 @@ export class Component extends Construct implements TopologyComponent {
         ? runs.executors
         : new Executors(this, foundation, plan, this.#ownFunction(foundation, runs));
     this.function = this.executors.functions[0];
+    this.runners = [this.function];
     this.grantPrincipal = this.function.grantPrincipal;
+  }
+
+  /** `hosts` are the spouts that may run it inline. */
+  shareWith(hosts: readonly Component[]): void {
+    if (hosts.length === 0) return;
+    this.runners.push(...hosts.map((host) => host.function));
+    this.grantPrincipal = new SharedPrincipal(this.runners.map(({ role }) => role!));
+    const problemsWith = ({ plan, function: lambda }: Component): string[] =>
+      variablesMissingFrom(lambda, this.function).map(
+        (name) =>
+          `"${this.plan.id}" may run inline in "${plan.id}", which lacks its variable ${name}. Add that to both ` +
+          `functions, or give it under the construct's "components", which keeps the bolt to its own function.`,
+      );
+    this.node.addValidation({ validate: () => hosts.flatMap(problemsWith) });
   }
 
   #ownFunction(foundation: Foundation, built: BuiltFunction): LambdaFunction {
@@ -71,7 +91,7 @@ export class Component extends Construct implements TopologyComponent {
       },
     });
     grantComponent(lambda.role as IRole, foundation, plan);
-    grantNeeds(lambda.role as IRole, foundation, plan);
+    grantNeeds(lambda.role as IRole, foundation, neededIn(foundation.plan, plan.id));
     grantDeclared(lambda.role as IRole, foundation, plan);
     return lambda;
   }
@@ -143,11 +163,15 @@ export function addComponents(
   built: readonly BuiltFunction[],
 ): Component[] {
   const { components } = foundation.plan;
-  const hosts = new Map<string, Component>();
+  const withFunctions = new Map<string, Component>();
   components.forEach((plan, index) => {
-    if (plan.host === undefined) hosts.set(plan.id, new Component(scope, foundation, plan, built[index]!));
+    if (plan.host === undefined)
+      withFunctions.set(plan.id, new Component(scope, foundation, plan, built[index]!));
   });
-  return components.map(
-    (plan) => hosts.get(plan.id) ?? new Component(scope, foundation, plan, hosts.get(plan.host!)!),
-  );
+  return components.map((plan) => {
+    const [own, ...hosts] = functionsRunning(foundation.plan, plan.id).map((id) => withFunctions.get(id)!);
+    const component = plan.host === undefined ? own! : new Component(scope, foundation, plan, own!);
+    component.shareWith(hosts);
+    return component;
+  });
 }

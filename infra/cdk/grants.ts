@@ -8,6 +8,7 @@ import { componentKey, controlQueue, TIMER_QUEUE } from '../../shared/plan/names
 import type { ComponentPlan } from '../../shared/plan/plan.js';
 import { acknowledge } from './acknowledge.js';
 import type { Foundation } from './foundation.js';
+import { guestsOf } from '../../shared/plan/inlining.js';
 
 export const SEND = ['sqs:SendMessage'];
 export const CONSUME = [
@@ -73,39 +74,45 @@ function grantQueues(role: IRole, foundation: Foundation, component: ComponentPl
   allow(role, CONSUME, [foundation.naming.queueArn(`${componentKey(component.id)}-*`)]);
 }
 
-function grantTables(role: IRole, { plan, storage }: Foundation, component: ComponentPlan): void {
+/** `owners` are the components whose state the function keeps: its own, and a spout's guests. */
+function grantTables(role: IRole, { plan, storage }: Foundation, owners: readonly ComponentPlan[]): void {
   const state = [storage.state.tableArn];
   const partitionsOf = ({ id }: ComponentPlan): string => `${componentKey(id)}/*`;
+  const readBy = (component: ComponentPlan): string[] => {
+    if (component.kind === 'spout') return [ACTIVATION_KEY.partition];
+    const remembered = component.dedupHorizonMs === undefined ? [] : nearestOrigins(plan, component.inputs);
+    return (component.timed ? originsOf(plan, component) : remembered).map(partitionsOf);
+  };
   allow(role, ['dynamodb:BatchGetItem', ...WRITE_ITEMS], [storage.acker.tableArn]);
   allow(
     role,
     [...READ_ITEMS, ...WRITE_ITEMS, 'dynamodb:DeleteItem'],
     state,
-    inPartitions([partitionsOf(component)]),
+    inPartitions(owners.map(partitionsOf)),
   );
-  const remembered = component.dedupHorizonMs === undefined ? [] : nearestOrigins(plan, component.inputs);
-  const origins = component.timed ? originsOf(plan, component) : remembered;
-  const readable = component.kind === 'spout' ? [ACTIVATION_KEY.partition] : origins.map(partitionsOf);
+  const readable = [...new Set(owners.flatMap(readBy))];
   if (readable.length > 0) allow(role, READ_ITEMS, state, inPartitions(readable));
 }
 
-function grantBlobs(role: IRole, { storage: { bucket } }: Foundation, { id }: ComponentPlan): void {
+function grantBlobs(
+  role: IRole,
+  { storage: { bucket } }: Foundation,
+  owners: readonly ComponentPlan[],
+): void {
   // A large dead letter is read from where it lies when it is redriven.
   const passing = ['transit/*', 'dead-letters/*'].map((keys) => bucket.arnForObjects(keys));
   allow(role, ['s3:GetObject', 's3:PutObject'], passing);
-  allow(
-    role,
-    ['s3:GetObject', 's3:PutObject', 's3:DeleteObject'],
-    [bucket.arnForObjects(`state/${componentKey(id)}/*`)],
-  );
+  const own = owners.map(({ id }) => bucket.arnForObjects(`state/${componentKey(id)}/*`));
+  allow(role, ['s3:GetObject', 's3:PutObject', 's3:DeleteObject'], own);
   // Without this, S3 answers "access denied" for a key that is not there.
   allow(role, ['s3:ListBucket'], [bucket.bucketArn]);
 }
 
 export function grantComponent(role: IRole, foundation: Foundation, component: ComponentPlan): void {
+  const owners = [component, ...guestsOf(foundation.plan, component.id).filter(({ stateful }) => stateful)];
   grantQueues(role, foundation, component);
-  grantTables(role, foundation, component);
-  grantBlobs(role, foundation, component);
+  grantTables(role, foundation, owners);
+  grantBlobs(role, foundation, owners);
 }
 
 export function grantSend(role: IRole, { naming }: Foundation, queues: readonly string[]): void {

@@ -7,14 +7,14 @@ import type { Construct } from 'constructs';
 import type { Plan } from '../../shared/plan/plan.js';
 import type { Foundation } from './foundation.js';
 import { ABILITIES, MANIFEST_DESCRIPTION, MANIFEST_VERSION, type Manifest } from './manifest-format.js';
+import { residentsOf } from '../../shared/plan/inlining.js';
 
-/** Configuration may hold secrets. `keepFor` names the component whose own stays, with that of its fused bolts. */
+/** Configuration may hold secrets. `keepFor` names the component whose own stays, with that of the bolts that it runs. */
 export function withoutConf(plan: Plan, keepFor?: string): Plan {
+  const kept = keepFor === undefined ? [] : residentsOf(plan, keepFor);
   return {
     ...plan,
-    components: plan.components.map((each) =>
-      (each.host ?? each.id) === keepFor ? each : { ...each, conf: {} },
-    ),
+    components: plan.components.map((each) => (kept.includes(each) ? each : { ...each, conf: {} })),
   };
 }
 

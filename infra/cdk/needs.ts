@@ -3,7 +3,6 @@ import { Stack } from 'aws-cdk-lib';
 import type { IRole } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { literalStart } from '../../functions/connectors/sources/file/glob.js';
-import type { ComponentPlan } from '../../shared/plan/plan.js';
 import type { Need } from '../../shared/plan/traits.js';
 import { bound } from './bindings.js';
 import { grantUsual } from './declared-resources.js';
@@ -51,7 +50,7 @@ function grantS3Url(role: IRole, { tokens }: Foundation, url: string): void {
   allow(role, ['s3:ListBucket'], [bucketArn], { StringLike: { 's3:prefix': `${tokens.restore(prefix)}*` } });
 }
 
-export function grantNeeds(role: IRole, foundation: Foundation, { needs }: ComponentPlan): void {
+export function grantNeeds(role: IRole, foundation: Foundation, needs: readonly Need[]): void {
   for (const need of needs) {
     if (need.type === 'files') {
       if (need.path.startsWith('s3://')) grantS3Url(role, foundation, need.path);

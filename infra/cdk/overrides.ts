@@ -9,6 +9,9 @@ import { queuesOfTask } from '../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { withTaskCounts } from '../../shared/plan/task-counts.js';
 import type { ComponentProps, TopologyProps } from './props.js';
+import { hasRoomFor, withHosts } from '../../shared/plan/inlining.js';
+import { canStandIn } from './guests.js';
+import { setting } from '../../shared/plan/config-schema.js';
 
 const { minMemoryMb, maxMemoryMb, timeoutSecs: maxTimeoutSecs } = AWS_LIMITS.lambda;
 
@@ -81,8 +84,24 @@ export function withOverrides(plan: Plan, props: TopologyProps): Plan {
       `"${id}" is fused into "${host}" and has no function. Give these settings to "${host}".`,
     );
   }
-  return {
-    ...plan,
-    components: plan.components.map((each) => override(each, plan, propsOf(props, each.id))),
+  const sized = { components: plan.components.map((each) => override(each, plan, propsOf(props, each.id))) };
+  const fits = (bolt: ComponentPlan, spout: ComponentPlan): boolean => {
+    const own = propsOf(props, bolt.id);
+    const hasRoom =
+      own.memorySize === undefined ? hasRoomFor(spout, bolt) : own.memorySize <= spout.settings.memoryMb;
+    return (
+      bolt.inlinedBy?.includes(spout.id) === true && hasRoom && canStandIn(propsOf(props, spout.id), own)
+    );
   };
+  const components = withHosts(sized, fits);
+  const apart = components.filter(
+    ({ conf, inlinedBy }, at) =>
+      setting(conf, 'stormless.inline') && !inlinedBy && plan.components[at]!.inlinedBy,
+  );
+  const warnings = apart.map(
+    ({ id }) =>
+      `"${id}" will not run inline: it, or a bolt above it, has a network, layers, variables, bundling, memory or a ` +
+      'reservation that its spout lacks. Give both the same, or set "stormless.inline" to false for it.',
+  );
+  return { ...plan, components, warnings: [...plan.warnings, ...warnings] };
 }

@@ -48,9 +48,12 @@ export function grantReadState(grantee: IGrantable, foundation: Foundation, comp
     resourceArns: [storage.bucket.arnForObjects(`state/${key}/*`)],
   });
   for (const key of encryptionKeysOf(props)) key.grantDecrypt(grantee);
-  // A topology's component stands for its function.
-  const lambda = 'function' in grantee ? grantee.function : grantee;
-  if (lambda instanceof LambdaFunction) tell(lambda, foundation, component);
+  // A topology's component stands for all the functions that may run it.
+  const lambdas =
+    'runners' in grantee
+      ? (grantee.runners as unknown[])
+      : ['function' in grantee ? grantee.function : grantee];
+  for (const lambda of lambdas) if (lambda instanceof LambdaFunction) tell(lambda, foundation, component);
   return items.combine(blobs);
 }
 

@@ -39,21 +39,41 @@ function comparison({ breakEven, prices }: Estimate): string {
   return `${cluster} is cheaper from about ${perSecond(breakEven.rate)}${how}, if it can carry that.`;
 }
 
+function between(ends: readonly number[], format: (value: number) => string): string {
+  return [...new Set(ends.map(format))].join(' to ');
+}
+
+function savingLines({ savings, dollarsPerMonth, latencyMs }: Estimate): string[] {
+  if (savings.length === 0) return [];
+  const rows = savings.map((each) => [
+    printable(each.change),
+    `${dollars(each.dollarsPerMonth)} a month`,
+    `latency ${seconds(each.latencyMs)}`,
+  ]);
+  return [
+    '',
+    `Cheaper than ${dollars(dollarsPerMonth)}, with its latency of ${seconds(latencyMs)}:`,
+    table(rows),
+  ];
+}
+
 /** `pricesFile` is where the user's own prices came from. */
 export function describe(estimate: Estimate, pricesFile?: string): string {
-  const { rate, dollarsPerMonth, idleCost, latencyMs, sample, warnings } = estimate;
+  const { rate, range, idleCost, sample, warnings } = estimate;
   const changed = pricesFile === undefined ? '' : `, changed by ${printable(pricesFile)}`;
   return [
-    `At ${count(rate)} a second for each spout: about ${dollars(dollarsPerMonth)} a month`,
+    `At ${count(rate)} a second for each spout: about ${between(range.dollarsPerMonth, dollars)} a month`,
     '',
     bill(estimate),
     '',
     `Idle: about ${dollars(idleCost.dollarsPerMonth)} a month`,
-    `Latency: ${seconds(latencyMs)} on average, from a record's arrival to its ack`,
+    `Latency: ${between(range.latencyMs, seconds)} on average, from a record's arrival to its ack`,
     comparison(estimate),
+    ...savingLines(estimate),
     '',
     `A model: ${counted(sample.records, 'record')} in ${duration(sample.spanMs)} on mocks, with assumed latencies and this machine's processor.`,
-    `Prices: ${PRICES_AS_OF}${changed}. No free tier. Storage and filling the sources are extra.`,
+    'AWS does not say exactly how Lambda polls and starts, hence the ranges. The other figures are the cautious ones.',
+    `Prices: ${PRICES_AS_OF}${changed}. No free tier. The sources themselves are extra.`,
     ...warnings.flatMap((warning) => ['', `Warning: ${printable(warning)}`]),
   ].join('\n');
 }

@@ -5,7 +5,7 @@ import { componentOf } from '../../shared/plan/lookup.js';
 import { planTopology } from '../../shared/plan/plan-topology.js';
 import type { Plan } from '../../shared/plan/plan.js';
 import { isEventSpout } from '../common/plan-queries.js';
-import { counted } from '../common/text.js';
+import { HOPEFUL } from '../local/assumptions.js';
 import type { Prices } from '../local/prices.js';
 import { findBreakEven, type BreakEven } from './break-even.js';
 import { idleCostOf, type IdleCost } from './idle-cost.js';
@@ -13,6 +13,8 @@ import { sumOf, type Charges } from './metered-run.js';
 import { recordSpouts } from './own-data.js';
 import { readSample } from './sample.js';
 import { runTrial, spanMsFor, type Subject, type Trial } from './trial.js';
+import { findSavings, type Saving } from './savings.js';
+import { warningsOf } from './warnings.js';
 
 const TRIAL_RECORDS = 100_000;
 /** For the trials that only look for the break-even rate. */
@@ -27,11 +29,11 @@ export interface Question {
   readonly prices: Prices;
   /** The path of sample records, for each event-source spout. */
   readonly samples: ReadonlyMap<string, string>;
-  /** Told of each rate before it is tried. */
-  readonly onTrial?: (rate: number) => void;
+  /** Told of each rate, and of any change to the topology, before it is tried. */
+  readonly onTrial?: (rate: number, change?: string) => void;
 }
 
-/** What `cost --json` prints. Money is in dollars a month. */
+/** What `cost --json` prints. Money is in dollars a month. All but `range` is on the cautious assumptions. */
 export interface Estimate {
   readonly version: 1;
   readonly rate: number;
@@ -40,6 +42,9 @@ export interface Estimate {
   readonly components: Readonly<Record<string, Charges>>;
   readonly idleCost: IdleCost;
   readonly latencyMs: number;
+  /** The least and the most, on hopeful and on cautious assumptions about Lambda. */
+  readonly range: Readonly<Record<'dollarsPerMonth' | 'latencyMs', readonly [number, number]>>;
+  readonly savings: readonly Saving[];
   readonly keptUp: boolean;
   readonly breakEven: BreakEven | null;
   readonly prices: Prices;
@@ -84,25 +89,6 @@ async function subjectOf(
   return { topology, conf, plan, prices, emits, records, realLimitMs: REAL_LIMIT_MS };
 }
 
-function warningsOf({ emits, records }: Subject, trial: Trial): string[] {
-  const { keptUp, handledRate, failed, deadLettered, firstError } = trial;
-  const short = [...emits, ...records].filter(([, { length }]) => length < trial.records / 2);
-  const cause = firstError instanceof Error ? ` The first error: ${firstError.message}` : '';
-  return [
-    !keptUp &&
-      `The topology fell behind: it finished about ${Number(handledRate.toPrecision(2))} records a second. ` +
-        'The bill is for that, and the latency would go on growing. Give the busy components more tasks or memory.',
-    failed + deadLettered > 0 &&
-      `The trial had ${counted(failed, 'failure')} and ${counted(deadLettered, 'dead letter')}, ` +
-        `so its bill is not that of a healthy topology.${cause}`,
-    ...short.map(
-      ([id, { length }]) =>
-        `The sample of "${id}" has ${counted(length, 'record')}, and was repeated. ` +
-        'Repeats compress better, make less state, and may be dropped as duplicates or as late.',
-    ),
-  ].filter((warning) => warning !== false);
-}
-
 export async function estimate(question: Question): Promise<Estimate> {
   const { rate, prices, onTrial } = question;
   const plan = planTopology(question.topology, question.conf);
@@ -115,14 +101,25 @@ export async function estimate(question: Question): Promise<Estimate> {
   }
   const omissions: string[] = [];
   const subject = await subjectOf(question, plan, await readSamples(plan, question.samples, omissions));
-  const measure = async (other: number): Promise<Trial | undefined> => {
-    const otherSpanMs = spanMsFor(plan, other, SEARCH_RECORDS);
-    if (otherSpanMs === undefined) return undefined;
-    onTrial?.(other);
-    return runTrial(subject, other, otherSpanMs);
+  const measure = async (
+    tried: Subject,
+    at: number,
+    records: number,
+    change?: string,
+  ): Promise<Trial | undefined> => {
+    const ownSpanMs = spanMsFor(tried.plan, at, records);
+    if (ownSpanMs === undefined) return undefined;
+    onTrial?.(at, change);
+    return runTrial(tried, at, ownSpanMs);
   };
   onTrial?.(rate);
   const trial = await runTrial(subject, rate, spanMs);
+  const hopeful = await runTrial({ ...subject, assumptions: HOPEFUL }, rate, spanMs);
+  const rangeOf = (figure: 'dollarsPerMonth' | 'latencyMs'): [number, number] => [
+    Math.min(trial[figure], hopeful[figure]),
+    Math.max(trial[figure], hopeful[figure]),
+  ];
+  const atOtherRate = (other: number): Promise<Trial | undefined> => measure(subject, other, SEARCH_RECORDS);
   const idleCost = idleCostOf(plan, prices);
   return {
     version: 1,
@@ -132,8 +129,14 @@ export async function estimate(question: Question): Promise<Estimate> {
     components: Object.fromEntries(trial.components),
     idleCost,
     latencyMs: trial.latencyMs,
+    range: { dollarsPerMonth: rangeOf('dollarsPerMonth'), latencyMs: rangeOf('latencyMs') },
+    // The bill of a topology that falls behind is not for the same work.
+    savings: trial.keptUp
+      ? await findSavings(subject, trial, (changed, change) => measure(changed, rate, TRIAL_RECORDS, change))
+      : [],
     keptUp: trial.keptUp,
-    breakEven: (await findBreakEven(trial, idleCost.dollarsPerMonth, prices.clusterMonth, measure)) ?? null,
+    breakEven:
+      (await findBreakEven(trial, idleCost.dollarsPerMonth, prices.clusterMonth, atOtherRate)) ?? null,
     prices,
     sample: { records: trial.records, spanMs: trial.spanMs },
     warnings: [...omissions, ...warningsOf(subject, trial), ...plan.warnings],

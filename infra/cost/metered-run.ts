@@ -1,4 +1,3 @@
-import type { Tap } from '../../functions/runtime/ports.js';
 import type { Config } from '../../shared/model/context.js';
 import type { StormTopology } from '../../shared/model/topology.js';
 import { planTopology } from '../../shared/plan/plan-topology.js';
@@ -8,6 +7,9 @@ import { startLocalRun, type LocalRun } from '../local/local-run.js';
 import { PRICES, type Prices } from '../local/prices.js';
 import { INVOCATION_LOG_BYTES, logDollars, Telemetry } from './cloudwatch.js';
 import { MONTH_MS } from './month.js';
+import { CAUTIOUS } from '../local/assumptions.js';
+import type { LocalRunOptions } from '../local/local-run-options.js';
+import { aftermathOf, sharedAftermath, type Aftermath } from './aftermath.js';
 
 export const SERVICES = [
   'lambda',
@@ -15,6 +17,7 @@ export const SERVICES = [
   'dynamodb',
   's3',
   'scheduler',
+  'storage',
   'logs',
   'metrics',
   'alarms',
@@ -38,16 +41,27 @@ export function totalOf(charges: Charges): number {
   return SERVICES.reduce((sum, service) => sum + charges[service], 0);
 }
 
-/** A run on the virtual clock that is billed for everything: requests, waiting, computing and CloudWatch. */
+/** A run on the virtual clock that is billed for everything: requests, waiting, computing, storage and CloudWatch. */
 export class MeteredRun {
   readonly run: LocalRun;
   readonly startMs: number;
   readonly #telemetry: Telemetry;
 
-  constructor(topology: StormTopology, conf: Config = {}, tap?: Tap) {
+  constructor(
+    topology: StormTopology,
+    conf: Config = {},
+    { tap, assumptions = CAUTIOUS }: Pick<LocalRunOptions, 'tap' | 'assumptions'> = {},
+  ) {
     this.#telemetry = new Telemetry(planTopology(topology, conf), () => this.run.now());
     const monitor = this.#telemetry.hooks;
-    this.run = startLocalRun(topology, { conf, monitor, tap, chargeCompute: true, write: () => {} });
+    this.run = startLocalRun(topology, {
+      conf,
+      monitor,
+      tap,
+      assumptions,
+      chargeCompute: true,
+      write: () => {},
+    });
     this.startMs = this.run.now();
   }
 
@@ -56,16 +70,17 @@ export class MeteredRun {
     const { plan, cloud } = this.run;
     const bills = new Map(Object.entries(cloud.meter.usage(prices).components));
     const months = spanMs / MONTH_MS;
-    const chargesFor = (id: string, alarmCount: number): [string, Charges] => {
+    const chargesFor = (id: string, alarmCount: number, later: Aftermath): [string, Charges] => {
       const bill = bills.get(id);
       const written = this.#telemetry.written.get(id);
       const logBytes = (written?.logBytes ?? 0) + (bill?.lambda.requests ?? 0) * INVOCATION_LOG_BYTES;
       const charges = {
         lambda: bill?.lambda.dollars ?? 0,
         sqs: bill?.sqs.dollars ?? 0,
-        dynamodb: bill?.dynamodb.dollars ?? 0,
+        dynamodb: (bill?.dynamodb.dollars ?? 0) + later.dynamodb,
         s3: bill?.s3.dollars ?? 0,
         scheduler: bill?.scheduler.dollars ?? 0,
+        storage: later.storage,
         logs: logDollars(logBytes, prices),
         metrics: (written?.metrics.size ?? 0) * prices.metricMonth * months,
         alarms: alarmCount * prices.alarmMonth * months,
@@ -73,8 +88,10 @@ export class MeteredRun {
       return [id, charges];
     };
     return new Map([
-      ...plan.components.map((each) => chargesFor(each.id, alarmsOf(each).length)),
-      chargesFor(SHARED, topologyAlarmsOf(plan).length),
+      ...plan.components.map((each) =>
+        chargesFor(each.id, alarmsOf(each).length, aftermathOf(cloud, each.id, prices)),
+      ),
+      chargesFor(SHARED, topologyAlarmsOf(plan).length, sharedAftermath(cloud, prices)),
     ]);
   }
 }

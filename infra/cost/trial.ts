@@ -4,6 +4,7 @@ import type { Config } from '../../shared/model/context.js';
 import type { StormTopology } from '../../shared/model/topology.js';
 import { keepsItsOwnTime } from '../../shared/plan/lookup.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
+import { isQueueFed } from '../../shared/plan/traits.js';
 import { VIRTUAL_START_MS, type LocalRun } from '../local/local-run.js';
 import type { Prices } from '../local/prices.js';
 import { Arrivals } from './arrivals.js';
@@ -12,6 +13,10 @@ import { chargesOf, MeteredRun, sumOf, totalOf, type Charges } from './metered-r
 import { firingsPerMonth, MONTH_MS } from './month.js';
 import { ackCounter, PacedSpout, replaceSpouts, type Emit, type Pacing } from './own-data.js';
 import { silenced } from './silenced.js';
+import type { Assumptions } from '../local/assumptions.js';
+import { LogReader } from '../../functions/log/log-reader.js';
+import { logPartition } from '../../shared/plan/names.js';
+import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 
 export const RATES = { least: 0.001, most: 20_000 } as const;
 /** Pays for what user code prints, which cannot be traced to a component. */
@@ -34,6 +39,10 @@ export interface Subject {
   readonly emits: ReadonlyMap<string, readonly Emit[]>;
   /** What each event source is given. */
   readonly records: ReadonlyMap<string, readonly unknown[]>;
+  /** The field of each record that picks its shard. Without it, one shard takes them all. */
+  readonly key?: string;
+  /** `CAUTIOUS` by default. */
+  readonly assumptions?: Assumptions;
   /** Records stop arriving after this much real time, since slow user code cannot be hurried. */
   readonly realLimitMs: number;
 }
@@ -54,6 +63,8 @@ export interface Trial {
   readonly failed: number;
   readonly deadLettered: number;
   readonly firstError: unknown;
+  /** By bolt: the most that one task's remembered ids came to. */
+  readonly idBytes: ReadonlyMap<string, number>;
 }
 
 /** How long a spout's source may keep a record before it hands it over. */
@@ -101,11 +112,11 @@ function watchBacklog(
   };
 }
 
-function feedSources(run: LocalRun, { records }: Subject, arrivals: Arrivals): () => void {
+function feedSources(run: LocalRun, { records, key }: Subject, arrivals: Arrivals): () => void {
   let refusal: TopologyError | undefined;
   for (const [id, sample] of records) {
     const put = async (index: number): Promise<void> =>
-      run.feeds.of(id).put(sample[index % sample.length], {});
+      run.feeds.of(id).put(sample[index % sample.length], { key });
     arrivals.deliver(run.cloud.scheduler, (index) => {
       put(index).catch(({ message }: Error) => {
         refusal ??= new TopologyError(
@@ -129,7 +140,9 @@ async function offer(
   const throwRefusal = feedSources(run, subject, arrivals);
   const giveUpAtMs = performance.now() + subject.realLimitMs;
   // The last batch never fills, so it waits as long as at the lowest rate.
-  const gatherMs = longestGatheringMs(subject.plan, RATES.least);
+  const isPolled = subject.plan.components.some(({ trigger }) => isQueueFed(trigger));
+  const gatherMs =
+    longestGatheringMs(subject.plan, RATES.least) + (isPolled ? run.cloud.assumptions.longPollMs : 0);
   await run.until(() => {
     throwRefusal();
     if (performance.now() > giveUpAtMs) arrivals.stopAt(run.now());
@@ -141,14 +154,27 @@ async function offer(
   return Math.max(0, backlog());
 }
 
+async function idBytesOf({ plan, cloud }: LocalRun): Promise<Map<string, number>> {
+  const sizes = new Map<string, number>();
+  for (const bolt of plan.components.filter(({ dedupHorizonMs }) => dedupHorizonMs !== undefined)) {
+    for (const taskIndex of taskIndexesOf(bolt)) {
+      const log = new LogReader(logPartition(bolt.id, taskIndex));
+      await log.refresh(cloud);
+      sizes.set(bolt.id, Math.max(sizes.get(bolt.id) ?? 0, log.ledger.seen.sizeBytes));
+    }
+  }
+  return sizes;
+}
+
 export async function runTrial(subject: Subject, rate: number, wantedSpanMs: number): Promise<Trial> {
-  const { topology, conf, prices, emits, records } = subject;
+  const { topology, conf, prices, emits, records, assumptions } = subject;
   const arrivals = new Arrivals(VIRTUAL_START_MS, rate, wantedSpanMs);
   const pacings = new Map(
     [...emits].map(([id, own]): [string, Pacing] => [id, { emits: own, arrivals, settled: 0 }]),
   );
   const paced = replaceSpouts(topology, emits.keys(), (id, own) => new PacedSpout(own, pacings.get(id)!));
-  const metered = new MeteredRun(paced, conf, pacings.size > 0 ? ackCounter(pacings) : undefined);
+  const tap = pacings.size > 0 ? ackCounter(pacings) : undefined;
+  const metered = new MeteredRun(paced, conf, { tap, assumptions });
   const { run } = metered;
   const feeds = [...records.keys()].map((id) => run.feeds.of(id));
   const backlog = (): number =>
@@ -191,5 +217,6 @@ export async function runTrial(subject: Subject, rate: number, wantedSpanMs: num
     failed: run.totals().reduce((sum, { failed }) => sum + failed, 0),
     deadLettered: (await run.deadLetters()).length,
     firstError: run.errors()[0]?.error,
+    idBytes: await idBytesOf(run),
   };
 }

@@ -8,6 +8,8 @@ import { MockQueues } from './services/mock-queues.js';
 import { MockTable } from './services/mock-table.js';
 import { TransitCollector } from './services/transit-collector.js';
 import type { Scheduler } from './time/scheduler.js';
+import { PROMPT, type Assumptions } from './assumptions.js';
+import { isFifo } from './services/send-rules.js';
 
 export interface CloudMonitor extends Monitor {
   /** A note of local mode's own. */
@@ -22,6 +24,7 @@ export interface CloudOptions {
   readonly seed: number;
   readonly faults: Required<Faults>;
   readonly chargeCompute: boolean;
+  readonly assumptions?: Assumptions;
   readonly messageTimeoutMs: number;
   /** How many runs came before, if this one goes on from their state. */
   readonly earlierRuns?: number;
@@ -36,6 +39,7 @@ export class Cloud {
   readonly monitor: CloudMonitor;
   readonly faults: Required<Faults>;
   readonly chargeCompute: boolean;
+  readonly assumptions: Assumptions;
   /** Where the numbers of messages and fed records begin, so that kept state takes none for an earlier run's. */
   readonly firstSerial: number;
   readonly dice: Dice;
@@ -60,6 +64,7 @@ export class Cloud {
     this.faults = faults;
     // On a real clock, computing takes its time anyway.
     this.chargeCompute = chargeCompute && scheduler.virtual;
+    this.assumptions = options.assumptions ?? PROMPT;
     this.firstSerial = earlierRuns * SERIALS_PER_RUN;
     this.#seed = seed;
     this.dice = this.newDice();
@@ -86,6 +91,12 @@ export class Cloud {
         changed: (queue) => this.queueListeners.get(queue)?.(),
       },
     });
+  }
+
+  /** Call once a minute for each queue that Lambda reads. It keeps asking, and SQS bills for the empty answers. */
+  billEmptyReceives(payer: string, queue: string): void {
+    const item = isFifo(queue) ? 'sqsFifoRequest' : 'sqsStandardRequest';
+    this.meter.billTo(payer, () => this.meter.charge(item, this.assumptions.emptyReceivesPerMinute));
   }
 
   newDice(): Dice {

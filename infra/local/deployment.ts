@@ -93,7 +93,7 @@ export class Deployment implements Drains {
     if (plan.components.some(({ settings }) => settings.tickMs !== undefined)) this.#scheduleTicks();
     if (schedules === 'once') return;
     this.#repeat(firingsOf('rate(1 minute)'), () =>
-      [...this.#pollers, this.feeds].forEach((each) => each.billIdleMinute()),
+      [...this.#pollers, this.feeds].forEach((each) => each.billEmptyReceives()),
     );
   }
 

@@ -3,6 +3,7 @@ import type { Config } from '../../shared/model/context.js';
 import type { DeploymentOptions } from './deployment.js';
 import type { Faults } from './faults/faults.js';
 import type { MonitorHooks, TaskError } from './observe/run-monitor.js';
+import type { Assumptions } from './assumptions.js';
 
 export interface LocalRunOptions extends DeploymentOptions {
   readonly conf?: Config;
@@ -23,6 +24,8 @@ export interface LocalRunOptions extends DeploymentOptions {
   readonly faults?: Faults;
   /** Adds real CPU time to the virtual clock and the bill. No two such runs are quite alike. */
   readonly chargeCompute?: boolean;
+  /** `PROMPT` by default. */
+  readonly assumptions?: Assumptions;
   /** Keeps every tuple, ack and failure in `recording`. False by default. */
   readonly record?: boolean;
   readonly tap?: Tap;

@@ -108,6 +108,7 @@ export class LocalRun {
       seed,
       faults,
       chargeCompute,
+      assumptions: options.assumptions,
       messageTimeoutMs,
       earlierRuns: options.earlierRuns,
     }));

@@ -13,6 +13,11 @@ export const PRICES = {
   s3Get: 0.4e-6,
   schedulerFiring: 1e-6,
   logGb: 0.5,
+  /** Storage, for a month. The state table is also backed up. */
+  dynamodbGbMonth: 0.25,
+  dynamodbBackupGbMonth: 0.2,
+  s3GbMonth: 0.023,
+  logGbMonth: 0.03,
   metricMonth: 0.3,
   /** For each metric that an alarm reads. */
   alarmMonth: 0.1,

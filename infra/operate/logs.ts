@@ -6,6 +6,7 @@ import { componentKey } from '../../shared/plan/names.js';
 import { RELAY_ID } from '../common/plan-queries.js';
 import type { Deployed } from './find-topology.js';
 import { ERROR_PATTERN, parseLogLine, type LogLine } from './log-line.js';
+import { functionsRunning } from '../../shared/plan/inlining.js';
 
 /** CloudWatch Logs allows only a few searches a second. */
 export const SEARCHES_AT_ONCE = 4;
@@ -28,11 +29,6 @@ interface Found {
 
 export function functionNameOf({ manifest }: Deployed, component: string): string {
   return manifest.prefix + (component === RELAY_ID ? 'relay' : componentKey(component));
-}
-
-/** A fused bolt writes to the log of the function that runs it. */
-function hostOf({ plan }: Deployed, component: string): string {
-  return plan.components.find(({ id }) => id === component)?.host ?? component;
 }
 
 /** Oldest first, holding one page for each component. */
@@ -62,21 +58,29 @@ export async function recentErrors(
   sinceMs: number,
   most: number,
 ): Promise<LogLine[]> {
-  let errors: LogLine[] = [];
-  let pages = 0;
-  for await (const page of pagesOf(topology, hostOf(topology, component), { sinceMs, errorsOnly: true })) {
-    if (++pages > MAX_ERROR_PAGES)
-      throw new TopologyError('There is too much log to search. Ask for a shorter time.');
-    const lines = page
-      .map(({ line }) => line)
-      .filter((line) => line.level === 'ERROR' && line.component === component);
-    errors = [...errors, ...lines].slice(-most);
+  const errors: LogLine[] = [];
+  for (const host of functionsRunning(topology.plan, component)) {
+    let pages = 0;
+    for await (const page of pagesOf(topology, host, { sinceMs, errorsOnly: true })) {
+      if (++pages > MAX_ERROR_PAGES)
+        throw new TopologyError('There is too much log to search. Ask for a shorter time.');
+      const lines = page.map(({ line }) => line);
+      errors.push(
+        ...lines.filter((line) => line.level === 'ERROR' && line.component === component).slice(-most),
+      );
+    }
   }
-  return errors.reverse();
+  return errors
+    .sort((left, right) => left.atMs - right.atMs)
+    .slice(-most)
+    .reverse();
 }
 
 async function* merged(topology: Deployed, search: LogSearch): AsyncGenerator<Found> {
-  const hosts = [...new Set(search.components.map((component) => hostOf(topology, component)))];
+  // A fused or inline bolt writes to the log of the function that runs it.
+  const hosts = [
+    ...new Set(search.components.flatMap((component) => functionsRunning(topology.plan, component))),
+  ];
   const readers = await mapLimited(hosts, SEARCHES_AT_ONCE, async (component) => {
     const rest = flatten(pagesOf(topology, component, search));
     return { rest, next: (await rest.next()).value };

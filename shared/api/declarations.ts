@@ -85,6 +85,10 @@ export class BoltDeclaration extends ComponentDeclaration implements BoltDeclare
     return this.addConfiguration('stormless.fuse', true);
   }
 
+  inline(): this {
+    return this.addConfiguration('stormless.inline', true);
+  }
+
   exactlyOnce(options?: { readonly horizonSecs?: number }): this {
     this.spec.exactlyOnce = true;
     this.spec.exactlyOnceOptions = options;

@@ -85,6 +85,11 @@ export interface BoltDeclarer<I = Row, O = Row> extends ComponentDeclarer<O> {
    * stateless bolt with one input, taken by `noneGrouping` or `localOrShuffleGrouping` from a spout or a stateless bolt.
    */
   fuse(): this;
+  /**
+   * Lets the spout's function run this bolt's steps while they are small and quick, which saves most of what a hop
+   * costs. The bolt keeps its function and its queues for the rest. The bolts between it and the spout must be inline too.
+   */
+  inline(): this;
   /** Drops a tuple whose id has changed this bolt's state: any replay, and a producer's repeat within the horizon, by default an hour. */
   exactlyOnce(options?: { readonly horizonSecs?: number }): this;
   /** Gives a stateful bolt a watermark and event timers: `context.watermark()` and `context.eventTimers`. */

@@ -33,6 +33,8 @@ export const AWS_LIMITS = {
     batchWindowSecs: 300,
     /** What one event source mapping asks of an empty queue. */
     idleReceivesPerMinute: 15,
+    /** With any batching window, a quiet queue's batch may wait this long. */
+    longPollMs: 20_000,
   },
   dynamodb: {
     itemBytes: 400 * KIB,

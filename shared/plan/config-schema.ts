@@ -161,6 +161,13 @@ export const SCHEMA = {
     meaning:
       'Runs the bolt inside the function that feeds it, with no queue between. Set by `fuse`. Set for the topology, it fuses every bolt that can be.',
   },
+  'stormless.inline': {
+    type: flag,
+    scope: 'bolt',
+    defaultText: 'true for streams, false for a `TopologyBuilder`',
+    meaning:
+      "Lets a spout's function run the bolt's small, quick steps, and keeps its queues for the rest. Set by `inline`. Set for the topology, it applies to every bolt that can be inline.",
+  },
   'stormless.spout.schedule': {
     type: schedule,
     scope: 'spout',

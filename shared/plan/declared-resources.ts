@@ -12,6 +12,8 @@ import { setting } from './config-schema.js';
 import type { Findings } from './findings.js';
 import type { ComponentPlan, DeclaredResource, Plan } from './plan.js';
 import { isPromise } from './promises.js';
+import { residentsOf } from './inlining.js';
+import type { Need } from './traits.js';
 
 export const BINDINGS_KEY = 'stormless.resources';
 const ACCESSES: readonly Access[] = ['read', 'write', 'readWrite'];
@@ -53,11 +55,14 @@ export function declaredBy(instance: Component, conf: Config): DeclaredResource[
   throw new TopologyError('Resources must be declared at once: remove "async".');
 }
 
-/** What a component has declared, and what the bolts that are fused into it have. */
-export function declaredIn({ components }: Plan, hostId: string | undefined): DeclaredResource[] {
-  return components
-    .filter(({ id, host }) => (host ?? id) === hostId)
-    .flatMap(({ resources = [] }) => resources);
+/** What has been declared by all that a component's function runs. */
+export function declaredIn(plan: Plan, componentId: string): DeclaredResource[] {
+  return residentsOf(plan, componentId).flatMap(({ resources = [] }) => resources);
+}
+
+/** The same for the needs of their connectors. A fused bolt's are among its host's already. */
+export function neededIn(plan: Plan, componentId: string): Need[] {
+  return residentsOf(plan, componentId).flatMap(({ host, needs }) => (host === undefined ? needs : []));
 }
 
 /** A binding that no component has declared is most likely misspelt. */

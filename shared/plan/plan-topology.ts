@@ -19,6 +19,7 @@ import type { ComponentPlan, Plan } from './plan.js';
 import { sizingOf, topologySettingsOf } from './settings.js';
 import { stateVersionOf } from './state-version.js';
 import { TaskCounts } from './task-counts.js';
+import { withInlining } from './inlining.js';
 
 /** Storm's acker is a component too, and takes its turn when task ids are dealt. */
 const ACKER = '__acker';
@@ -64,7 +65,8 @@ function draw(topology: StormTopology, deployerConf: Config, findings: Findings)
     tasksSoFar += planned.tasks;
     return planned;
   });
-  const components = withFusion(numbered, inspected, findings);
+  const fused = withFusion(numbered, inspected, findings);
+  const components = withInlining({ components: fused, settings }, inspected, findings);
   for (const component of components) counts.checkHonoured(component);
   if (tasksSoFar > MAX_TASKS) {
     const largest = components.reduce((a, b) => (b.tasks > a.tasks ? b : a));

@@ -65,6 +65,8 @@ export interface ComponentPlan {
   readonly globalIds: boolean;
   /** For a fused bolt: the component whose function runs it, and whose `needs` include its own. */
   readonly host?: string;
+  /** For an inline bolt: the spouts whose functions may run its steps, besides its own. */
+  readonly inlinedBy?: readonly string[];
   /** Spouts only. */
   readonly trigger?: Trigger;
   readonly needs: readonly Need[];

@@ -10,7 +10,7 @@ import { parseSchedule } from './schedule.js';
 import type { Trigger } from './traits.js';
 import { wholeNumber } from './value-types.js';
 
-const DEFAULT_MEMORY_MB = { spout: 512, bolt: 1024 };
+export const DEFAULT_MEMORY_MB = { spout: 512, bolt: 1024 };
 const MAX_RUN_SECS = 870;
 /** What a spout has, after its run, to commit and close. */
 const RUN_MARGIN_SECS = 10;

@@ -19,6 +19,8 @@ export interface TableKey {
 
 export interface Traits {
   readonly trigger?: Trigger;
+  /** The user has left the trigger's `batchSize` open, and its source allows Lambda's largest. */
+  readonly hasDefaultBatchSize?: boolean;
   readonly needs?: readonly Need[];
   readonly globalIds?: boolean;
   /** Stateful, timed and deduplicating, whatever methods it has. */

@@ -53,6 +53,7 @@ export class AncestryWriter {
   readonly bytes = new ByteWriter();
   /** Numbered from 1 in order of appearance; 0 stands for none. */
   readonly roots: Root[] = [];
+  hasUntracked = false;
   /** By id and provenance, since each envelope that a step reads brings its own object for a root. */
   readonly #numbers = new Map<string, number>();
   #parent: Ancestry | undefined;
@@ -70,6 +71,7 @@ export class AncestryWriter {
     const last = this.#last;
     const newHash = parent.a !== last.a || parent.b !== last.b || parent.c !== last.c;
     const newRoot = parent.root !== last.root;
+    if (!parent.root) this.hasUntracked = true;
     bytes.u8((newHash ? NEW_HASH : 0) | (newRoot ? NEW_ROOT : 0) | (parent.moreAnchors ? MORE_ANCHORS : 0));
     bytes.u8((parent.slot - last.slot) & 255);
     last.slot = parent.slot;

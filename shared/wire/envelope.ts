@@ -1,5 +1,5 @@
 // An envelope is all the tuples that one step sends to one task on one stream, packed by column.
-import { AncestryWriter, type Ancestry, type Root } from './ancestry.js';
+import { AncestryReader, AncestryWriter, type Ancestry, type Root } from './ancestry.js';
 import type { TupleSource } from './base-tuple.js';
 import { ByteReader, ByteWriter } from './bytes.js';
 import { ColumnBuilder } from './column-builder.js';
@@ -30,10 +30,16 @@ export interface Edge {
   readonly id: string;
 }
 
+/** Of an envelope that is run where it was packed, and so can never come again. */
+export const NO_EDGE: Edge = { item: '', id: '' };
+
 /** An envelope's contents, encoded, before it has an edge. */
 export interface Packed {
   readonly roots: readonly Root[];
   readonly rows: Uint8Array;
+  readonly count: number;
+  /** Some of its tuples are in no tree. */
+  readonly hasUntracked: boolean;
 }
 
 export interface Envelope {
@@ -98,7 +104,8 @@ export class EnvelopePacker {
     for (const column of this.#columns) column.write(writer);
     // A reader that does not know this part stops before it.
     if (this.#routedAmong !== undefined) writer.varint(this.#routedAmong);
-    return { roots: this.#ancestry.roots, rows: writer.view() };
+    const { roots, hasUntracked } = this.#ancestry;
+    return { roots, rows: writer.view(), count: this.#count, hasUntracked };
   }
 
   /** An open stream gains fields as its rows bring them. */
@@ -157,7 +164,7 @@ export function decodeEnvelope(bytes: Uint8Array): Envelope {
   return unpack({ roots, rows }, edge, hops);
 }
 
-export function unpack({ roots, rows }: Packed, edge: Edge, hops: number): Envelope {
+export function unpack({ roots, rows }: Pick<Packed, 'roots' | 'rows'>, edge: Edge, hops: number): Envelope {
   const reader = new ByteReader(rows);
   const source = {
     component: reader.string(),
@@ -175,4 +182,23 @@ export function unpack({ roots, rows }: Packed, edge: Edge, hops: number): Envel
     return { columns, routedAmong: values.remaining > 0 ? values.varint() : undefined };
   };
   return { edge, hops, roots, source, salt, count, ancestry, decode };
+}
+
+/** An envelope's tuples from one row on, with the ids and the trees that they had. */
+export function packFrom(envelope: Envelope, from: number): Packed {
+  const { columns, routedAmong } = envelope.decode();
+  const packer = new EnvelopePacker(envelope.source, envelope.salt, routedAmong);
+  const reader = new AncestryReader(envelope.ancestry, envelope.roots);
+  for (let row = 0; row < envelope.count; row++) {
+    reader.next();
+    // A copy, since a packer takes the same object for the same parent.
+    if (row >= from)
+      packer.add(
+        columns.map((column) => column[row]),
+        0,
+        { ...reader },
+        reader.ordinal,
+      );
+  }
+  return packer.pack();
 }

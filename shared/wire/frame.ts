@@ -18,6 +18,8 @@ const PLAIN = 0;
 const BROTLI = 1;
 const CHECKSUM_BYTES = 4;
 
+const SHORT_BYTES = 16 * 1024;
+
 const PROBE_SLICES = 8;
 const PROBE_SLICE_BYTES = 1024;
 /** A shorter payload is as quickly compressed as probed. */
@@ -87,12 +89,18 @@ function looksCompressible(payload: Uint8Array): boolean {
       payload.subarray(i * stride, i * stride + PROBE_SLICE_BYTES),
     ),
   );
-  return compress(sample).length < sample.length * PROBE_HOPELESS_RATIO;
+  return compress(sample, 1).length < sample.length * PROBE_HOPELESS_RATIO;
 }
 
-/** On columns of words and JSON this packs about as well as deflate at level 1, in half the time. */
-function compress(payload: Uint8Array): Uint8Array {
-  const params = { [constants.BROTLI_PARAM_QUALITY]: 1 };
+/**
+ * On columns of words and JSON, quality 1 packs about as well as deflate at level 1, in half the time. A short payload
+ * is a log's entry, billed by the kilobyte, where quality 5 saves a further tenth in a tenth of a millisecond.
+ */
+function compress(payload: Uint8Array, quality: number = payload.length <= SHORT_BYTES ? 5 : 1): Uint8Array {
+  const params = {
+    [constants.BROTLI_PARAM_QUALITY]: quality,
+    [constants.BROTLI_PARAM_SIZE_HINT]: payload.length,
+  };
   return brotliCompressSync(payload, { params, chunkSize: oneChunkFor(payload.length) });
 }
 

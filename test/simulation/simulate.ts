@@ -1,9 +1,10 @@
 import { simulateExact } from './exact/simulate.js';
 import { simulateTime } from './time/simulate.js';
 import { simulateTrees } from './trees.js';
+import { drawInlining } from './inlining.js';
 
-function simulateMoves(number: number) {
-  return (number % 2 === 0 ? simulateTime : simulateExact)(number, { moving: true });
+function simulateMoves(number: number, { inlining }) {
+  return (number % 2 === 0 ? simulateTime : simulateExact)(number, { moving: true, inlining });
 }
 
 /** Seed 1 checks acking, seed 2 exactly-once, seed 3 event time, seed 4 rescaling, and so on in turn. */
@@ -23,10 +24,14 @@ export function familyOf(seed: number) {
  * Runs the scenario that a seed stands for, and lists the promises that were broken. Each family numbers its own
  * scenarios 1, 2, 3 and so on.
  */
-export async function simulate(seed: number) {
-  return { seed, ...(await FAMILIES[familyOf(seed)](Math.ceil(seed / FAMILY_COUNT))) };
+export async function simulate(seed: number, inlining = drawInlining(seed)) {
+  return {
+    seed,
+    inlining,
+    ...(await FAMILIES[familyOf(seed)](Math.ceil(seed / FAMILY_COUNT), { inlining })),
+  };
 }
 
-export function describeFailure({ seed, violations }) {
-  return `Seed ${seed}: ${violations.slice(0, 3).join('; ')}\nReplay it with: npm run test:soak -- --from ${seed} --seeds 1`;
+export function describeFailure({ seed, inlining, violations }) {
+  return `Seed ${seed}: ${violations.slice(0, 3).join('; ')}\nReplay it with: npm run test:soak -- --from ${seed} --seeds 1 --inline ${inlining}`;
 }

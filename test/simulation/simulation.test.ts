@@ -11,6 +11,9 @@ async function expectNoViolations(from) {
   for (let step = 0; step < SEEDS_PER_TEST; step++) outcomes.push(await simulate(from + FAMILY_COUNT * step));
   expect(outcomes.filter(({ violations }) => violations.length > 0).map(describeFailure)).toEqual([]);
   expect(outcomes.some(({ failures }) => failures > 0)).toBe(true);
+  expect(new Set(outcomes.filter(({ inlined }) => inlined > 0).map(({ inlining }) => inlining))).toEqual(
+    new Set(['on', 'switching']),
+  );
 }
 
 test.each([1, 121, 241, 361])('no false ack and no lost tuple, from seed %i', expectNoViolations);

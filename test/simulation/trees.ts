@@ -3,9 +3,10 @@ import { Dice } from '../../infra/local/dice.js';
 import { startLocalRun } from '../../infra/local/local-run.js';
 import { drawCalmFaults, drawFaults, drawTopology } from './draw.js';
 import { Observer } from './observer.js';
+import { inlineCounter, withInlining } from './inlining.js';
 
 /** Runs the topology and the faults that a seed stands for, and lists the promises that were broken. */
-export async function simulateTrees(seed: number) {
+export async function simulateTrees(seed: number, { inlining = 'off' } = {}) {
   const dice = new Dice(seed, 1_000_000);
   const observer = new Observer();
   // In a calm run nothing may time out, which shows an acker that stalls as well as one that lies.
@@ -20,7 +21,9 @@ export async function simulateTrees(seed: number) {
   };
 
   const violations: string[] = [];
-  const run = startLocalRun(topology, {
+  const inline = inlineCounter();
+  const run = startLocalRun(withInlining(topology, inlining, seed), {
+    monitor: inline.monitor,
     seed,
     faults,
     conf,
@@ -48,6 +51,7 @@ export async function simulateTrees(seed: number) {
     faults,
     conf,
     shape,
+    inlined: inline.tuples,
     rows: rows.length,
     failures: observer.reasons.length,
     letters: letters.length,

@@ -170,8 +170,11 @@ test('a lookup loads each key once for a batch, and again when its cache has exp
     loads.push(keys),
     new Map(keys.filter(([n]) => n > 0).map(([n]) => [[n], 10 * n]))
   );
-  const live = await liveStreams({ in: ['n'] }, (stream) =>
-    stream.lookup('tens', { key: ({ n }) => [n], load, as: 'ten', cacheSecs: 60 }),
+  // Each function that runs it has a cache of its own.
+  const live = await liveStreams(
+    { in: ['n'] },
+    (stream) => stream.lookup('tens', { key: ({ n }) => [n], load, as: 'ten', cacheSecs: 60 }),
+    { conf: { 'stormless.inline': false } },
   );
   for (const [ns, seconds] of [
     [[0, 1, 1], 10],

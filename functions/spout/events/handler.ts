@@ -15,6 +15,11 @@ import { announce, answerPoke, withArrivals } from './progress.js';
 import { RecordReader } from './record-reader.js';
 import { EventRun } from './run.js';
 import type { EventOutcome, SourceRecord, SourceSpout } from './source-spout.js';
+import { hostFor, type Host } from '../../inline/host.js';
+import { batchWindowMs } from '../../progress/shard-progress.js';
+
+/** Beyond the batching window. It allows for Lambda's long poll of a quiet queue. */
+const PROMPT_MS = 30_000;
 
 interface Warm {
   readonly task: SpoutTask;
@@ -31,11 +36,15 @@ export class EventSpoutHandler implements Handler {
   /** An HTTP caller is told of a failure and retries for itself, so nothing is kept for it. */
   readonly #callerRetries: boolean;
   readonly #ackedAhead: AckedAhead | undefined;
+  readonly #host: Host | undefined;
+  /** This environment has answered the last event that it was given. */
+  #hasAnswered = false;
   #warm: Warm | undefined;
   #backpressure: BackpressureState | undefined;
 
   constructor(environment: Environment) {
     this.#environment = environment;
+    this.#host = hostFor(environment);
     this.#callerRetries = environment.component.trigger?.type === 'http';
     if (!this.#callerRetries) this.#ackedAhead = new AckedAhead();
   }
@@ -44,9 +53,14 @@ export class EventSpoutHandler implements Handler {
     return this.#invoke(deadlineMs, async (invocation, warm) => {
       const records = await withArrivals(invocation, warm.spout.split(event));
       invocation.activity.backlogMs = longestWaitMs(records, invocation.now());
+      // An event does not say that it has come before. But after a death it meets a new environment, or has grown old.
+      const promptMs = batchWindowMs(invocation.component) + PROMPT_MS;
+      invocation.mayBeDeadly = !this.#hasAnswered || invocation.activity.backlogMs > promptMs;
+      this.#hasAnswered = false;
       const outcome = await this.#take(invocation, warm, records);
       const response = warm.spout.respond(outcome, event);
       await settle(invocation.ports.clock, response);
+      this.#hasAnswered = true;
       return response;
     });
   }
@@ -73,8 +87,9 @@ export class EventSpoutHandler implements Handler {
   }
 
   /** Each invocation has closed its spout already. */
-  shutdown(): Promise<void> {
-    return cleanUpFused(this.#environment);
+  async shutdown(): Promise<void> {
+    await cleanUpFused(this.#environment);
+    await this.#host?.cleanup();
   }
 
   async #take(invocation: Invocation, warm: Warm, records: readonly SourceRecord[]): Promise<EventOutcome> {
@@ -123,7 +138,7 @@ export class EventSpoutHandler implements Handler {
   }
 
   #warmUp(invocation: Invocation): Warm {
-    const task = new SpoutTask(this.#environment, invocation);
+    const task = new SpoutTask(this.#environment, invocation, this.#host);
     const collector = new SpoutCollector(this.#environment, invocation.task, task.routes, task.buffer);
     return { task, collector, spout: task.spout as unknown as SourceSpout };
   }

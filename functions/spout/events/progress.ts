@@ -86,7 +86,9 @@ export async function announce(
     const id = shard === undefined ? invocation.newId() : shardHoldId(shard);
     const hold = holdFor(own);
     // Ids are kept for longer than a prompt batch takes to come again, so only a timed bolt needs its hold.
-    const held = component.marked || hold.bornAtMs < nowMs - PROMPT_MS;
+    // Kinesis needs none even then: its shards are listed, and each is asked what follows its mark.
+    const held =
+      (component.marked && component.trigger!.type !== 'kinesis') || hold.bornAtMs < nowMs - PROMPT_MS;
     if (held) await progress.hold('delivered', id, hold);
     return async (unfinished: ReadonlySet<SourceRecord>) => {
       const left = own.filter((each) => unfinished.has(each));

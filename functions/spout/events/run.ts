@@ -48,6 +48,11 @@ export class EventRun extends Pump {
     this.#markedRecords = settled.length;
   }
 
+  /** A scheduled spout pauses even for what it knows already, or one with no end would never yield. */
+  protected override get pollDelayMs(): number {
+    return this.dispatcher.awaitsRoots ? super.pollDelayMs : 0;
+  }
+
   protected idleDelayMs(): number | undefined {
     const { dispatcher } = this;
     const nowMs = this.invocation.now();

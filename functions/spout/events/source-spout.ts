@@ -49,6 +49,8 @@ export interface EventOutcome<R = unknown> {
 export abstract class SourceSpout<O = Row> extends Spout<O> {
   /** @internal */
   abstract readonly trigger: EventTrigger;
+  /** @internal */
+  protected hasDefaultBatchSize = false;
 
   /** @internal */
   abstract split(event: unknown): readonly SourceRecord[];
@@ -79,6 +81,11 @@ export abstract class SourceSpout<O = Row> extends Spout<O> {
     const problems = triggerProblems(this.trigger);
     if (this.fail)
       problems.push('It has a fail method, but its failed tuples are replayed for it. Remove that.');
-    return { trigger: this.trigger, globalIds: true, problems };
+    return {
+      trigger: this.trigger,
+      hasDefaultBatchSize: this.hasDefaultBatchSize,
+      globalIds: true,
+      problems,
+    };
   }
 }

@@ -1,5 +1,5 @@
 import { loadTopology } from '../../bundle/load-topology.js';
-import { count } from '../../common/text.js';
+import { count, printable } from '../../common/text.js';
 import { describe, perSecond } from '../../cost/describe.js';
 import { estimate } from '../../cost/estimate.js';
 import { readPrices } from '../../cost/prices-file.js';
@@ -52,7 +52,7 @@ export const command: Command = {
     sendConsoleToStderr();
     const { topology } = await loadTopology(entry, conf);
     const onTrial = process.stderr.isTTY
-      ? (tried: number) => say(`Trying ${perSecond(tried)}...`)
+      ? (tried: number, change?: string) => say(`Trying ${printable(change ?? perSecond(tried))}...`)
       : undefined;
     const result = await estimate({ topology, conf, rate, prices, samples, onTrial });
     await print(given.has('json') ? json(result, 2) : describe(result, pricesFile));

@@ -5,13 +5,14 @@ import type { ComponentOverview, Overview } from './overview.js';
 import { TIME_FIELD } from '../../../shared/model/steps.js';
 
 function componentLines(component: ComponentOverview): string[] {
-  const { id, kind, tasks, queues, trigger, tickMs, host } = component;
+  const { id, kind, tasks, queues, trigger, tickMs, host, inlinedBy } = component;
   const facts = [
     kind,
     counted(tasks, 'task'),
     host === undefined
       ? counted(queues.length, 'queue')
       : `runs inside ${host}, with no function or queue of its own`,
+    inlinedBy && `inline in ${inlinedBy.join(' and ')}`,
     component.stateful && 'stateful',
     component.exactlyOnce && 'exactly once',
     tickMs && `a tick every ${tickMs / 1000} s`,

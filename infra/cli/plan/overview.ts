@@ -5,7 +5,17 @@ import { queuesOf } from '../../common/plan-queries.js';
 import { idleCostOf, type IdleCost } from '../../cost/idle-cost.js';
 
 type Shown =
-  'id' | 'kind' | 'tasks' | 'streams' | 'inputs' | 'stateful' | 'trigger' | 'needs' | 'resources' | 'host';
+  | 'id'
+  | 'kind'
+  | 'tasks'
+  | 'streams'
+  | 'inputs'
+  | 'stateful'
+  | 'trigger'
+  | 'needs'
+  | 'resources'
+  | 'host'
+  | 'inlinedBy';
 
 export interface ComponentOverview extends Pick<ComponentPlan, Shown> {
   readonly exactlyOnce: boolean;
@@ -26,7 +36,8 @@ export interface Overview {
 
 export function overviewOf(plan: Plan): Overview {
   const components = upstreamFirst(plan).map((component) => {
-    const { id, kind, tasks, streams, inputs, stateful, trigger, needs, resources, host } = component;
+    const { id, kind, tasks, streams, inputs, stateful, trigger, needs, resources, host, inlinedBy } =
+      component;
     const exactlyOnce = component.dedupHorizonMs !== undefined;
     const { tickMs } = component.settings;
     const queues = queuesOf(component);
@@ -43,6 +54,7 @@ export function overviewOf(plan: Plan): Overview {
       needs,
       resources,
       host,
+      inlinedBy,
       queues,
     };
   });

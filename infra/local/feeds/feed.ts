@@ -26,7 +26,7 @@ export interface Feed {
   put(record: unknown, options: FeedOptions): void | Promise<void>;
   /** Answers in place of the spout's own, which would ask AWS. */
   checkLag?(question: LagQuestion): Lag;
-  billIdleMinute?(): void;
+  billEmptyReceives?(): void;
 }
 
 export interface FeedTarget {

@@ -91,8 +91,8 @@ export class Feeds {
     throw new TopologyError(`"${spoutId}" takes no HTTP requests. Use feed().`);
   }
 
-  billIdleMinute(): void {
-    for (const feed of this.#bySpout.values()) feed.billIdleMinute?.();
+  billEmptyReceives(): void {
+    for (const feed of this.#bySpout.values()) feed.billEmptyReceives?.();
   }
 
   stop(): void {

@@ -22,6 +22,21 @@ const { sqs, lambda } = AWS_LIMITS;
 /** What an event adds to each message's body. */
 const RECORD_OVERHEAD_BYTES = 500;
 
+/** What one poller has received and not yet handed over. */
+class Gathering {
+  messages: IncomingMessage[] = [];
+  sizeBytes = 0;
+  windowEndMs = Infinity;
+  /** When it is handed over, unless it fills first. */
+  dueMs = Infinity;
+
+  take(): IncomingMessage[] {
+    const { messages } = this;
+    Object.assign(this, new Gathering());
+    return messages;
+  }
+}
+
 /** A queue and its mapping: gathers batches, runs a few at once, and deletes what they finished. */
 export class QueueFeed implements Feed {
   readonly #target: FeedTarget;
@@ -32,12 +47,10 @@ export class QueueFeed implements Feed {
   /** By message id, until the message is deleted. */
   readonly #firstReceivedAtMs = new Map<string, number>();
   #freeSlots: number;
-  #gathered: IncomingMessage[] = [];
-  #gatheredBytes = 0;
-  #windowEndMs = Infinity;
+  /** The pollers take turns: the first here receives next. */
+  readonly #gatherings: Gathering[];
   #next: Appointment | undefined;
   #sent = 0;
-  #idle = true;
 
   constructor(target: FeedTarget, trigger: QueueTrigger, toBody: ToBody) {
     const { cloud, spout } = target;
@@ -47,6 +60,7 @@ export class QueueFeed implements Feed {
     this.#fifo = trigger.type === 'sqs' && trigger.fifo === true;
     this.#queue = sourceQueue(spout.id) + (this.#fifo ? '.fifo' : '');
     this.#freeSlots = spout.settings.concurrency;
+    this.#gatherings = Array.from({ length: cloud.assumptions.pollers }, () => new Gathering());
     const visibilityMs = sourceVisibilitySecs(spout, trigger.batchWindowSecs) * 1000;
     // A later run would give a half-finished record a new id, and count it twice.
     cloud.queues.createQueue({ name: this.#queue, visibilityMs, transient: true });
@@ -77,16 +91,15 @@ export class QueueFeed implements Feed {
     return lagOfQueue({ waiting, inFlight: this.backlog, staleMs: 0 }, nowMs, this.#trigger.batchWindowSecs);
   }
 
-  billIdleMinute(): void {
-    const item = this.#fifo ? 'sqsFifoRequest' : 'sqsStandardRequest';
-    if (this.#idle) this.#billed(() => this.#target.cloud.meter.charge(item, lambda.idleReceivesPerMinute));
-    this.#idle = true;
+  billEmptyReceives(): void {
+    this.#target.cloud.billEmptyReceives(this.#target.spout.id, this.#queue);
   }
 
   #planPoll(): void {
     const { cloud } = this.#target;
     const { scheduler, queues } = cloud;
-    const atMs = Math.min(this.#windowEndMs, queues.nextVisibleAtMs(this.#queue) ?? Infinity);
+    const dueTimes = this.#gatherings.map(({ dueMs }) => dueMs);
+    const atMs = Math.min(...dueTimes, queues.nextVisibleAtMs(this.#queue) ?? Infinity);
     if (this.#freeSlots === 0 || atMs === Infinity) return;
     const dueMs = Math.max(atMs, scheduler.now()) + pollLatencyMs(cloud);
     if (this.#next && this.#next.atMs <= dueMs) return;
@@ -97,37 +110,38 @@ export class QueueFeed implements Feed {
   #poll(): void {
     const nowMs = this.#target.cloud.scheduler.now();
     this.#next = undefined;
-    const full = this.#gather(nowMs);
-    if (this.#gathered.length > 0) {
-      this.#windowEndMs = Math.min(this.#windowEndMs, nowMs + this.#trigger.batchWindowSecs * 1000);
-      if (full || this.#windowEndMs <= nowMs) void this.#deliver();
-    }
+    this.#gather(this.#gatherings[0]!, nowMs);
+    this.#gatherings.push(this.#gatherings.shift()!);
+    for (const gathering of this.#gatherings)
+      if (gathering.dueMs <= nowMs && this.#freeSlots > 0) void this.#deliver(gathering.take());
     this.#planPoll();
   }
 
-  /** True if the batch is full. */
-  #gather(nowMs: number): boolean {
-    const { queues } = this.#target.cloud;
+  #gather(gathering: Gathering, nowMs: number): void {
+    const { queues, assumptions } = this.#target.cloud;
+    const { batchSize, batchWindowSecs } = this.#trigger;
     for (;;) {
-      const room = this.#trigger.batchSize - this.#gathered.length;
-      const roomBytes = lambda.payloadBytes - this.#gatheredBytes - sqs.messageBytes;
-      if (room === 0 || roomBytes <= 0) return true;
-      if ((queues.nextVisibleAtMs(this.#queue) ?? Infinity) > nowMs) return false;
-      this.#idle = false;
+      const room = batchSize - gathering.messages.length;
+      const roomBytes = lambda.payloadBytes - gathering.sizeBytes - sqs.messageBytes;
+      if (room === 0 || roomBytes <= 0) return void (gathering.dueMs = nowMs);
+      if ((queues.nextVisibleAtMs(this.#queue) ?? Infinity) > nowMs) return;
       for (const message of this.#billed(() =>
         queues.receive(this.#queue, Math.min(room, sqs.batchMessages), roomBytes),
       )) {
-        this.#gathered.push(message);
+        gathering.messages.push(message);
         if (message.receiveCount === 1) this.#firstReceivedAtMs.set(message.id, nowMs);
-        this.#gatheredBytes += Buffer.byteLength(message.body) + RECORD_OVERHEAD_BYTES;
+        gathering.sizeBytes += Buffer.byteLength(message.body) + RECORD_OVERHEAD_BYTES;
+        const endMs = (gathering.windowEndMs = Math.min(
+          gathering.windowEndMs,
+          nowMs + batchWindowSecs * 1000,
+        ));
+        gathering.dueMs = endMs <= nowMs ? nowMs : Math.max(endMs, nowMs + assumptions.longPollMs);
       }
     }
   }
 
-  async #deliver(): Promise<void> {
+  async #deliver(messages: readonly IncomingMessage[]): Promise<void> {
     const { queues, messageFaults, meter } = this.#target.cloud;
-    const messages = this.#gathered;
-    [this.#gathered, this.#gatheredBytes, this.#windowEndMs] = [[], 0, Infinity];
     this.#freeSlots--;
     const event: SQSEvent = { Records: messages.map((message) => this.#toRecord(message)) };
     const failed = failuresIn(

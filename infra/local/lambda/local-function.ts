@@ -45,11 +45,12 @@ export class LocalFunction {
   }
 
   async invoke<T>(call: Call<T>): Promise<Outcome<T>> {
-    const { faults, dice } = this.#cloud;
+    const { faults, dice, assumptions } = this.#cloud;
     const pool = this.#poolOf(call.task.taskIndex);
     const sandbox = pool.take() ?? new Sandbox(this.#cloud, this.spec);
     this.#watchMove(call.task.taskIndex, sandbox);
     this.#busy.add(sandbox);
+    if (!sandbox.handler && assumptions.coldStartMs > 0) await sandbox.startCold(assumptions.coldStartMs);
     const outcome = await sandbox.invoke(call, drawMishap(faults, dice, this.#usualBoundaries));
     this.#busy.delete(sandbox);
     if (outcome.kind === 'killed') {

@@ -23,7 +23,6 @@ export class Poller {
   readonly #mapping: Mapping;
   #freeSlots: number;
   #next: { readonly visibleAtMs: number; readonly appointment: Appointment } | undefined;
-  #idle = true;
   #isSuspended = false;
 
   constructor(cloud: Cloud, mapping: Mapping) {
@@ -37,12 +36,8 @@ export class Poller {
     return this.#mapping.task.component;
   }
 
-  /** Call once a minute. Lambda keeps asking an empty queue, and SQS bills for it. */
-  billIdleMinute(): void {
-    const item = isFifo(this.#mapping.queue) ? 'sqsFifoRequest' : 'sqsStandardRequest';
-    if (this.#idle)
-      this.#billed(() => this.#cloud.meter.charge(item, AWS_LIMITS.lambda.idleReceivesPerMinute));
-    this.#idle = true;
+  billEmptyReceives(): void {
+    this.#cloud.billEmptyReceives(this.#mapping.target.spec.id, this.#mapping.queue);
   }
 
   stop(): void {
@@ -78,7 +73,6 @@ export class Poller {
     const { queue, isUnwanted } = this.#mapping;
     const { sqs, lambda } = AWS_LIMITS;
     this.#next = undefined;
-    this.#idle = false;
     const batch = this.#billed(() =>
       this.#cloud.queues.receive(queue, sqs.batchMessages, lambda.payloadBytes),
     );

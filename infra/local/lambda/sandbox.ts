@@ -13,6 +13,7 @@ import { SandboxClock } from '../time/sandbox-clock.js';
 import { isGuest } from './guest.js';
 import { servicePorts, type Carrier, type SendHook } from './service-ports.js';
 import { silenceableMonitor } from './silenceable-monitor.js';
+import type { Metered } from '../prices.js';
 
 /** A zombie wakes within this long of its timeout, so that it meets its retry. */
 const ZOMBIE_WAKE_MS = 80;
@@ -87,6 +88,13 @@ export class Sandbox {
     return this.#killedAtMs === Infinity;
   }
 
+  /** Loading the code is billed, but does not count towards the first invocation's timeout. */
+  startCold(durationMs: number): Promise<void> {
+    const { scheduler } = this.#cloud;
+    this.#billTime(durationMs);
+    return new Promise((resolve) => scheduler.at(scheduler.now() + durationMs, resolve));
+  }
+
   /** After 'killed', the sandbox is still alive only if it is a zombie. */
   invoke<T>({ task, sparing, run }: Call<T>, mishap?: Mishap): Promise<Outcome<T>> {
     const { scheduler, monitor } = this.#cloud;
@@ -98,7 +106,8 @@ export class Sandbox {
         if (invocation.ended) return this.kill();
         invocation.ended = true;
         scheduler.cancel(timeout);
-        this.#bill(scheduler.now() - startMs + invocation.unwaitedMs);
+        this.#charge('lambdaInvocation', 1);
+        this.#billTime(scheduler.now() - startMs + invocation.unwaitedMs);
         resolve(outcome);
       };
       const invocation: Invocation = { task, sparing, deadlineMs, end, ended: false, mishap, unwaitedMs: 0 };
@@ -187,12 +196,13 @@ export class Sandbox {
     end({ kind: 'killed' });
   }
 
-  #bill(durationMs: number): void {
+  #billTime(durationMs: number): void {
+    this.#charge('lambdaGbSecond', (Math.max(1, durationMs) / 1000) * (this.spec.memoryMb / 1024));
+  }
+
+  #charge(item: Metered, count: number): void {
     const { meter } = this.#cloud;
-    meter.billTo(this.spec.id, () => {
-      meter.charge('lambdaInvocation');
-      meter.charge('lambdaGbSecond', (Math.max(1, durationMs) / 1000) * (this.spec.memoryMb / 1024));
-    });
+    meter.billTo(this.spec.id, () => meter.charge(item, count));
   }
 
   #strike(invocation: Invocation, { kind }: Mishap): void {

@@ -15,6 +15,8 @@ interface BlobsOptions {
 
 /** S3 in memory. Given a clock, it expires the objects under `transit/`. */
 export class MockBlobs implements Blobs {
+  /** All that has been put under `transit/`. A local run frees those objects early, where S3 would keep them. */
+  transitBytes = 0;
   readonly #objects = new Map<string, { bytes: Uint8Array; expiry: Entry<string> | undefined }>();
   readonly #expiries = new TimeQueue<string>();
   readonly #meter: Meter;
@@ -30,6 +32,7 @@ export class MockBlobs implements Blobs {
   put(key: string, bytes: Uint8Array): Promise<void> {
     return this.#request(key, () => {
       this.#meter.charge('s3Put');
+      if (key.startsWith('transit/')) this.transitBytes += bytes.length;
       this.restore(key, bytes);
     });
   }

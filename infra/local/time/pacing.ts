@@ -3,6 +3,7 @@ import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { performance } from 'node:perf_hooks';
 import type { Clock, Ports } from '../../../functions/runtime/ports.js';
 import type { Plan } from '../../../shared/plan/plan.js';
+import { residentsOf } from '../../../shared/plan/inlining.js';
 
 /** Where `fetch`, and `node:http` with `node:https`, announce each request of their thread. */
 const REQUEST_CHANNELS = ['undici:request:create', 'http.client.request.start'];
@@ -72,9 +73,9 @@ export class PacingWatch {
     this.#sleepers = new Set(this.#limited.filter((id) => !this.#warned.has(id)));
   }
 
-  /** A fused bolt sleeps on its host's clock. */
+  /** A fused or inline bolt sleeps on its host's clock. */
   #namesOf(hostId: string): string {
-    const sharers = this.#plan.components.filter(({ id, host }) => id === hostId || host === hostId);
+    const sharers = residentsOf(this.#plan, hostId);
     return sharers.map(({ id }) => `"${id}"`).join(' or ');
   }
 }

@@ -74,7 +74,7 @@ class PlainWordCount {
 
   billIdleMinutes(feed: QueueFeed): void {
     this.scheduler.at(this.scheduler.now() + 60_000, () => {
-      for (const each of [...this.#pollers, feed]) each.billIdleMinute();
+      for (const each of [...this.#pollers, feed]) each.billEmptyReceives();
       this.billIdleMinutes(feed);
     });
   }

@@ -178,6 +178,15 @@ describe.each(readdirSync(folder))('a topology that goes on from %s', (file) => 
   });
 
   scene(
+    'inline',
+    'delivers the output that a dead host had committed, and counts nothing twice',
+    async ({ run, seen }) => {
+      await run.drain();
+      expect([ascending(seen), await run.state('sum')]).toEqual([[0, 1, 3], new Map([['sum', 3]])]);
+    },
+  );
+
+  scene(
     'housekeeping',
     'waits out a lease, and deletes the entries that a snapshot replaced',
     async ({ run }) => {

@@ -278,6 +278,26 @@ export const SCENES = {
     begin: (run) => run.until(() => run.cloud.state.newest(logPartition('table', 0))),
   },
 
+  /** The host hangs in the sink, between the two entries of an inline step. */
+  inline: {
+    conf: { 'stormless.inline': true },
+    topology: (before, seen) =>
+      chain(counter(3), {
+        sum: [
+          basic(function (input, collector) {
+            this.state.put('sum', this.state.get('sum', 0) + input.get('n'));
+            collector.emit({ n: this.state.get('sum') });
+          }, stateful),
+          (bolt) => bolt.exactlyOnce(),
+        ],
+        sink: basic(async function (input) {
+          if (before) await this.context.sleep(MINUTE_MS);
+          seen.push(input.get('n'));
+        }),
+      }),
+    begin: (run) => run.until(() => run.cloud.state.newest(logPartition('sum', 0))),
+  },
+
   housekeeping: {
     topology: (before) =>
       chain(counter(before ? 3 : 5), {

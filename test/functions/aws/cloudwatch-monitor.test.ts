@@ -17,7 +17,12 @@ function start() {
   const write = (line) => seen.lines.push(JSON.parse(line));
   return {
     seen,
-    monitor: new CloudWatchMonitor({ topology: 'words', debug: false, now: () => seen.nowMs, write }),
+    monitor: new CloudWatchMonitor({
+      topology: 'words',
+      isDebugged: () => false,
+      now: () => seen.nowMs,
+      write,
+    }),
   };
 }
 
@@ -37,6 +42,35 @@ test('a log line is JSON with its component and task, whatever it is given', () 
       details: { big: '1', level: 'mine' },
     },
     { level: 'WARN', details: expect.stringContaining('Circular') },
+  ]);
+});
+
+test("the tasks of an inline bolt share a line, every ten seconds or at a failure, and their host's are not held", () => {
+  const { seen, monitor } = start();
+  const batch = (atMs, failed = 0) => {
+    seen.nowMs = atMs;
+    for (const taskIndex of [0, 1])
+      monitor.activity(
+        { component: 'guest', taskIndex },
+        { ...idle, isInline: true, acked: 2, failed, latencyMs: 6 },
+      );
+    monitor.activity(task, { ...idle, acked: 4 });
+  };
+  for (const atMs of [0, 5000, 10_000, 11_000]) batch(atMs);
+  batch(12_000, 1);
+  const linesOf = (id) => seen.lines.filter(({ Component }) => Component === id);
+  expect(linesOf('guest')).toMatchObject([{ Acked: 4, Latency: 3 }, { Acked: 8 }, { Acked: 8, Failed: 2 }]);
+  expect(linesOf('split')).toHaveLength(5);
+});
+
+test('two components of one function may use the same name for a metric', () => {
+  const { seen, monitor } = start();
+  for (const [value, component] of ['host', 'guest'].entries())
+    monitor.metric({ component, taskIndex: 0 }, 'size', value);
+  monitor.flush();
+  expect(seen.lines).toMatchObject([
+    { Component: 'host', size: [0] },
+    { Component: 'guest', size: [1] },
   ]);
 });
 

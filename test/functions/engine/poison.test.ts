@@ -227,20 +227,24 @@ test('a window that kills the process is dead-lettered, and its tuples are acked
   expect(acked).toEqual(range(6));
 });
 
-test('a tuple that kills a bolt fused into its spout is found by halving', async () => {
+test.each([
+  ['fuse', /fused into "in" and crashed/],
+  ['inline', /Bolt "killer" crashed.*on an envelope/],
+])('a tuple that kills a bolt in its spout, by %s(), is found by halving', async (how, reason) => {
   const process = { dying: false };
   const builder = new TopologyBuilder();
   const killer = basic((input) => void (process.dying ||= input.get('n') === 13));
-  builder
-    .setBolt('killer', killer)
-    .noneGrouping(builder.setSpout('in', counter(100)))
-    .fuse();
-  const { run, acked } = start(builder.createTopology(), BRIEF_RETRIES);
+  // A dead process hears of nothing.
+  const acked = [];
+  const spout = counter(100, { ack: (n) => void (process.dying || acked.push(n)) });
+  const declarer = builder.setBolt('killer', killer).noneGrouping(builder.setSpout('in', spout));
+  declarer[how]();
+  const { run } = start(builder.createTopology(), BRIEF_RETRIES);
   makeMortal(run, process);
   await run.drain();
   await run.stop();
   expect(await run.deadLetters()).toMatchObject([
-    { values: { n: 13 }, reason: expect.stringMatching(/fused into "in" and crashed/) },
+    { values: { n: 13 }, reason: expect.stringMatching(reason) },
   ]);
   expect(ascending(new Set(acked))).toEqual(range(100).filter((n) => n !== 13));
 });

@@ -1,5 +1,5 @@
 import { BasicBolt, resource, Spout, TopologyBuilder } from 'stormless';
-import { SqsSpout } from 'stormless/connectors';
+import { KinesisSpout, SqsSpout } from 'stormless/connectors';
 import { describe, expect, test } from 'vitest';
 import { findBreakEven } from '../../../infra/cost/break-even.js';
 import { estimate } from '../../../infra/cost/estimate.js';
@@ -11,6 +11,9 @@ import { PRINTED, runTrial, spanMsFor } from '../../../infra/cost/trial.js';
 import { PRICES } from '../../../infra/local/prices.js';
 import { planTopology } from '../../../shared/plan/plan-topology.js';
 import { project } from '../bundle/project.js';
+import { CAUTIOUS, HOPEFUL } from '../../../infra/local/assumptions.js';
+import { basic, chain, forward, range, stateful } from '../../functions/engine/parts.js';
+import { warningsOf } from '../../../infra/cost/warnings.js';
 
 function spoutOf(values) {
   return class extends Spout {
@@ -32,6 +35,11 @@ function spoutOf(values) {
 
 const fromQueue = (batchWindowSecs) => () =>
   new SqsSpout({ queue: resource('in'), fields: ['n'], batchWindowSecs });
+
+const fromKinesis = () => new KinesisSpout({ stream: resource('in'), fields: ['n'] });
+const counting = basic(function (input) {
+  this.state.put(input.get('n'), this.state.get(input.get('n'), 0) + 1);
+}, stateful);
 
 function topologyOf(spout, execute = (_input, _context): unknown => undefined) {
   class Sink extends BasicBolt {
@@ -77,7 +85,10 @@ describe('a trial', () => {
       ...Object.fromEntries(Object.keys(PRICES).map((name) => [name, 0])),
       lambdaInvocation: 1,
     };
-    const trial = await fedTrial(topologyOf(fromQueue(20)), 10, 200_000, { prices: onlyInvocations });
+    const trial = await fedTrial(topologyOf(fromQueue(20)), 10, 200_000, {
+      prices: onlyInvocations,
+      assumptions: HOPEFUL,
+    });
     expect(trial.components.get('source').lambda).toBeCloseTo(MONTH_MS / 20_000, 6);
     expect(trial.dollarsPerMonth).toBe(
       trial.components.get('source').lambda + trial.components.get('sink').lambda,
@@ -109,7 +120,7 @@ describe('a trial', () => {
       process.stdout.write(`${text}\n`);
     });
     const loud = await fedTrial(chatty, 1, 20_000);
-    const textDollars = ((MONTH_MS / 1000) * text.length * PRICES.logGb) / 2 ** 30;
+    const textDollars = ((MONTH_MS / 1000) * text.length * (PRICES.logGb + PRICES.logGbMonth)) / 2 ** 30;
     const [before, after] = [quiet, loud].map(({ components }) => components.get('sink'));
     // Acked, Latency and Backlog.
     expect(before.metrics).toBeCloseTo(0.9, 6);
@@ -132,6 +143,60 @@ describe('a trial', () => {
       realLimitMs: -1,
     });
     expect({ records, spanMs, keptUp }).toEqual({ records: 1, spanMs: 1000, keptUp: true });
+  });
+});
+
+describe('the meter', () => {
+  const only = (name) => ({ ...Object.fromEntries(Object.keys(PRICES).map((each) => [each, 0])), [name]: 1 });
+  const perSecond = ({ dollarsPerMonth }) => (1000 * dollarsPerMonth) / MONTH_MS;
+
+  test('may take five pollers to gather a batch each', async () => {
+    const invocations = async (assumptions) =>
+      (
+        await fedTrial(topologyOf(fromQueue(20)), 10, 200_000, {
+          prices: only('lambdaInvocation'),
+          assumptions,
+        })
+      ).components.get('source').lambda;
+    expect((await invocations(CAUTIOUS)) / (await invocations(HOPEFUL))).toBeCloseTo(5, 0);
+  });
+
+  test("may take a quiet queue's record to wait twenty seconds for a window of one", async () => {
+    const latencyMs = async (assumptions) =>
+      (await fedTrial(topologyOf(fromQueue(1)), 0.01, 3_600_000, { assumptions })).latencyMs;
+    expect((await latencyMs(HOPEFUL)) / 1000).toBeCloseTo(1, 0);
+    expect((await latencyMs(CAUTIOUS)) / 10_000).toBeCloseTo(2, 0);
+  });
+
+  test('bills a trickle more than no traffic at all', async () => {
+    const topology = topologyOf(fromQueue(1));
+    const prices = { ...only('sqsFifoRequest'), sqsStandardRequest: 1 };
+    const { dollarsPerMonth } = await fedTrial(topology, 1 / 60, 1_200_000, { prices });
+    expect(dollarsPerMonth).toBeGreaterThan(idleCostOf(planTopology(topology), prices).dollarsPerMonth);
+  });
+
+  test('bills each cold start', async () => {
+    const prices = only('lambdaGbSecond');
+    const gbSeconds = async (coldStartMs) =>
+      perSecond(
+        await fedTrial(topologyOf(fromQueue(1)), 0.001, 10_000_000, {
+          prices,
+          assumptions: { ...CAUTIOUS, coldStartMs },
+        }),
+      );
+    // Each record meets a new spout of 0.5 GB, which then waits for a new bolt of 1 GB.
+    expect(1000 * ((await gbSeconds(3000)) - (await gbSeconds(1000)))).toBeCloseTo(2 * (0.5 + 0.5 + 1), 0);
+  });
+
+  test("bills a log's entries in a short trial as a long one does, which sees them deleted", async () => {
+    const topology = chain(fromKinesis, { count: counting });
+    const records = new Map([['in', ['{"n":1}']]]);
+    const writes = async (spanMs) =>
+      perSecond(await fedTrial(topology, 0.2, spanMs, { prices: only('dynamodbWriteUnit'), records }));
+    // For each record: a root, its edge, an entry, and the entry's delete.
+    for (const spanMs of [300_000, 3 * 3_600_000]) expect((await writes(spanMs)) / 0.2).toBeCloseTo(4, 1);
+    const { components } = await fedTrial(topology, 1, 60_000, { records });
+    expect(components.get('count').storage).toBeGreaterThan(0);
   });
 });
 
@@ -158,6 +223,43 @@ describe('an estimate', () => {
     expect(warnings).toEqual([
       expect.stringContaining('15 dead letters'),
       expect.stringContaining('has 2 records, and was repeated'),
+    ]);
+  });
+
+  test('gives the changes that save over a fifth, each with its latency', async () => {
+    const lines = range(3000).map((n) => `{"n":${n % 50}}\n`);
+    const samples = new Map([['in', project({ 'a.jsonl': lines.join('') })('a.jsonl')]]);
+    const topology = chain(fromKinesis, { pass: [forward, (bolt) => bolt.setNumTasks(4)], count: counting });
+    const { savings, dollarsPerMonth, latencyMs, range: ends } = await ask(topology, { samples, rate: 10 });
+    const byChange = Object.fromEntries(savings.map(({ change, ...figures }) => [change, figures]));
+    expect(Object.keys(byChange).sort()).toEqual([
+      'all of these',
+      'batchWindowSecs: 10 for in',
+      'one task for pass',
+      'stormless.inline: true',
+    ]);
+    expect(savings[0].dollarsPerMonth).toBeLessThan(0.8 * dollarsPerMonth);
+    expect(byChange['stormless.inline: true'].latencyMs).toBeLessThan(latencyMs);
+    expect(byChange['batchWindowSecs: 10 for in'].latencyMs).toBeGreaterThan(5000);
+    expect(ends.dollarsPerMonth[0]).toBeLessThan(ends.dollarsPerMonth[1]);
+
+    const tuned = () => new KinesisSpout({ stream: resource('in'), fields: ['n'], batchWindowSecs: 10 });
+    const conf = { 'stormless.inline': true };
+    expect((await ask(chain(tuned, { count: counting }), { samples, rate: 10, conf })).savings).toEqual([]);
+  });
+
+  test('warns of ids that would fill a state, and of a rate that one shard cannot take', async () => {
+    const topology = chain(fromKinesis, { count: [counting, (bolt) => bolt.exactlyOnce()] });
+    const records = new Map([['in', range(3000).map((n) => ({ n }))]]);
+    const warningsAt = async (rate) =>
+      warningsOf(
+        { plan: planTopology(topology), emits: new Map(), records },
+        await fedTrial(topology, rate, 2000, { records }),
+      );
+    expect(await warningsAt(500)).toEqual([]);
+    expect(await warningsAt(2000)).toEqual([
+      expect.stringMatching(/ids that a task of "count" remembers would grow to about 137 MB/),
+      expect.stringContaining('this rate takes 2 shards'),
     ]);
   });
 

@@ -11,6 +11,7 @@ import { drawScenario } from './draw.js';
 import { Observer } from './observer.js';
 import { drawRecords } from './records.js';
 import { buildTopology } from './topology.js';
+import { inlineCounter, withInlining } from '../inlining.js';
 
 const REPEAT_AFTER_SECS = 2;
 const SCHEDULE_SECS = 60;
@@ -65,13 +66,18 @@ async function awaitTimers(run) {
 }
 
 /** With a `pinned` scenario, the seed draws only the records and the course of the run. */
-export async function simulateExact(seed: number, { pinned = undefined, moving = false } = {}) {
+export async function simulateExact(
+  seed: number,
+  { pinned = undefined, moving = false, inlining = 'off' } = {},
+) {
   const dice = new Dice(seed, moving ? 4_000_000 : 2_000_000);
   const scenario = pinned ?? drawScenario(dice, moving);
   const records = drawRecords(dice, scenario);
   const observer = new Observer(scenario, records);
   const world = { observer, dice, records, elapsedSecs: () => (run.now() - startMs) / 1000 };
-  const run = startLocalRun(buildTopology(world, scenario), {
+  const inline = inlineCounter();
+  const run = startLocalRun(withInlining(buildTopology(world, scenario), inlining, seed), {
+    monitor: inline.monitor,
     seed,
     faults: scenario.faults,
     conf: {
@@ -99,6 +105,7 @@ export async function simulateExact(seed: number, { pinned = undefined, moving =
     violations: [...new Set(violations)],
     ...scenario,
     tookSecs,
+    inlined: inline.tuples,
     rows: records.length,
     failures: run.totals().reduce((sum, { failed }) => sum + failed, 0),
     letters: letters.length,

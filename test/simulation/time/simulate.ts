@@ -12,6 +12,7 @@ import { plainWindows } from './plain-windows.js';
 import { Producer } from './producer.js';
 import { drawRecords, PADDED_RECORD_BYTES } from './records.js';
 import { buildTopology } from './topology.js';
+import { inlineCounter, withInlining } from '../inlining.js';
 
 /** For windows that are due, and for the drain. */
 const PATIENCE_SECS = 900;
@@ -67,14 +68,16 @@ async function play(run, world, scenario) {
   await drainWithin(run, PATIENCE_SECS);
 }
 
-export async function simulateTime(seed: number, { moving = false } = {}) {
+export async function simulateTime(seed: number, { moving = false, inlining = 'off' } = {}) {
   const dice = new Dice(seed, moving ? 4_000_000 : 3_000_000);
   const scenario = moving ? withMoves(dice, drawScenario(dice)) : drawScenario(dice);
   const records = drawRecords(dice, scenario);
   if (scenario.small) scenario.maxBytes = smallLimit(records, scenario);
   let serial = 0;
   const world = { dice, records, firings: new Map(), siblingIsDown: true, nextSerial: () => ++serial };
-  const run = startLocalRun(buildTopology(world, scenario), {
+  const inline = inlineCounter();
+  const run = startLocalRun(withInlining(buildTopology(world, scenario), inlining, seed), {
+    monitor: inline.monitor,
     seed,
     faults: scenario.faults,
     conf: { 'stormless.retry.max.age.secs': RETRY_AGE_SECS, 'stormless.fuse': scenario.fuse },
@@ -99,6 +102,7 @@ export async function simulateTime(seed: number, { moving = false } = {}) {
     violations: [...new Set(violations)],
     ...scenario,
     tookSecs,
+    inlined: inline.tuples,
     rows: records.length,
     failures: run.totals().reduce((sum, { failed }) => sum + failed, 0),
     letters: letters.length,

@@ -37,6 +37,8 @@ export abstract class DecodingSpout<T, B, M> extends SourceSpout<T> {
   /** @internal */
   constructor(options: DecodingOptions<T, B, M> & UnpackOptions) {
     super();
+    const { batchSize, fifo } = options as { batchSize?: number; fifo?: boolean };
+    this.hasDefaultBatchSize = batchSize === undefined && !fifo;
     const { decode, maxUnpackedBytes } = options;
     this.#decoding = { rows: new RowMaker(options as RowOptions<never, M>), decode, maxUnpackedBytes };
   }

@@ -1,0 +1,143 @@
+// A stateful bolt's step needs no particular process, since its log decides between rivals. Run inline, it commits as
+// ever, and its output goes on through the host's other guests. A second entry then records how that fared, in place of
+// a root, the reads of that root, and a wake-up to read it.
+import type { ComponentPlan } from '../../shared/plan/plan.js';
+import { needsMigration } from '../bolt/migration.js';
+import { operatorFor } from '../bolt/operator-for.js';
+import { runStatefulPass, type StatefulPass } from '../bolt/stateful-pass.js';
+import type { Step } from '../execute/pass.js';
+import { readHead } from '../log/log-item.js';
+import type { TaskLog } from '../log/log.js';
+import { isActive } from '../log/ownership.js';
+import { WarmLogs } from '../log/warm-logs.js';
+import { sendWakeUp } from '../progress/wake-ups.js';
+import type { Environment } from '../runtime/handler.js';
+import type { Invocation } from '../runtime/invocation.js';
+import { prepareSend, type PackedBatch } from '../send/batches.js';
+import { Outbox } from '../send/outbox.js';
+import { outcomeOf } from '../send/root-status.js';
+import { consume, Guest, inputOf, type Offer, type Visit } from './guest.js';
+import type { WakeUp } from '../log/notes.js';
+
+/** After the host's deadline. By then an entry that a dying host was writing has landed, or never will. */
+const BACKSTOP_MS = 60_000;
+/** Past every entry's number, which is the id of the wake-ups that other steps send. */
+const FIRST_RANDOM_ID = 2 ** 48;
+const SHUFFLES = ['shuffle', 'localOrShuffle', 'none'];
+
+export class StatefulGuest extends Guest {
+  readonly #logs = new WarmLogs(Infinity);
+  readonly #maxTaskBytes: number;
+  #turn = 0;
+
+  constructor(host: Environment, bolt: ComponentPlan, maxTaskBytes: number) {
+    super(host, bolt);
+    this.#maxTaskBytes = maxTaskBytes;
+  }
+
+  /** Each task costs a commit. So where any task will do, and no replay must find its id again, one takes it all. */
+  protected override deal(offers: readonly Offer[]): Map<number, Offer[]> {
+    const byTask = super.deal(offers);
+    const { inputs } = this.bolt;
+    if (inputs.some(({ grouping, replayStable }) => replayStable || !SHUFFLES.includes(grouping)))
+      return byTask;
+    return new Map([[[...byTask.keys()][this.#turn++ % byTask.size]!, [...offers]]]);
+  }
+
+  protected async runTask(step: Step, offers: readonly Offer[], visit: Visit): Promise<boolean> {
+    let log: TaskLog | undefined;
+    try {
+      log = await this.#openIfSmall(step.invocation);
+    } catch (error) {
+      step.invocation.report('engine', error);
+      return false;
+    }
+    if (log && isReady(step.invocation, log)) await runStep(step, log, offers, visit);
+    return true;
+  }
+
+  async #openIfSmall(invocation: Invocation): Promise<TaskLog | undefined> {
+    const { origin, ports } = invocation;
+    const storedBytes = async (): Promise<number> => {
+      const { ledgerBytes, stateBytes } = (await readHead(ports.state, origin))?.item ?? {};
+      return ledgerBytes ?? stateBytes ?? 0;
+    };
+    if ((this.#logs.sizeBytesOf(origin) ?? (await storedBytes())) <= this.#maxTaskBytes)
+      return this.#logs.open(invocation);
+    this.#logs.forget(origin);
+    return undefined;
+  }
+}
+
+/** Leases, migrations and rescales are left to the bolt's own function. */
+function isReady(invocation: Invocation, log: TaskLog): boolean {
+  const isLeased = (log.head?.leaseUntilMs ?? 0) > invocation.now();
+  return !isLeased && isActive(log.ownership, invocation.task.taskIndex) && !needsMigration(invocation, log);
+}
+
+/** Leaves the envelopes to the queue if it loses the race for the log. */
+async function runStep(step: Step, log: TaskLog, offers: readonly Offer[], visit: Visit): Promise<void> {
+  const { invocation, task } = step;
+  const outbox = new Outbox(invocation, log.ledger);
+  await outbox.review();
+  // Its output would overtake what is still on its way.
+  if (outbox.isSending) return;
+  const inputs = offers.map(inputOf);
+  const done = await runStatefulPass({ step, log, inputs, redelivered: false, operatorFor }, outbox);
+  const batches = await outbox.pack(task.routes, true);
+  const entries = new Entries(invocation, log, done, Math.ceil(visit.host.deadlineMs) + BACKSTOP_MS);
+  const checkAtMs = batches.length > 0 ? entries.backstopMs : outbox.nextCheckMs;
+  if (!(await entries.commit(checkAtMs, (alarm) => done.commit(alarm)))) return;
+
+  consume(offers, done.pass);
+  for (const batch of new Set(offers.map((offer) => offer.batch))) {
+    const { rootId } = batch.pending!;
+    batch.notes.push(...done.failures.filter((note) => note.rootId === rootId));
+    if (done.pass.execution.extended.has(rootId)) batch.extended.add(rootId);
+  }
+  if (batches.length === 0) return;
+  visit.batches.push(...batches);
+  visit.closers.push(() => close(invocation, entries, outbox, batches));
+}
+
+async function close(
+  invocation: Invocation,
+  entries: Entries,
+  outbox: Outbox,
+  batches: readonly PackedBatch[],
+): Promise<void> {
+  const sends = await Promise.all(batches.map((batch) => prepareSend(invocation, batch)));
+  for (const send of sends) await send();
+  await outbox.takeOutcomes(batches);
+  if (await entries.commit(outbox.nextCheckMs, (alarm) => entries.done.commitOutbox(alarm))) return;
+  // Another step has found these batches pending, and will look for their roots.
+  const ended = batches.filter((batch) => outcomeOf(invocation, batch));
+  await Promise.all(ended.map((batch) => prepareSend(invocation, batch, true)));
+}
+
+/**
+ * Commits an inline step's entries. A queue would deliver its messages again if it died between a commit and the
+ * wake-up which that names. Here nothing would, so a late wake-up, the backstop, must be on its way before the commit.
+ */
+class Entries {
+  constructor(
+    private readonly invocation: Invocation,
+    private readonly log: TaskLog,
+    readonly done: StatefulPass,
+    readonly backstopMs: number,
+  ) {}
+
+  async commit(checkAtMs: number, append: (alarm: WakeUp | undefined) => Promise<boolean>): Promise<boolean> {
+    const { invocation, backstopMs } = this;
+    const before = this.log.ledger.notes.alarm;
+    const id = FIRST_RANDOM_ID + invocation.ports.random.next();
+    const alarm = this.done.nextWakeUp(checkAtMs, id);
+    if (alarm?.id !== id) return append(alarm);
+    const hasBackstop = (alarm.later?.dueMs ?? Infinity) <= backstopMs;
+    if (!hasBackstop)
+      await sendWakeUp(invocation, { ...alarm, dueMs: Math.max(alarm.dueMs, backstopMs) }, before, false);
+    if (!(await append(alarm))) return false;
+    if (alarm.dueMs < backstopMs) await sendWakeUp(invocation, alarm, before, false);
+    return true;
+  }
+}

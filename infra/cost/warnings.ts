@@ -1,0 +1,53 @@
+// Where a trial's bill may not be what a deployment would pay.
+import { counted } from '../common/text.js';
+import type { Subject, Trial } from './trial.js';
+
+/** The most that can be put into one Kinesis shard. */
+const SHARD_RECORDS_PER_SECOND = 1000;
+
+const megabytes = (bytes: number): string => `${Math.round(bytes / 2 ** 20)} MB`;
+
+/** A trial is over long before the ids of a whole horizon have gathered. */
+function idWarnings({ plan }: Subject, { idBytes, spanMs }: Trial): string[] {
+  return plan.components.flatMap(({ id, dedupHorizonMs = 0, settings: { maxStateBytes } }) => {
+    const bytes = ((idBytes.get(id) ?? 0) * dedupHorizonMs) / spanMs;
+    if (dedupHorizonMs <= spanMs || bytes <= maxStateBytes) return [];
+    return (
+      `At this rate, the ids that a task of "${id}" remembers would grow to about ${megabytes(bytes)}. Input waits ` +
+      `once they pass ${megabytes(maxStateBytes)}. Give it more tasks, a shorter horizonSecs, or message ids that count up.`
+    );
+  });
+}
+
+function shardWarnings({ plan }: Subject, { rate }: Trial): string[] {
+  const shards = Math.ceil(rate / SHARD_RECORDS_PER_SECOND);
+  return plan.components
+    .filter(({ trigger }) => trigger?.type === 'kinesis' && shards > 1)
+    .map(
+      ({ id }) =>
+        `The trial put all the records of "${id}" in one shard. Unless they are aggregated, this rate takes ${shards} ` +
+        `shards, and each makes batches of its own: expect about ${shards} times the bill at ${Math.round(rate / shards)} a second.`,
+    );
+}
+
+export function warningsOf(subject: Subject, trial: Trial): string[] {
+  const { emits, records } = subject;
+  const { keptUp, handledRate, failed, deadLettered, firstError } = trial;
+  const short = [...emits, ...records].filter(([, { length }]) => length < trial.records / 2);
+  const cause = firstError instanceof Error ? ` The first error: ${firstError.message}` : '';
+  return [
+    !keptUp &&
+      `The topology fell behind: it finished about ${Number(handledRate.toPrecision(2))} records a second. ` +
+        'The bill is for that, and the latency would go on growing. Give the busy components more tasks or memory.',
+    failed + deadLettered > 0 &&
+      `The trial had ${counted(failed, 'failure')} and ${counted(deadLettered, 'dead letter')}, ` +
+        `so its bill is not that of a healthy topology.${cause}`,
+    ...idWarnings(subject, trial),
+    ...shardWarnings(subject, trial),
+    ...short.map(
+      ([id, { length }]) =>
+        `The sample of "${id}" has ${counted(length, 'record')}, and was repeated. ` +
+        'Repeats compress better, make less state, and may be dropped as duplicates or as late.',
+    ),
+  ].filter((warning) => warning !== false);
+}
