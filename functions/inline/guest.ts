@@ -13,8 +13,9 @@ import type { PackedBatch } from '../send/batches.js';
 
 /** No tuple starts after this much of an inline step, and a bolt whose step has taken longer counts as slow. */
 const QUICK_MS = 500;
-/** A slow or failing bolt gets batches of such a size through its queues for this long. */
-const REST_MS = 60_000;
+/** How long a slow or failing bolt is left to its queues. It starts short, as a snapshot or a cold start is slow once. */
+const REST_MS = { first: 2000, longest: 60_000 };
+const NO_REST = { fromCount: Infinity, untilMs: 0, nextMs: REST_MS.first };
 /** Past this many tuples, a bolt's tasks do better on processors of their own. */
 const LARGE_BATCH = 2048;
 /** Fewer may be poison, and say nothing of the bolt. */
@@ -40,7 +41,8 @@ export abstract class Guest {
   readonly #host: Environment;
   /** By task index. Its tasks run side by side, so each needs its own instances of the bolts that are fused into it. */
   readonly #tasks = new Map<number, BoltTasks>();
-  #rest = { fromCount: Infinity, untilMs: 0 };
+  /** Until `untilMs`, batches of `fromCount` tuples or more take the queues. */
+  #rest = NO_REST;
 
   constructor(host: Environment, bolt: ComponentPlan) {
     this.bolt = bolt;
@@ -63,8 +65,15 @@ export abstract class Guest {
 
     const steps = [...this.deal(offers)].map(([taskId, own]) => this.#step(taskId, own, visit));
     const isHealthy = (await allOf(steps)).every(Boolean);
-    if (isHealthy && host.now() - startMs <= QUICK_MS) return;
-    this.#rest = { fromCount: isHealthy ? count / 4 : 0, untilMs: host.now() + REST_MS };
+    const { fromCount, nextMs } = this.#rest;
+    if (!isHealthy || host.now() - startMs > QUICK_MS) {
+      const untilMs = host.now() + nextMs;
+      this.#rest = {
+        fromCount: isHealthy ? count / 4 : 0,
+        untilMs,
+        nextMs: Math.min(2 * nextMs, REST_MS.longest),
+      };
+    } else if (count >= fromCount) this.#rest = NO_REST;
   }
 
   async cleanup(): Promise<void> {

@@ -16,7 +16,7 @@ import { runTrial, spanMsFor, type Subject, type Trial } from './trial.js';
 import { findSavings, type Saving } from './savings.js';
 import { warningsOf } from './warnings.js';
 
-const TRIAL_RECORDS = 100_000;
+export const TRIAL_RECORDS = 100_000;
 /** For the trials that only look for the break-even rate. */
 const SEARCH_RECORDS = 10_000;
 const REAL_LIMIT_MS = 30_000;

@@ -7,6 +7,9 @@ import { roundTrips } from './jobs/steps.js';
 import { judge, withReport } from './report.js';
 import { wordsOf } from './workloads/bare.js';
 import { rowsOf } from './workloads/inputs.js';
+import { MONTH_MS } from '../../infra/cost/month.js';
+import { chartOf } from './chart.js';
+import { oneFunctionAtRate } from './jobs/one-function.js';
 
 const row = (measured, value, target) =>
   judge('s', { measure: 'A $1 test', unit: 'ms', measured, peer: { name: 'peer', value }, target });
@@ -50,6 +53,38 @@ test('the plain design is billed little more than its requests, with full batche
   const ratio = (await plainAtFullLoad(lines)) / requests;
   expect(ratio).toBeGreaterThan(0.9);
   expect(ratio).toBeLessThan(1.15);
+});
+
+test('the functions that are written by hand are billed little more than their requests', async () => {
+  const perBatch = PRICES.lambdaInvocation + logDollars(INVOCATION_LOG_BYTES, PRICES);
+  const perSecond = {
+    idempotent: perBatch + 20 * 2 * PRICES.dynamodbWriteUnit,
+    floor: perBatch + PRICES.dynamodbReadUnit + PRICES.dynamodbWriteUnit,
+  };
+  for (const [design, dollars] of Object.entries(perSecond)) {
+    const ratio = (await oneFunctionAtRate(design, 20, 60_000)) / ((dollars * MONTH_MS) / 1000);
+    expect(ratio).toBeGreaterThan(0.8);
+    expect(ratio).toBeLessThan(1.15);
+  }
+});
+
+test('the chart puts each power of ten an equal step from the last, and labels apart', () => {
+  const svg = chartOf({
+    rising: [
+      [1, 1],
+      [10, 10],
+      [100, 100],
+    ],
+    level: [
+      [1, 100],
+      [100, 100],
+    ],
+  });
+  expect(svg).toContain('points="78,370 334,195 590,20"');
+  expect([...svg.matchAll(/y="(\d+)" fill="#\w+">(\w+)/g)].map(([, y, name]) => [name, y])).toEqual([
+    ['rising', '24'],
+    ['level', '39'],
+  ]);
 });
 
 test('a stateless step sends its output in its second round trip', async () => {

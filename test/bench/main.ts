@@ -7,16 +7,20 @@ import { json, say } from '../../infra/cli/output.js';
 import { EXIT, runProgram, UsageError } from '../../infra/cli/program.js';
 import { isolator } from './isolated.js';
 import { figure, judge, markdownOf, withReport, type Judged, type Report } from './report.js';
-import { bills, idle, rates, scale } from './sections/bills.js';
+import { bills, idle, scale } from './sections/bills.js';
 import { bundle } from './sections/bundle.js';
 import { growth } from './sections/growth.js';
 import { memory, model, state } from './sections/limits.js';
 import type { Bench, Section } from './sections/section.js';
 import { speed, step, trips } from './sections/speed.js';
+import { everyday, fromQueue, rates } from './sections/rates.js';
+import { chartOf, type Curves } from './chart.js';
 
 const SECTIONS: Record<string, Section> = {
-  bills,
+  everyday,
   rates,
+  sqs: fromQueue,
+  bills,
   idle,
   speed,
   step,
@@ -31,6 +35,7 @@ const SECTIONS: Record<string, Section> = {
 const NAMES = Object.keys(SECTIONS);
 const ROOT = join(import.meta.dirname, '../..');
 const PAGE = join(ROOT, 'docs/cost.md');
+const CHART = join(ROOT, 'docs/cost.svg');
 const JSON_FILE = join(ROOT, '.cache/bench.json');
 
 function hasJava(): boolean {
@@ -67,7 +72,7 @@ const command: Command = {
     'no-storm': { help: 'Leave Apache Storm out' },
     profile: { value: 'FOLDER', help: 'Write a CPU profile of each job there' },
     json: { help: 'Print JSON. It is written to .cache/bench.json either way' },
-    'write-docs': { help: 'Put the table in docs/cost.md' },
+    'write-docs': { help: 'Put the table in docs/cost.md, and draw its chart' },
   },
   async run(_, given) {
     const names = given.get('only')?.flatMap((list) => list.split(',')) ?? NAMES;
@@ -80,19 +85,30 @@ const command: Command = {
     const profiles = given.get('profile')?.at(-1);
     const load = `load average ${loadavg()[0]!.toFixed(1)} at the start`;
     const machine = `${availableParallelism()} cores of ${cpus()[0]?.model.trim()}, Node ${process.versions.node}, ${load}`;
+    const curves: Curves = {};
     const { rows, broken } = await measure(names, {
+      plot: (line, rate, dollars) => void (curves[line] ??= []).push([rate, dollars]),
       quick,
       run: isolator(profiles && resolve(profiles)),
       storm: names.includes('speed') && !given.has('no-storm') && hasJava(),
       size: (full) => (quick ? full / 20 : full),
     });
-    const report: Report = { version: 1, date: new Date().toISOString().slice(0, 10), machine, quick, rows };
+    const report: Report = {
+      version: 1,
+      date: new Date().toISOString().slice(0, 10),
+      machine,
+      quick,
+      rows,
+      curves,
+    };
     mkdirSync(dirname(JSON_FILE), { recursive: true });
     writeFileSync(JSON_FILE, `${json(report, 2)}\n`);
     process.stdout.write(given.has('json') ? `${json(report, 2)}\n` : await markdownOf(report));
     if (broken.length > 0) say(`These broke: ${broken.join(', ')}.`);
-    else if (given.has('write-docs'))
+    else if (given.has('write-docs')) {
       writeFileSync(PAGE, await withReport(readFileSync(PAGE, 'utf8'), PAGE, report));
+      writeFileSync(CHART, chartOf(curves));
+    }
     return broken.length > 0 ? EXIT.failed : EXIT.ok;
   },
 };

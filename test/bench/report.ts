@@ -1,4 +1,5 @@
 import { format, resolveConfig } from 'prettier';
+import type { Curves } from './chart.js';
 
 export type Unit = '$/M lines' | '$/M hops' | '$/month' | 'tuples/s' | 'ns' | 'ms' | 'KB' | 'MB' | 'requests';
 
@@ -34,6 +35,7 @@ export interface Report {
   readonly machine: string;
   readonly quick: boolean;
   readonly rows: readonly Judged[];
+  readonly curves?: Curves;
 }
 
 const FIGURE = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });

@@ -1,18 +1,12 @@
 import { join } from 'node:path';
-import { resource } from 'stormless';
-import { SqsSpout } from 'stormless/connectors';
 import example from '../../../examples/word-count/topology.js';
 import { MeteredRun, sumOf, totalOf, type Charges } from '../../../infra/cost/metered-run.js';
 import { MONTH_MS } from '../../../infra/cost/month.js';
-import { runTrial } from '../../../infra/cost/trial.js';
-import { PRICES } from '../../../infra/local/prices.js';
-import { planTopology } from '../../../shared/plan/plan-topology.js';
 import { peakMb, timed, warmTimed, type Spent } from '../timing.js';
 import { firstRows, rowsOf } from '../workloads/inputs.js';
-import { wordCount, WORKLOADS, type Workload } from '../workloads/topologies.js';
+import { WORKLOADS, type Workload } from '../workloads/topologies.js';
 import { inTwoParts, requireClean, runFirstPart, runSecondPart, sumOver } from './runs.js';
 
-export const SOURCE_BATCH = 10_000;
 const MAX_WARM_UP_TUPLES = 100_000;
 const HOUR_MS = 3_600_000;
 
@@ -42,37 +36,6 @@ export async function billAtFullLoad(workload: Workload, tuples: number): Promis
   rowsOf(WORKLOADS[workload].input);
   await drained(workload, Math.min(tuples, MAX_WARM_UP_TUPLES));
   return drained(workload, tuples);
-}
-
-interface AtRate {
-  readonly dollarsPerMonth: number;
-  readonly latencyMs: number;
-  readonly keptUp: boolean;
-}
-
-export async function billAtRate(rate: number, batchWindowSecs: number, spanSecs: number): Promise<AtRate> {
-  const options = { queue: resource('lines'), batchSize: SOURCE_BATCH, batchWindowSecs };
-  const topology = wordCount({
-    source: () => new SqsSpout({ ...options, fields: ['value'], decode: (value) => ({ value }) }),
-  });
-  const records = new Map([['source', rowsOf('text')]]);
-  const subject = {
-    topology,
-    conf: {},
-    plan: planTopology(topology),
-    prices: PRICES,
-    emits: new Map(),
-    records,
-    realLimitMs: Infinity,
-  };
-  await runTrial(subject, Math.max(rate, 1000), 3000);
-  const { dollarsPerMonth, latencyMs, keptUp, failed, deadLettered } = await runTrial(
-    subject,
-    rate,
-    spanSecs * 1000,
-  );
-  if (failed + deadLettered > 0) throw new Error(`The run is void: ${failed + deadLettered} tuples failed.`);
-  return { dollarsPerMonth, latencyMs, keptUp };
 }
 
 /** Dollars a month for the example, once it has read its file. */

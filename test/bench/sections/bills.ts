@@ -6,6 +6,7 @@ import { wordsOf } from '../workloads/bare.js';
 import { firstRows } from '../workloads/inputs.js';
 import { WORKLOADS, type Workload } from '../workloads/topologies.js';
 import type { Bench } from './section.js';
+import { totalOf, type Charges } from '../../../infra/cost/metered-run.js';
 
 const CENT: Target = { of: 'measured', is: 'at most', bound: 0.01 };
 const NUMBER_BYTES = 8;
@@ -25,7 +26,8 @@ function floorOf(workload: Workload): Row['peer'] {
   };
 }
 
-function shares({ charges, dollars }: FullLoad): string {
+export function shares(charges: Charges): string {
+  const dollars = totalOf(charges);
   return Object.entries(charges)
     .filter(([, part]) => part >= dollars / 100)
     .sort(([, left], [, right]) => right - left)
@@ -35,7 +37,7 @@ function shares({ charges, dollars }: FullLoad): string {
 
 function perHop(measure: string, workload: Workload, load: FullLoad, target?: Target): Row {
   const measured = (1e6 * load.dollars) / load.hops;
-  return { measure, unit: '$/M hops', measured, peer: floorOf(workload), target, note: shares(load) };
+  return { measure, unit: '$/M hops', measured, peer: floorOf(workload), target, note: shares(load.charges) };
 }
 
 export function* bills({ run, size }: Bench): Iterable<Row> {
@@ -45,7 +47,7 @@ export function* bills({ run, size }: Bench): Iterable<Row> {
     measure: 'Bill: word count, full load',
     unit: '$/M lines',
     measured: (1e6 * words.dollars) / lines,
-    peer: { name: 'plain', value: (1e6 * run('plainAtFullLoad', plainLines)) / plainLines },
+    peer: { name: 'message per tuple', value: (1e6 * run('plainAtFullLoad', plainLines)) / plainLines },
     target: { of: 'ratio', is: 'at most', bound: 1 / 300 },
     note: `${figure((1000 * lines) / words.modelledMs)} lines/s in the model`,
   };
@@ -53,6 +55,7 @@ export function* bills({ run, size }: Bench): Iterable<Row> {
   for (const [measure, workload, target] of [
     ['Bill: word count, exactly once', 'wordsOnce', CENT],
     ['Bill: 100 random bytes, three hops', 'passBytes', CENT],
+    ['Bill: the same, inline', 'passBytesInline', undefined],
     ['Bill: the same, fused', 'passBytesFused', undefined],
     ['Bill: windowed sum', 'windowedSum', undefined],
   ] as const) {
@@ -62,31 +65,6 @@ export function* bills({ run, size }: Bench): Iterable<Row> {
       run('billAtFullLoad', workload, workload === 'wordsOnce' ? lines / 2 : tuples),
       target,
     );
-  }
-}
-
-export function* rates({ run, quick }: Bench): Iterable<Row> {
-  // The one-second window is the default, and is here to show what it costs.
-  for (const [rate, windowSecs, spanSecs, plainSecs] of [
-    [1, 20, 1200, 1200],
-    [100, 20, 240, 120],
-    [10_000, 20, 20, 2],
-    [1, 1, 600, 600],
-    [100, 1, 120, 60],
-  ] as const) {
-    const span = (secs: number): number => (quick ? Math.max(1, secs / 6) : secs);
-    const ours = run('billAtRate', rate, windowSecs, span(spanSecs));
-    const plain = run('plainAtRate', rate, windowSecs, span(plainSecs));
-    const latency = `latency ${figure(ours.latencyMs / 1000)} s`;
-    yield {
-      measure: `Bill: ${figure(rate)}/s, ${windowSecs} s window`,
-      unit: '$/month',
-      measured: ours.dollarsPerMonth,
-      peer: { name: 'plain', value: plain },
-      target: windowSecs > 1 ? { of: 'ratio', is: 'under', bound: 1 } : undefined,
-      spoilt: !ours.keptUp,
-      note: ours.keptUp ? latency : `fell behind; ${latency}`,
-    };
   }
 }
 

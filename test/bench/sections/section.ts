@@ -6,6 +6,8 @@ export interface Bench {
   readonly quick: boolean;
   /** Whether to run Apache Storm. */
   readonly storm: boolean;
+  /** Adds a point to one line of the chart of the bill against the rate. */
+  plot(line: string, rate: number, dollarsPerMonth: number): void;
   /** A twentieth in a quick run. */
   size(full: number): number;
 }

@@ -65,6 +65,7 @@ export function* speed(bench: Bench): Iterable<Row> {
   };
   yield* race(bench, 'pass-through', tuples, [
     ['Local: 100 characters, three hops', 'passText', 1],
+    ['Local: the same, inline', 'passTextInline', 1],
     ['Local: the same, fused', 'passTextFused', 1],
   ]);
   yield* race(bench, 'windowed-sum', tuples, [['Local: windowed sum', 'windowedSum', 1]]);

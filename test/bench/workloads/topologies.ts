@@ -22,15 +22,15 @@ export function wordCount({
   return builder.createTopology();
 }
 
-function passThrough(input: Input, fused = false): StormTopology {
+function passThrough(input: Input, hops?: 'fused' | 'inline'): StormTopology {
   const builder = new TopologyBuilder();
   builder.setSpout('source', () => new Source(input));
   for (const [id, from] of Object.entries({ first: 'source', second: 'first', third: 'second' })) {
     const bolt = builder.setBolt(id, Pass);
-    if (fused) bolt.localOrShuffleGrouping(from).fuse();
+    if (hops === 'fused') bolt.localOrShuffleGrouping(from).fuse();
     else bolt.shuffleGrouping(from);
   }
-  return builder.createTopology();
+  return builder.createTopology({ 'stormless.inline': hops === 'inline' });
 }
 
 function oneBolt(input: Input, bolt: typeof Sum | typeof Count): StormTopology {
@@ -45,9 +45,11 @@ export const WORKLOADS = {
   wordsOnce: { input: 'text', build: () => wordCount({ exactlyOnce: true }) },
   wordsWide: { input: 'text', build: () => wordCount({ scale: 10 }) },
   passBytes: { input: 'bytes', build: () => passThrough('bytes') },
-  passBytesFused: { input: 'bytes', build: () => passThrough('bytes', true) },
+  passBytesFused: { input: 'bytes', build: () => passThrough('bytes', 'fused') },
+  passBytesInline: { input: 'bytes', build: () => passThrough('bytes', 'inline') },
   passText: { input: 'characters', build: () => passThrough('characters') },
-  passTextFused: { input: 'characters', build: () => passThrough('characters', true) },
+  passTextFused: { input: 'characters', build: () => passThrough('characters', 'fused') },
+  passTextInline: { input: 'characters', build: () => passThrough('characters', 'inline') },
   windowedSum: { input: 'numbers', build: () => oneBolt('numbers', Sum) },
   manyKeys: { input: 'keys', build: () => oneBolt('keys', Count) },
 } satisfies Record<string, { input: Input; build: () => StormTopology }>;

@@ -79,7 +79,7 @@ describe('inline bolts', () => {
     );
     await live.feed(10);
     const before = live.run.usage();
-    for (const _ of range(10)) await live.feed(10);
+    for (let left = 10; left > 0; left--) await live.feed(10);
     const after = live.run.usage();
     await end(live);
     const each = (of) => (of(after) - of(before)) / 10;
@@ -96,7 +96,7 @@ describe('inline bolts', () => {
     const live = await warm(chain(kinesis(), { count, sink: collectInto(seen) }));
     const rootsBefore = [...live.run.cloud.acker.entries()].length;
     const before = live.run.usage().lambda.requests;
-    for (const _ of range(20)) await live.feed(5);
+    for (let left = 20; left > 0; left--) await live.feed(5);
     expect([...live.run.cloud.acker.entries()]).toHaveLength(rootsBefore);
     expect(live.run.usage().lambda.requests - before).toBe(20);
     await live.run.advance(600_000);
@@ -108,7 +108,7 @@ describe('inline bolts', () => {
     const live = await warm(chain(kinesis(), { count: [count, (bolt) => bolt.setNumTasks(4)] }));
     const totals = async () => (await live.run.taskStates('count')).map((state) => state.get('total') ?? 0);
     const added = [];
-    for (const _ of range(4)) {
+    for (let left = 4; left > 0; left--) {
       const before = await totals();
       await live.feed(20);
       added.push((await totals()).map((total, at) => total - before[at]));
@@ -131,7 +131,7 @@ describe('inline bolts', () => {
     const windows = () =>
       new Counting().withTumblingWindow({ ms: 50 }).withClosedStart().withTimestampField('n');
     const live = await warm(chain(kinesis(), { count, windows, sink: collectInto(sizes) }));
-    for (const _ of range(14)) await live.feed(10);
+    for (let left = 14; left > 0; left--) await live.feed(10);
     await live.run.advance(10_000);
     expect(sizes.slice(0, 3)).toEqual([50, 50, 50]);
     expect(live.tuples.queued).toBeLessThan(live.tuples.inline / 10);
@@ -147,31 +147,37 @@ describe('the queue is taken', () => {
       collector.emit(input.record);
     });
 
-  test('by what a step has no time for, and for a minute after, in order', async () => {
+  test('by what a step has no time for, and for a while after, in order', async () => {
     const [first, last] = [[], []];
     const slow = sleeping((n) => (n === 25 ? 700 : 0), first);
     const live = await warm(chain(kinesis(), { slow, count, sink: collectInto(last) }));
+    await live.feed(20, 1.5);
     await live.feed(20, 3);
-    expect(live.tuples).toEqual({ inline: 3 * 6, queued: 3 * 14 });
-    await live.feed(20, 60);
-    expect(live.tuples.inline).toBe(18);
+    expect(live.tuples).toEqual({ inline: 3 * 6, queued: 3 * (14 + 20) });
     await live.feed(20);
     expect(live.tuples.inline).toBe(18 + 60);
     await end(live);
     expect([first, last]).toEqual([range(80), range(80)]);
   });
 
+  test('nearly always by a bolt that stays slow', async () => {
+    const live = await warm(chain(kinesis(), { slow: sleeping(() => 300) }));
+    for (let left = 200; left > 0; left--) await live.feed(2, 3);
+    await end(live);
+    expect(live.tuples.inline).toBeLessThan(live.tuples.queued / 10);
+  });
+
   test('by a burst of a hundred times the rate, which times nothing out and keeps its order', async () => {
     const [first, last] = [[], []];
     const work = sleeping(() => 1, first);
     const live = await warm(chain(kinesis(), { work, count, sink: collectInto(last) }));
-    for (const _ of range(10)) await live.feed(50);
+    for (let left = 10; left > 0; left--) await live.feed(50);
     expect(live.tuples.queued).toBe(0);
-    for (const _ of range(5)) await live.feed(5000, 1);
+    for (let left = 5; left > 0; left--) await live.feed(5000, 1);
     await live.run.advance(120_000);
     expect(live.tuples.queued).toBeGreaterThan(0.8 * 3 * 25_000);
     const { queued } = live.tuples;
-    for (const _ of range(5)) await live.feed(50);
+    for (let left = 5; left > 0; left--) await live.feed(50);
     expect(live.tuples.queued).toBe(queued);
     await end(live);
     expect(live.reasons).toEqual([]);
@@ -180,7 +186,7 @@ describe('the queue is taken', () => {
 
   test('by a large batch for a bolt with several tasks', async () => {
     const live = await warm(chain(kinesis(), { pass: [forward, (bolt) => bolt.setNumTasks(2)] }));
-    for (const _ of range(3)) await live.feed(10_000, 3);
+    for (let left = 3; left > 0; left--) await live.feed(10_000, 3);
     await end(live);
     expect(live.tuples.queued).toBeGreaterThan(20_000);
   });
@@ -211,24 +217,24 @@ describe('the queue is taken', () => {
     const builder = new TopologyBuilder();
     builder.setBolt('hoard', hoard).shuffleGrouping(builder.setSpout('in', kinesis()).setMemoryLoad(128));
     const live = await warm(builder.createTopology());
-    for (const _ of range(10)) await live.feed(10);
+    for (let left = 10; left > 0; left--) await live.feed(10);
     expect(live.tuples).toEqual({ inline: 70, queued: 30 });
     // Long enough for Lambda to recycle the host.
     await live.run.advance(600_000);
     const reads = () => live.run.usage().components.in.s3.requests;
     const before = reads();
-    for (const _ of range(3)) await live.feed(1, 10);
+    for (let left = 3; left > 0; left--) await live.feed(1, 10);
     expect(reads()).toBe(before);
     await end(live);
   });
 
-  test('for a minute by a bolt that fails every tuple in its host', async () => {
+  test('for a while by a bolt that fails every tuple in its host', async () => {
     let failures = 3;
     const picky = basic((input) => {
       if (input.get('n') >= 20 && failures-- > 0) throw new Error('denied');
     });
     const live = await warm(chain(kinesis(), { picky }));
-    await live.feed(3, 5);
+    await live.feed(3, 1.5);
     await live.feed(3, 5);
     expect(live.tuples).toEqual({ inline: 3, queued: 6 });
     await end(live);

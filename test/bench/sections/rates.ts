@@ -1,0 +1,85 @@
+import { PRICES } from '../../../infra/local/prices.js';
+import type { AtRate } from '../jobs/rates.js';
+import { figure, type Row, type Target } from '../report.js';
+import { shares } from './bills.js';
+import type { Bench } from './section.js';
+
+const RATES = [1, 3, 10, 30, 100, 300, 1000, 3000, 10_000];
+/** For the peers that pay for each record, whose bills a short trial gives as well as a long one. */
+const PEER_RECORDS = 10_000;
+const CHEAPER: Target = { of: 'ratio', is: 'under', bound: 1 };
+
+const secondsOf = ({ latencyMs }: AtRate): string => figure(latencyMs / 1000);
+
+function rowOf(measure: string, ours: AtRate, peer: Row['peer'], target?: Target, note?: string): Row {
+  return {
+    measure,
+    unit: '$/month',
+    measured: ours.dollarsPerMonth,
+    peer,
+    target,
+    spoilt: !ours.keptUp,
+    note,
+  };
+}
+
+export function* everyday({ run }: Bench): Iterable<Row> {
+  for (const [what, name, bound, sharded] of [
+    ['check and sum', 'sum', 15, false],
+    ['the same, with ids that count up', 'sumByEventId', undefined, false],
+    ['check and sum, from four shards', 'sum', undefined, true],
+    ['check and sum, eight tasks each', 'wideSum', 65, false],
+    ['billing', 'billing', 60, false],
+  ] as const) {
+    const [inline, queued] = [
+      run('everydayAtRate', name, 100, true, sharded),
+      run('everydayAtRate', name, 100, false, sharded),
+    ];
+    const target = bound && ({ of: 'measured', is: 'at most', bound } as const);
+    const note = `latency ${secondsOf(inline)} s against ${secondsOf(queued)}; ${shares(inline.charges)}`;
+    const row = rowOf(
+      `Inline at 100/s: ${what}`,
+      inline,
+      { name: 'queued', value: queued.dollarsPerMonth },
+      target,
+      note,
+    );
+    yield { ...row, spoilt: row.spoilt || inline.latencyMs > queued.latencyMs };
+  }
+}
+
+/** The check and sum, beside its peers at each rate. */
+export function* rates({ run, quick, plot }: Bench): Iterable<Row> {
+  for (const rate of quick ? [1, 100] : RATES) {
+    const spanMs = 1000 * Math.min(300, Math.max(3, PEER_RECORDS / rate));
+    const ours = run('everydayAtRate', 'sum', rate, true);
+    const bills = {
+      'Stormless, inline': ours.dollarsPerMonth,
+      'Stormless, queued': run('everydayAtRate', 'sum', rate, false).dollarsPerMonth,
+      'message per tuple': run('plainAtRate', rate, spanMs),
+      'idempotent function': run('oneFunctionAtRate', 'idempotent', rate, spanMs),
+      floor: run('oneFunctionAtRate', 'floor', rate, Math.max(spanMs, 20_000)),
+      cluster: PRICES.clusterMonth,
+    };
+    for (const [name, dollars] of Object.entries(bills)) plot(name, rate, dollars);
+    const beside = (name: keyof typeof bills, target?: Target): Row =>
+      rowOf(`Check and sum at ${figure(rate)}/s`, ours, { name, value: bills[name] }, target);
+    if ([1, 100, 10_000].includes(rate)) yield beside('floor');
+    if ([1, 10, 100].includes(rate)) yield beside('idempotent function', rate >= 10 ? CHEAPER : undefined);
+    if (rate === 10_000) yield beside('cluster', CHEAPER);
+  }
+}
+
+/** How Lambda polls a source's queue is not known, so the note has the other end of the range. */
+export function* fromQueue({ run }: Bench): Iterable<Row> {
+  for (const [rate, windowSecs] of [
+    [1, 1],
+    [100, 1],
+    [100, 20],
+  ] as const) {
+    const [hopeful, cautious] = run('wordsAtRate', rate, windowSecs);
+    const note = `latency ${secondsOf(cautious!)} s; on hopeful assumptions $${figure(hopeful!.dollarsPerMonth)} and ${secondsOf(hopeful!)} s`;
+    const measure = `Inline word count from SQS at ${rate}/s, ${windowSecs} s window`;
+    yield rowOf(measure, cautious!, { name: 'cluster', value: PRICES.clusterMonth }, undefined, note);
+  }
+}
