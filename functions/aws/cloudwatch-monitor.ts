@@ -15,7 +15,6 @@ import {
 import { metricsOf } from './activity-metrics.js';
 
 const MAX_USER_METRICS = 100;
-const INLINE_PERIOD_MS = 10_000;
 const RESERVED_NAMES = ['_aws', 'Topology', 'Component'];
 
 export interface MonitorOptions {
@@ -42,9 +41,8 @@ export class CloudWatchMonitor implements Monitor {
   readonly #limiter = new ErrorLimiter();
   /** By component and name. */
   readonly #samples = new Map<string, Samples>();
-  /** By component: what its tasks have done inline, and is yet to be written. One line serves them all. */
+  /** By component: what its tasks have done inline since their host last reported. One line serves them all. */
   readonly #inline = new Map<string, Activity[]>();
-  #inlineWrittenAtMs = -Infinity;
 
   constructor(options: MonitorOptions) {
     this.#options = options;
@@ -93,26 +91,14 @@ export class CloudWatchMonitor implements Monitor {
       if (!this.#inline.has(component)) this.#inline.set(component, []);
       return void this.#inline.get(component)!.push(activity);
     }
-    this.#writeInline();
+    for (const [guest, all] of this.#inline) this.#writeActivity(guest, all);
+    this.#inline.clear();
     this.#writeActivity(component, [activity], taskIndex);
   }
 
   /** Lambda may freeze for good after any invocation, so each ends with this. */
   flush(): void {
     for (const samples of this.#samples.values()) if (samples.values.length > 0) this.#writeSamples(samples);
-  }
-
-  /** A line for each bolt and batch would cost as much as the invocation. Failures do not wait. */
-  #writeInline(): void {
-    const nowMs = this.#options.now();
-    const hasFailures = [...this.#inline.values()]
-      .flat()
-      .some(({ failed, deadLettered }) => failed + deadLettered > 0);
-    if (this.#inline.size === 0 || (!hasFailures && nowMs < this.#inlineWrittenAtMs + INLINE_PERIOD_MS))
-      return;
-    for (const [component, all] of this.#inline) this.#writeActivity(component, all);
-    this.#inline.clear();
-    this.#inlineWrittenAtMs = nowMs;
   }
 
   #writeActivity(component: string, all: readonly Activity[], task?: number): void {

@@ -242,6 +242,7 @@ export class Route {
       tasks: bolt.tasks,
       firstTaskId: bolt.firstTaskId,
       senderTaskId: this.#source.task,
+      prefersRuns: bolt.stateful && bolt.inlinedBy !== undefined,
       random: () => ports.random.next(),
       custom,
     });

@@ -79,6 +79,7 @@ async function runGuest(
     envelopes[0]!.channel.taskId - bolt.firstTaskId,
     deadlineMs,
   );
+  invocation.isInline = host.isInline;
   const step = tasks.enter(invocation);
   const buffered = new BufferedOutput(invocation);
   const run = async (inputs: readonly EnvelopeInput[]): Promise<Pass> => {

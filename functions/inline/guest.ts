@@ -7,7 +7,7 @@ import type { Input } from '../execute/input.js';
 import type { PassResult, Step } from '../execute/pass.js';
 import { BoltTasks } from '../execute/tasks.js';
 import { allOf, groupBy } from '../runtime/collections.js';
-import type { Environment } from '../runtime/handler.js';
+import type { BoltInstance, Environment } from '../runtime/handler.js';
 import { Invocation } from '../runtime/invocation.js';
 import type { PackedBatch } from '../send/batches.js';
 
@@ -18,8 +18,6 @@ const REST_MS = { first: 2000, longest: 60_000 };
 const NO_REST = { fromCount: Infinity, untilMs: 0, nextMs: REST_MS.first };
 /** Past this many tuples, a bolt's tasks do better on processors of their own. */
 const LARGE_BATCH = 2048;
-/** Fewer may be poison, and say nothing of the bolt. */
-const FEW_FAILURES = 2;
 
 /** An envelope, and the batch that it belongs to. */
 export interface Offer {
@@ -58,17 +56,20 @@ export abstract class Guest {
     const offers = this.#offersIn(visit.batches);
     const count = offers.reduce((sum, { envelope }) => sum + envelope.count, 0);
     const startMs = host.now();
+    // Nobody knows when an untracked tuple has left its queue. So it takes the queue, as do those that follow it.
+    if (offers.some(({ envelope }) => envelope.hasUntracked))
+      this.#rest = { ...NO_REST, fromCount: 0, untilMs: startMs + REST_MS.longest };
     if (count === 0 || (count > LARGE_BATCH && this.bolt.tasks > 1)) return;
     if (count >= this.#rest.fromCount && startMs < this.#rest.untilMs) return;
-    // Nobody knows when an untracked tuple has left its queue, so to keep their order, all of them take it.
-    if (offers.some(({ envelope }) => envelope.hasUntracked)) return;
 
-    const steps = [...this.deal(offers)].map(([taskId, own]) => this.#step(taskId, own, visit));
+    const byTask = groupBy(offers, ({ envelope }) => envelope.channel.taskId);
+    const steps = [...byTask].map(([taskId, own]) => this.#step(taskId, own, visit));
     const isHealthy = (await allOf(steps)).every(Boolean);
     const { fromCount, nextMs } = this.#rest;
     if (!isHealthy || host.now() - startMs > QUICK_MS) {
       const untilMs = host.now() + nextMs;
       this.#rest = {
+        // A much smaller batch may still be quick.
         fromCount: isHealthy ? count / 4 : 0,
         untilMs,
         nextMs: Math.min(2 * nextMs, REST_MS.longest),
@@ -76,16 +77,16 @@ export abstract class Guest {
     } else if (count >= fromCount) this.#rest = NO_REST;
   }
 
+  *instances(): Iterable<BoltInstance> {
+    for (const tasks of this.#tasks.values())
+      for (const instance of tasks.instances().values()) yield [this.bolt.id, instance];
+  }
+
   async cleanup(): Promise<void> {
     for (const tasks of this.#tasks.values()) {
       await tasks.cleanup();
       await cleanUpFused(tasks.environment);
     }
-  }
-
-  /** By the id of the task that is to run them. */
-  protected deal(offers: readonly Offer[]): Map<number, Offer[]> {
-    return groupBy(offers, ({ envelope }) => envelope.channel.taskId);
   }
 
   /** A retry takes the queue, where a death can be pinned on it. */
@@ -107,11 +108,11 @@ export abstract class Guest {
     this.#tasks.set(taskIndex, tasks);
     const invocation = new Invocation(tasks.environment, taskIndex, deadlineMs);
     const { activity } = invocation;
-    activity.isInline = true;
+    invocation.isInline = true;
     try {
       const isHealthy = await this.runTask(tasks.enter(invocation, QUICK_MS), offers, visit);
       // The host may lack something that the bolt's own function has, such as a grant.
-      return isHealthy && (activity.failed < FEW_FAILURES || activity.acked > 0);
+      return isHealthy && (activity.failed === 0 || activity.acked > 0);
     } finally {
       invocation.reportActivity();
     }

@@ -1,7 +1,7 @@
 // At everyday rates a batch is small, and a hop through a queue costs the same whatever it holds. So a spout runs the
 // steps of its inline bolts itself, upstream first. What a guest leaves goes to its queue, as it would have anyway.
 import { guestsOf } from '../../shared/plan/inlining.js';
-import type { Environment } from '../runtime/handler.js';
+import type { BoltInstance, Environment } from '../runtime/handler.js';
 import type { Invocation } from '../runtime/invocation.js';
 import type { PackedBatch } from '../send/batches.js';
 import { allOf } from '../runtime/collections.js';
@@ -41,6 +41,10 @@ export class Host {
     const untilMs = host.now() + host.plan.settings.messageTimeoutMs * TIME_SHARE;
     for (const guest of this.#guests) if (host.now() < untilMs) await guest.run(visit);
     await allOf(visit.closers.map((close) => close()));
+  }
+
+  instances(): BoltInstance[] {
+    return this.#guests.flatMap((guest) => [...guest.instances()]);
   }
 
   async cleanup(): Promise<void> {

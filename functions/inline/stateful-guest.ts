@@ -23,25 +23,15 @@ import type { WakeUp } from '../log/notes.js';
 const BACKSTOP_MS = 60_000;
 /** Past every entry's number, which is the id of the wake-ups that other steps send. */
 const FIRST_RANDOM_ID = 2 ** 48;
-const SHUFFLES = ['shuffle', 'localOrShuffle', 'none'];
 
 export class StatefulGuest extends Guest {
+  /** All its tasks run side by side, so none may make way for another. Each has a limit instead. */
   readonly #logs = new WarmLogs(Infinity);
   readonly #maxTaskBytes: number;
-  #turn = 0;
 
   constructor(host: Environment, bolt: ComponentPlan, maxTaskBytes: number) {
     super(host, bolt);
     this.#maxTaskBytes = maxTaskBytes;
-  }
-
-  /** Each task costs a commit. So where any task will do, and no replay must find its id again, one takes it all. */
-  protected override deal(offers: readonly Offer[]): Map<number, Offer[]> {
-    const byTask = super.deal(offers);
-    const { inputs } = this.bolt;
-    if (inputs.some(({ grouping, replayStable }) => replayStable || !SHUFFLES.includes(grouping)))
-      return byTask;
-    return new Map([[[...byTask.keys()][this.#turn++ % byTask.size]!, [...offers]]]);
   }
 
   protected async runTask(step: Step, offers: readonly Offer[], visit: Visit): Promise<boolean> {
@@ -97,7 +87,10 @@ async function runStep(step: Step, log: TaskLog, offers: readonly Offer[], visit
   }
   if (batches.length === 0) return;
   visit.batches.push(...batches);
-  visit.closers.push(() => close(invocation, entries, outbox, batches));
+  // Closing may count dead letters, after the step has reported.
+  visit.closers.push(() =>
+    close(invocation, entries, outbox, batches).finally(() => invocation.reportActivity()),
+  );
 }
 
 async function close(
@@ -117,7 +110,8 @@ async function close(
 
 /**
  * Commits an inline step's entries. A queue would deliver its messages again if it died between a commit and the
- * wake-up which that names. Here nothing would, so a late wake-up, the backstop, must be on its way before the commit.
+ * wake-up which that names. Here nothing would, so a backstop must be on its way before the commit: either an earlier
+ * wake-up that the entry still names as `later`, or a late copy of the new one.
  */
 class Entries {
   constructor(

@@ -30,10 +30,11 @@ export function nextWakeUp(
     current?.kind === wanted.kind &&
     current.dueMs <= Math.max(wanted.dueMs, nowMs) &&
     current.dueMs > nowMs - OVERDUE * invocation.plan.settings.messageTimeoutMs &&
-    // If the later one has come first, this one was lost.
+    // A wake-up that was due first, and has been overtaken by the one that it displaced, was never sent.
     !controls.some((control) => isDeliveryOf(control, current) || isDeliveryOf(control, current.later));
   if (stands) return current;
-  const far = [current, current?.later].find(
+  // The later one was sent before the other's commit, so of the two it is the one that cannot have been lost.
+  const far = [current?.later, current].find(
     (each) => each?.kind === wanted.kind && each.dueMs > nowMs + FAR_MS,
   );
   if (wanted.dueMs === Infinity || (far && far.dueMs <= wanted.dueMs)) return far;

@@ -18,6 +18,8 @@ export interface Delivery {
   readonly deadlineMs: number;
 }
 
+export type BoltInstance = readonly [boltId: string, instance: object];
+
 export interface Handler {
   /** Resolves to the ids of the messages that must come again. A rejection means all of them. */
   handle(delivery: Delivery): Promise<string[]>;
@@ -25,6 +27,8 @@ export interface Handler {
   handleEvent?(event: unknown, deadlineMs: number): Promise<unknown>;
   /** The user's component instances, by task index. */
   instances(): ReadonlyMap<number, object>;
+  /** A spout's: the instances of its inline bolts. */
+  guests?(): Iterable<BoltInstance>;
   /** Runs `cleanup`. Lambda gives no such notice; local mode does when it stops. */
   shutdown(): Promise<void>;
 }

@@ -19,6 +19,8 @@ export class Invocation {
   activity = noActivity();
   /** False if there is no sign that this work has come before and killed its process. */
   mayBeDeadly = true;
+  /** It is a bolt's step inside a spout's invocation. */
+  isInline = false;
 
   constructor(environment: Environment, taskIndex: number, deadlineMs: number) {
     this.environment = environment;
@@ -48,6 +50,7 @@ export class Invocation {
   }
 
   reportActivity(): void {
+    if (this.isInline) this.activity.isInline = true;
     this.ports.monitor.activity(this.task, this.activity);
     this.activity = noActivity();
   }

@@ -23,7 +23,7 @@ export interface PackedBatch extends FusedResult {
   /** Undefined if there is nothing to wait for: no ackers, no message ids or no subscribers. */
   readonly pending: PendingBatch | undefined;
   readonly label: ParcelLabel;
-  /** Some of its envelopes hold what follows from the tuples before others, so they must reach their queues first. */
+  /** An inline step was cut short. Its output must be in its queues before the input that it left, or the rest could overtake. */
   leavesInOrder?: boolean;
 }
 

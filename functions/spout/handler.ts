@@ -1,7 +1,7 @@
 import { taskIndexOfQueue } from '../../shared/plan/names.js';
 import { cleanUpFused } from '../execute/fused.js';
 import { WarmLogs } from '../log/warm-logs.js';
-import type { Delivery, Environment, Handler } from '../runtime/handler.js';
+import type { BoltInstance, Delivery, Environment, Handler } from '../runtime/handler.js';
 import { Invocation } from '../runtime/invocation.js';
 import { readControls } from './controls.js';
 import { EventSpoutHandler } from './events/handler.js';
@@ -45,6 +45,10 @@ class ScheduledSpoutHandler implements Handler {
 
   instances(): ReadonlyMap<number, object> {
     return new Map([...this.#tasks].map(([index, { spout }]) => [index, spout]));
+  }
+
+  guests(): BoltInstance[] {
+    return this.#host?.instances() ?? [];
   }
 
   /** Each run has closed its spout already. */

@@ -46,7 +46,7 @@ function environmentOf(
     [VARIABLES.bucket]: storage.bucket.bucketName,
     [VARIABLES.resources]: Stack.of(scope).toJsonString(spec.locations ?? {}),
   };
-  checkEnvironment(spec.deployment.component ?? spec.name, environment);
+  checkEnvironment(spec.deployment.component ?? spec.name, environment, spec.locations ?? {});
   return environment;
 }
 

@@ -21,6 +21,8 @@ export function canStandIn(host: ComponentProps, bolt: ComponentProps): boolean 
     isDeepStrictEqual(host[name], bolt[name]);
   return (
     host.vpc === bolt.vpc &&
+    // Without groups, each function gets one of its own, and a database may admit only the bolt's.
+    (bolt.vpc === undefined || bolt.securityGroups !== undefined) &&
     (['vpcSubnets', 'securityGroups', 'layers', 'bundling'] as const).every(isSame) &&
     Object.entries(bolt.environment ?? {}).every(([name, value]) => host.environment?.[name] === value) &&
     // A reservation may be there to spare what the bolt calls.

@@ -11,6 +11,7 @@ import { concurrencyOf, DEFAULT_QUOTA, LEAST_UNRESERVED, NEW_ACCOUNT_QUOTA } fro
 import { queuesOf } from '../common/plan-queries.js';
 import { propsOf } from './overrides.js';
 import type { TopologyProps } from './props.js';
+import { VARIABLES } from '../../functions/aws/deployment.js';
 
 const RESOURCES_PER_OPERATION = 2500;
 /** A function, its role, policy, log group and alarm. */
@@ -97,13 +98,21 @@ export function checkTemplateSize(scope: Construct): void {
   });
 }
 
-export function checkEnvironment(owner: string, environment: Readonly<Record<string, string>>): void {
-  const bytes = Object.entries(environment)
+/** `locations` are what the variable for resources holds, which as a whole is one token. */
+export function checkEnvironment(
+  owner: string,
+  environment: Readonly<Record<string, string>>,
+  locations: Readonly<Record<string, string>>,
+): void {
+  const bytes = [
+    ...Object.entries(environment),
+    ...Object.entries(locations).filter(() => Token.isUnresolved(environment[VARIABLES.resources])),
+  ]
     .flat()
     .reduce((sum, text) => sum + (Token.isUnresolved(text) ? TOKEN_BYTES : Buffer.byteLength(text)), 0);
   if (bytes <= AWS_LIMITS.lambda.environmentBytes) return;
   throw new TopologyError(
     `The environment of "${owner}" takes about ${bytes} bytes, but Lambda's quota is ` +
-      `${AWS_LIMITS.lambda.environmentBytes}. Move long values into conf, or use fewer tokens there.`,
+      `${AWS_LIMITS.lambda.environmentBytes}. Move long values into conf, or use fewer tokens there. A spout also has the resources of its inline bolts.`,
   );
 }

@@ -61,6 +61,7 @@ function savingLines({ savings, dollarsPerMonth, latencyMs }: Estimate): string[
 export function describe(estimate: Estimate, pricesFile?: string): string {
   const { rate, range, idleCost, sample, warnings } = estimate;
   const changed = pricesFile === undefined ? '' : `, changed by ${printable(pricesFile)}`;
+  const from = sample.shards === undefined ? '' : `, from ${counted(sample.shards, 'shard')} (--shards),`;
   return [
     `At ${count(rate)} a second for each spout: about ${between(range.dollarsPerMonth, dollars)} a month`,
     '',
@@ -71,7 +72,7 @@ export function describe(estimate: Estimate, pricesFile?: string): string {
     comparison(estimate),
     ...savingLines(estimate),
     '',
-    `A model: ${counted(sample.records, 'record')} in ${duration(sample.spanMs)} on mocks, with assumed latencies and this machine's processor.`,
+    `A model: ${counted(sample.records, 'record')} in ${duration(sample.spanMs)}${from} on mocks, with assumed latencies and this machine's processor.`,
     'AWS does not say exactly how Lambda polls and starts, hence the ranges. The other figures are the cautious ones.',
     `Prices: ${PRICES_AS_OF}${changed}. No free tier. The sources themselves are extra.`,
     ...warnings.flatMap((warning) => ['', `Warning: ${printable(warning)}`]),

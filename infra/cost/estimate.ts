@@ -5,7 +5,7 @@ import { componentOf } from '../../shared/plan/lookup.js';
 import { planTopology } from '../../shared/plan/plan-topology.js';
 import type { Plan } from '../../shared/plan/plan.js';
 import { isEventSpout } from '../common/plan-queries.js';
-import { HOPEFUL } from '../local/assumptions.js';
+import { CAUTIOUS, HOPEFUL } from '../local/assumptions.js';
 import type { Prices } from '../local/prices.js';
 import { findBreakEven, type BreakEven } from './break-even.js';
 import { idleCostOf, type IdleCost } from './idle-cost.js';
@@ -27,6 +27,8 @@ export interface Question {
   /** Records a second, for each spout. */
   readonly rate: number;
   readonly prices: Prices;
+  /** Of each stream that a spout reads. One by default. */
+  readonly shards?: number;
   /** The path of sample records, for each event-source spout. */
   readonly samples: ReadonlyMap<string, string>;
   /** Told of each rate, and of any change to the topology, before it is tried. */
@@ -48,7 +50,7 @@ export interface Estimate {
   readonly keptUp: boolean;
   readonly breakEven: BreakEven | null;
   readonly prices: Prices;
-  readonly sample: { readonly records: number; readonly spanMs: number };
+  readonly sample: { readonly records: number; readonly spanMs: number; readonly shards?: number };
   readonly warnings: readonly string[];
 }
 
@@ -79,18 +81,27 @@ async function readSamples(
 }
 
 async function subjectOf(
-  { topology, conf, prices }: Question,
+  { topology, conf, prices, shards }: Question,
   plan: Plan,
   records: Subject['records'],
 ): Promise<Subject> {
   const scheduled = plan.components.filter(({ trigger }) => trigger?.type === 'schedule').map(({ id }) => id);
   const emits =
     scheduled.length > 0 ? await recordSpouts(topology, conf, scheduled) : new Map<string, never[]>();
-  return { topology, conf, plan, prices, emits, records, realLimitMs: REAL_LIMIT_MS };
+  return {
+    topology,
+    conf,
+    plan,
+    prices,
+    emits,
+    records,
+    assumptions: { ...CAUTIOUS, shards },
+    realLimitMs: REAL_LIMIT_MS,
+  };
 }
 
 export async function estimate(question: Question): Promise<Estimate> {
-  const { rate, prices, onTrial } = question;
+  const { rate, prices, shards = 1, onTrial } = question;
   const plan = planTopology(question.topology, question.conf);
   const spanMs = spanMsFor(plan, rate, TRIAL_RECORDS);
   if (spanMs === undefined) {
@@ -114,13 +125,15 @@ export async function estimate(question: Question): Promise<Estimate> {
   };
   onTrial?.(rate);
   const trial = await runTrial(subject, rate, spanMs);
-  const hopeful = await runTrial({ ...subject, assumptions: HOPEFUL }, rate, spanMs);
+  const hopeful = await runTrial({ ...subject, assumptions: { ...HOPEFUL, shards } }, rate, spanMs);
   const rangeOf = (figure: 'dollarsPerMonth' | 'latencyMs'): [number, number] => [
     Math.min(trial[figure], hopeful[figure]),
     Math.max(trial[figure], hopeful[figure]),
   ];
   const atOtherRate = (other: number): Promise<Trial | undefined> => measure(subject, other, SEARCH_RECORDS);
   const idleCost = idleCostOf(plan, prices);
+  const breakEven = await findBreakEven(trial, idleCost.dollarsPerMonth, prices.clusterMonth, atOtherRate);
+  const readsShards = plan.components.some(({ trigger }) => trigger && 'startingPosition' in trigger);
   return {
     version: 1,
     rate,
@@ -135,10 +148,9 @@ export async function estimate(question: Question): Promise<Estimate> {
       ? await findSavings(subject, trial, (changed, change) => measure(changed, rate, TRIAL_RECORDS, change))
       : [],
     keptUp: trial.keptUp,
-    breakEven:
-      (await findBreakEven(trial, idleCost.dollarsPerMonth, prices.clusterMonth, atOtherRate)) ?? null,
+    breakEven: breakEven ?? null,
     prices,
-    sample: { records: trial.records, spanMs: trial.spanMs },
-    warnings: [...omissions, ...warningsOf(subject, trial), ...plan.warnings],
+    sample: { records: trial.records, spanMs: trial.spanMs, ...(readsShards && { shards }) },
+    warnings: [...omissions, ...warningsOf(subject, trial, breakEven?.rate), ...plan.warnings],
   };
 }

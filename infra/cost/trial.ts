@@ -39,8 +39,6 @@ export interface Subject {
   readonly emits: ReadonlyMap<string, readonly Emit[]>;
   /** What each event source is given. */
   readonly records: ReadonlyMap<string, readonly unknown[]>;
-  /** The field of each record that picks its shard. Without it, one shard takes them all. */
-  readonly key?: string;
   /** `CAUTIOUS` by default. */
   readonly assumptions?: Assumptions;
   /** Records stop arriving after this much real time, since slow user code cannot be hurried. */
@@ -112,11 +110,11 @@ function watchBacklog(
   };
 }
 
-function feedSources(run: LocalRun, { records, key }: Subject, arrivals: Arrivals): () => void {
+function feedSources(run: LocalRun, { records }: Subject, arrivals: Arrivals): () => void {
   let refusal: TopologyError | undefined;
   for (const [id, sample] of records) {
     const put = async (index: number): Promise<void> =>
-      run.feeds.of(id).put(sample[index % sample.length], { key });
+      run.feeds.of(id).put(sample[index % sample.length], {});
     arrivals.deliver(run.cloud.scheduler, (index) => {
       put(index).catch(({ message }: Error) => {
         refusal ??= new TopologyError(

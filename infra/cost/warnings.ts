@@ -1,5 +1,5 @@
 // Where a trial's bill may not be what a deployment would pay.
-import { counted } from '../common/text.js';
+import { count, counted } from '../common/text.js';
 import type { Subject, Trial } from './trial.js';
 
 /** The most that can be put into one Kinesis shard. */
@@ -19,18 +19,17 @@ function idWarnings({ plan }: Subject, { idBytes, spanMs }: Trial): string[] {
   });
 }
 
-function shardWarnings({ plan }: Subject, { rate }: Trial): string[] {
-  const shards = Math.ceil(rate / SHARD_RECORDS_PER_SECOND);
-  return plan.components
-    .filter(({ trigger }) => trigger?.type === 'kinesis' && shards > 1)
-    .map(
-      ({ id }) =>
-        `The trial put all the records of "${id}" in one shard. Unless they are aggregated, this rate takes ${shards} ` +
-        `shards, and each makes batches of its own: expect about ${shards} times the bill at ${Math.round(rate / shards)} a second.`,
-    );
+function shardWarnings({ plan, assumptions }: Subject, rate: number): string[] {
+  const needed = Math.ceil(rate / SHARD_RECORDS_PER_SECOND);
+  const isKinesis = plan.components.some(({ trigger }) => trigger?.type === 'kinesis');
+  if (!isKinesis || needed <= (assumptions?.shards ?? 1)) return [];
+  return [
+    `A Kinesis shard takes ${count(SHARD_RECORDS_PER_SECOND)} records a second unless they are aggregated, and each makes batches of its own. ` +
+      `So the figures above for higher rates are too hopeful: ${count(Math.round(rate))} a second needs --shards ${needed}.`,
+  ];
 }
 
-export function warningsOf(subject: Subject, trial: Trial): string[] {
+export function warningsOf(subject: Subject, trial: Trial, breakEvenRate: number = 0): string[] {
   const { emits, records } = subject;
   const { keptUp, handledRate, failed, deadLettered, firstError } = trial;
   const short = [...emits, ...records].filter(([, { length }]) => length < trial.records / 2);
@@ -43,7 +42,7 @@ export function warningsOf(subject: Subject, trial: Trial): string[] {
       `The trial had ${counted(failed, 'failure')} and ${counted(deadLettered, 'dead letter')}, ` +
         `so its bill is not that of a healthy topology.${cause}`,
     ...idWarnings(subject, trial),
-    ...shardWarnings(subject, trial),
+    ...shardWarnings(subject, Math.max(trial.rate, breakEvenRate)),
     ...short.map(
       ([id, { length }]) =>
         `The sample of "${id}" has ${counted(length, 'record')}, and was repeated. ` +

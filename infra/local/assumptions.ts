@@ -10,6 +10,8 @@ export interface Assumptions {
   readonly emptyReceivesPerMinute: number;
   /** How long a new environment takes to start, which is billed. */
   readonly coldStartMs: number;
+  /** Over how many of a stream's shards the records with no key are spread. One by default. */
+  readonly shards?: number;
 }
 
 const { idleReceivesPerMinute, longPollMs } = AWS_LIMITS.lambda;

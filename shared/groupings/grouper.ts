@@ -19,17 +19,23 @@ export interface GrouperOptions {
   readonly tasks: number;
   readonly firstTaskId: number;
   readonly senderTaskId: number;
+  /** Each task that a batch reaches costs a commit, and little else. So where any task will do, few should get it. */
+  readonly prefersRuns?: boolean;
   /** Returns a uint32. */
   readonly random: () => number;
   /** Already prepared. */
   readonly custom?: CustomStreamGrouping;
 }
 
+/** Short enough that a slow bolt's tuples in flight still reach several tasks. */
+const RUN_TUPLES = 128;
 const FIRST_TASK: Grouper = { choose: () => 0 };
 
 /** For every grouping but direct, where the sender chooses. */
 export function createGrouper(options: GrouperOptions): Grouper {
   const { input, tasks, random } = options;
+  const takesAnyTask = input.grouping === 'none' || input.grouping === 'localOrShuffle';
+  if (options.prefersRuns && takesAnyTask && !input.replayStable) return inRuns(tasks, random());
   switch (input.grouping) {
     case 'shuffle':
     case 'localOrShuffle':
@@ -59,6 +65,11 @@ function byId(tasks: number): Grouper {
 function roundRobin(tasks: number, start: number): Grouper {
   let last = start % tasks;
   return { choose: () => (last = last + 1 === tasks ? 0 : last + 1) };
+}
+
+function inRuns(tasks: number, start: number): Grouper {
+  let sent = (start % tasks) * RUN_TUPLES;
+  return { choose: () => Math.floor(sent++ / RUN_TUPLES) % tasks };
 }
 
 function everyTask(tasks: number): Grouper {

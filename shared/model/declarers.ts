@@ -57,7 +57,7 @@ export interface SpoutDeclarer<O = Row> extends ComponentDeclarer<O> {
 export interface BoltDeclarer<I = Row, O = Row> extends ComponentDeclarer<O> {
   /** Deals tuples evenly over the tasks. */
   readonly shuffleGrouping: Grouping<I, this>;
-  /** The same as `shuffleGrouping`, unless the bolt is fused: no other tasks share a process. */
+  /** The same as `shuffleGrouping`, unless the bolt is fused, or stateful and inline: then fewer tasks get a batch. */
   readonly localOrShuffleGrouping: Grouping<I, this>;
   /** Any one task. */
   readonly noneGrouping: Grouping<I, this>;
@@ -88,6 +88,7 @@ export interface BoltDeclarer<I = Row, O = Row> extends ComponentDeclarer<O> {
   /**
    * Lets the spout's function run this bolt's steps while they are small and quick, which saves most of what a hop
    * costs. The bolt keeps its function and its queues for the rest. The bolts between it and the spout must be inline too.
+   * A stateless task may then run in several functions at once, so it is no lock on what it writes to.
    */
   inline(): this;
   /** Drops a tuple whose id has changed this bolt's state: any replay, and a producer's repeat within the horizon, by default an hour. */

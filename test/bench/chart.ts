@@ -7,7 +7,7 @@ export type Curves = Record<string, [rate: number, dollarsPerMonth: number][]>;
 const [WIDTH, HEIGHT] = [760, 420];
 const PLOT = { left: 78, right: 590, top: 20, bottom: 370 };
 /** Told apart by those who confuse red and green. */
-const COLOURS = ['#0072b2', '#56b4e9', '#d55e00', '#e69f00', '#009e73', '#666666'];
+const COLOURS = ['#0072b2', '#56b4e9', '#d55e00', '#e69f00', '#009e73', '#666666', '#cc79a7'];
 const LABEL_GAP = 15;
 
 /** The powers of ten around some values, and where a value falls between two pixels. */

@@ -2,7 +2,7 @@
 // Until the invocation returns, the source has it still, so a crash at any point repeats work and loses none.
 import { cleanUpFused } from '../../execute/fused.js';
 import type { BackpressureState } from '../../log/notes.js';
-import type { Delivery, Environment, Handler } from '../../runtime/handler.js';
+import type { BoltInstance, Delivery, Environment, Handler } from '../../runtime/handler.js';
 import { Invocation } from '../../runtime/invocation.js';
 import { settle } from '../../runtime/user-code.js';
 import { SpoutCollector } from '../collector.js';
@@ -84,6 +84,10 @@ export class EventSpoutHandler implements Handler {
 
   instances(): ReadonlyMap<number, object> {
     return new Map(this.#warm && [[0, this.#warm.spout]]);
+  }
+
+  guests(): BoltInstance[] {
+    return this.#host?.instances() ?? [];
   }
 
   /** Each invocation has closed its spout already. */

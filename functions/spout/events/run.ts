@@ -48,7 +48,7 @@ export class EventRun extends Pump {
     this.#markedRecords = settled.length;
   }
 
-  /** A scheduled spout pauses even for what it knows already, or one with no end would never yield. */
+  /** A batch that ended in this invocation needs no wait. An event has an end, so the pump cannot spin for ever. */
   protected override get pollDelayMs(): number {
     return this.dispatcher.awaitsRoots ? super.pollDelayMs : 0;
   }

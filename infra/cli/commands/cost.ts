@@ -10,6 +10,9 @@ import { CONF_FLAG, confOf, RESOURCE_FLAG, TASKS_FLAG } from '../conf-flag.js';
 import { FEED_FLAG, feedsOf } from '../feed-flag.js';
 import { json, JSON_FLAG, print, say, sendConsoleToStderr } from '../output.js';
 import { EXIT, UsageError } from '../program.js';
+import { wholeNumberOf } from '../flag-values.js';
+
+const MAX_SHARDS = 200;
 
 function rateOf(given: Given): number {
   const text = given.get('rate')?.at(-1);
@@ -22,6 +25,14 @@ function rateOf(given: Given): number {
       ? ` Batches are nearly full at ${count(RATES.most)}, so scale the bill from there.`
       : '';
   throw new UsageError(`--rate takes ${wanted}, but got "${text}".${advice}`);
+}
+
+function shardsOf(given: Given): number {
+  const shards = wholeNumberOf(given, 'shards', 1) ?? 1;
+  if (shards <= MAX_SHARDS) return shards;
+  throw new UsageError(
+    `--shards takes at most ${MAX_SHARDS}. For more, try a share of the shards at that share of the rate.`,
+  );
 }
 
 function samplesOf(given: Given): Map<string, string> {
@@ -42,11 +53,13 @@ export const command: Command = {
     tasks: TASKS_FLAG,
     resource: RESOURCE_FLAG,
     feed: FEED_FLAG,
+    shards: { value: 'N', help: 'How many shards or partitions a stream has. 1 by default' },
     prices: { value: 'FILE', help: 'A JSON object of prices that replace the built-in ones' },
     json: JSON_FLAG,
   },
   async run([entry = ''], given) {
     const [rate, conf, samples] = [rateOf(given), confOf(given), samplesOf(given)];
+    const shards = shardsOf(given);
     const pricesFile = given.get('prices')?.at(-1);
     const prices = pricesFile === undefined ? PRICES : await readPrices(pricesFile);
     sendConsoleToStderr();
@@ -54,7 +67,7 @@ export const command: Command = {
     const onTrial = process.stderr.isTTY
       ? (tried: number, change?: string) => say(`Trying ${printable(change ?? perSecond(tried))}...`)
       : undefined;
-    const result = await estimate({ topology, conf, rate, prices, samples, onTrial });
+    const result = await estimate({ topology, conf, rate, shards, prices, samples, onTrial });
     await print(given.has('json') ? json(result, 2) : describe(result, pricesFile));
     return EXIT.ok;
   },

@@ -62,12 +62,15 @@ export class StreamFeed implements Feed {
     this.#trigger = trigger;
     this.#shape = shape;
     const offset = target.cloud.firstSerial;
-    this.#shards = Array.from({ length: SHARDS }, (_, index) => ({
-      index,
-      entries: [],
-      offset,
-      busy: false,
-    }));
+    this.#shards = Array.from(
+      { length: Math.max(SHARDS, target.cloud.assumptions.shards ?? 1) },
+      (_, index) => ({
+        index,
+        entries: [],
+        offset,
+        busy: false,
+      }),
+    );
   }
 
   get backlog(): number {
@@ -76,7 +79,10 @@ export class StreamFeed implements Feed {
 
   put(record: unknown, options: FeedOptions): void {
     const key = keyOf(record, options);
-    const shard = this.#shards[key === undefined ? 0 : createHash('md5').update(key).digest()[0]! % SHARDS]!;
+    const shard =
+      this.#shards[
+        key === undefined ? this.#anyShard() : createHash('md5').update(key).digest()[0]! % SHARDS
+      ]!;
     const arrivedAtMs = this.#target.cloud.scheduler.now();
     if (arrivedAtMs < (this.#trigger.startAtMs ?? -Infinity)) return;
     const { id, shaped } = this.#shape.record(
@@ -102,6 +108,11 @@ export class StreamFeed implements Feed {
     // What the others say of single shards, they can say only by trusting Lambda.
     const deliveredUntilMs = this.#trigger.type === 'kafka' ? trustedUntilMs(question) : undefined;
     return { settledUntilMs: Math.min(...untils), deliveredUntilMs, shards };
+  }
+
+  #anyShard(): number {
+    const { assumptions, dice } = this.#target.cloud;
+    return (assumptions.shards ?? 1) > 1 ? dice.between(0, assumptions.shards! - 1) : 0;
   }
 
   #plan(shard: Shard, leastDelayMs: number): void {

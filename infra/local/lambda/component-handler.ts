@@ -26,6 +26,7 @@ function closingOnShutdown(environment: Environment): Handler {
   return {
     handle: (delivery) => handler.handle(delivery),
     instances: () => handler.instances(),
+    guests: () => handler.guests!(),
     async shutdown() {
       for (const face of handler.instances().values()) await stoppables.get(face)?.stop();
       await handler.shutdown();

@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 import { isTransient } from '../../../shared/model/transient.js';
 import { hasMethod } from '../../../shared/plan/hooks.js';
+import type { BoltInstance, Handler } from '../../../functions/runtime/handler.js';
 
 /** Bounded, so that a large cache costs little. Past the bound, a change in size still shows. */
 const DEPICTION = { depth: 3, maxArrayLength: 200, maxStringLength: 200, breakLength: Infinity };
@@ -21,32 +22,33 @@ function depictFields(instance: object): Map<string, string> {
   return new Map(fields.map(([name, value]) => [name, inspect(value, DEPICTION)]));
 }
 
+/** `boltId` is that of the handler's own component, unless that is a spout. */
+export function boltsIn(handler: Handler | undefined, boltId: string | undefined): BoltInstance[] {
+  if (boltId === undefined) return [...(handler?.guests?.() ?? [])];
+  return [...(handler?.instances().values() ?? [])].map((instance) => [boltId, instance]);
+}
+
 /** Finds the bolts that keep in their fields what belongs in state. */
 export class FieldWatch {
   readonly #afterFirstStep = new WeakMap<object, Map<string, string>>();
   readonly #reported = new Set<string>();
-  readonly #boltId: string;
 
-  constructor(boltId: string) {
-    this.#boltId = boltId;
-  }
-
-  remember(instances: Iterable<object>): void {
-    for (const instance of instances) {
+  remember(instances: Iterable<BoltInstance>): void {
+    for (const [, instance] of instances) {
       if (!this.#afterFirstStep.has(instance)) this.#afterFirstStep.set(instance, depictFields(instance));
     }
   }
 
   /** For instances that their task is leaving: a warning for each field that has changed, only the first time. */
-  *losses(instances: Iterable<object>, cause: keyof typeof CAUSES = 'recycled'): Generator<string> {
-    for (const instance of instances) {
+  *losses(instances: Iterable<BoltInstance>, cause: keyof typeof CAUSES = 'recycled'): Generator<string> {
+    for (const [boltId, instance] of instances) {
       const before = this.#afterFirstStep.get(instance);
       if (!before) continue;
       for (const [name, depiction] of depictFields(instance)) {
-        if (depiction === before.get(name) || this.#reported.has(name)) continue;
-        this.#reported.add(name);
+        if (depiction === before.get(name) || this.#reported.has(`${boltId} ${name}`)) continue;
+        this.#reported.add(`${boltId} ${name}`);
         yield (
-          `Bolt "${this.#boltId}" lost what it kept in its field "${name}" when ${CAUSES[cause]}, ` +
+          `Bolt "${boltId}" lost what it kept in its field "${name}" when ${CAUSES[cause]}, ` +
           'as Lambda may do at any time. Keep it in state: define initState. If it is only a cache, wrap its value in transient().'
         );
       }

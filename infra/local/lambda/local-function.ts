@@ -1,8 +1,9 @@
 import type { Cloud } from '../cloud.js';
 import { drawMishap } from '../faults/mishap.js';
-import { FieldWatch } from './field-watch.js';
+import { boltsIn, FieldWatch } from './field-watch.js';
 import { Sandbox, type Call, type FunctionSpec, type Outcome } from './sandbox.js';
 import { WarmPool } from './warm-pool.js';
+import type { BoltInstance } from '../../../functions/runtime/handler.js';
 
 /** A guess at an invocation's request boundaries, until one has returned. */
 const FIRST_BOUNDARIES = 12;
@@ -15,7 +16,7 @@ export class LocalFunction {
   readonly #pools = new Map<number, WarmPool>();
   readonly #busy = new Set<Sandbox>();
   readonly #zombies = new Set<Sandbox>();
-  readonly #fields: FieldWatch;
+  readonly #fields = new FieldWatch();
   /** By task: the environment that served it last, held weakly so that a dead one's state is freed. */
   readonly #lastServed = new Map<number, WeakRef<Sandbox>>();
   #moves = 0;
@@ -24,7 +25,6 @@ export class LocalFunction {
   constructor(cloud: Cloud, spec: FunctionSpec) {
     this.#cloud = cloud;
     this.spec = spec;
-    this.#fields = new FieldWatch(spec.id);
   }
 
   get isRunning(): boolean {
@@ -85,8 +85,8 @@ export class LocalFunction {
     sandbox.retire();
   }
 
-  #watchedInstances(sandbox: Sandbox): Iterable<object> {
-    return this.spec.watchFields && sandbox.handler ? sandbox.handler.instances().values() : [];
+  #watchedInstances(sandbox: Sandbox): BoltInstance[] {
+    return boltsIn(sandbox.handler, this.spec.watchFields ? this.spec.id : undefined);
   }
 
   #watchMove(taskIndex: number, to: Sandbox): void {
@@ -97,7 +97,8 @@ export class LocalFunction {
     // Comparing fields is slow and tasks move at most steps, so only moves 1, 2, 4, 8 and so on are checked.
     if (!from?.isAlive || !Number.isInteger(Math.log2(++this.#moves))) return;
     const left = from.handler?.instances().get(taskIndex);
-    for (const warning of this.#fields.losses(left ? [left] : [], 'moved')) this.#cloud.monitor.warn(warning);
+    for (const warning of this.#fields.losses(left ? [[this.spec.id, left]] : [], 'moved'))
+      this.#cloud.monitor.warn(warning);
   }
 
   #warnOfLostFields(sandbox: Sandbox): void {

@@ -4,7 +4,7 @@ import { componentOf } from '../../../shared/plan/lookup.js';
 import type { LoadedTopology } from '../../bundle/load-topology.js';
 import { Dice } from '../dice.js';
 import { createComponentHandler } from '../lambda/component-handler.js';
-import { FieldWatch } from '../lambda/field-watch.js';
+import { boltsIn, FieldWatch } from '../lambda/field-watch.js';
 import { ownTimeout } from '../time/own-timers.js';
 import { watchRequests, watchSleeps } from '../time/pacing.js';
 import { REAL_WORK_CHECK_MS, RealWork } from '../time/real-work.js';
@@ -20,7 +20,8 @@ interface Resident {
   readonly calls: Calls;
   readonly report: (report: Report) => void;
   /** Bolts only. */
-  readonly fields: FieldWatch | undefined;
+  /** Undefined for a spout. */
+  readonly boltId: string | undefined;
   /** As the main thread last heard. */
   onRealWork: boolean;
 }
@@ -31,15 +32,13 @@ export class Residents {
   readonly #newsBatch: NewsBatch;
   readonly #realWork: RealWork | undefined;
   readonly #residents = new Map<number, Resident>();
-  readonly #fieldWatches: Map<string, FieldWatch>;
+  readonly #fields = new FieldWatch();
   #nextCheck: NodeJS.Timeout | undefined;
 
   constructor(loaded: LoadedTopology, virtual: boolean, newsBatch: NewsBatch) {
-    const bolts = loaded.plan.components.filter(({ kind }) => kind === 'bolt');
     this.#loaded = loaded;
     this.#virtual = virtual;
     this.#newsBatch = newsBatch;
-    this.#fieldWatches = new Map(bolts.map(({ id }) => [id, new FieldWatch(id)]));
     this.#realWork = virtual ? RealWork.ifNeededBy(loaded.topology) : undefined;
     if (!virtual) return;
     newsBatch.beforePost = () => this.#reportWaits();
@@ -62,7 +61,7 @@ export class Residents {
         return calls.answer(order.call, order.settled);
       case 'discard':
         this.#residents.delete(environment);
-        for (const message of resident.fields?.losses(handler.instances().values()) ?? [])
+        for (const message of this.#fields.losses(boltsIn(handler, resident.boltId)))
           this.#newsBatch.add({ type: 'warning', message });
     }
   }
@@ -85,15 +84,15 @@ export class Residents {
       component: componentOf(plan, componentId),
       ports,
     });
-    const fields = this.#fieldWatches.get(componentId);
-    this.#residents.set(environment, { handler, clock, calls, report, fields, onRealWork: false });
+    const boltId = componentOf(plan, componentId).kind === 'bolt' ? componentId : undefined;
+    this.#residents.set(environment, { handler, clock, calls, report, boltId, onRealWork: false });
   }
 
   async #run(resident: Resident, call: number, work: () => Promise<unknown>): Promise<void> {
     const settled = await settle(work);
     resident.clock.holds.drop();
     resident.report({ type: 'answer', call, settled });
-    resident.fields?.remember(resident.handler.instances().values());
+    this.#fields.remember(boltsIn(resident.handler, resident.boltId));
   }
 
   #reportWaits(): void {

@@ -21,7 +21,7 @@ async function billed(
   conf: Config,
   rate: number,
   recordsFor: (count: number) => Subject['records'],
-  more: Pick<Subject, 'key' | 'assumptions'>,
+  more: Pick<Subject, 'assumptions'>,
 ): Promise<AtRate> {
   const plan = planTopology(topology, conf);
   const spanMs = spanMsFor(plan, rate, TRIAL_RECORDS)!;
@@ -46,16 +46,10 @@ async function billed(
   return { dollarsPerMonth, latencyMs, keptUp, charges: sumOf(components.values()) };
 }
 
-/** From one Kinesis shard, or with `sharded` from four. */
-export function everydayAtRate(
-  name: Everyday,
-  rate: number,
-  inline: boolean,
-  sharded = false,
-): Promise<AtRate> {
+export function everydayAtRate(name: Everyday, rate: number, inline: boolean, shards = 1): Promise<AtRate> {
   const recordsFor = (count: number) => new Map([['usage', usageRecords(count, rate)]]);
   return billed(EVERYDAY[name](), { 'stormless.inline': inline }, rate, recordsFor, {
-    key: sharded ? 'customer' : undefined,
+    assumptions: { ...CAUTIOUS, shards },
   });
 }
 

@@ -24,16 +24,16 @@ function rowOf(measure: string, ours: AtRate, peer: Row['peer'], target?: Target
 }
 
 export function* everyday({ run }: Bench): Iterable<Row> {
-  for (const [what, name, bound, sharded] of [
-    ['check and sum', 'sum', 15, false],
-    ['the same, with ids that count up', 'sumByEventId', undefined, false],
-    ['check and sum, from four shards', 'sum', undefined, true],
-    ['check and sum, eight tasks each', 'wideSum', 65, false],
-    ['billing', 'billing', 60, false],
+  for (const [what, name, bound, shards] of [
+    ['check and sum', 'sum', 15, 1],
+    ['the same, with ids that count up', 'sumByEventId', undefined, 1],
+    ['check and sum, from four shards', 'sum', undefined, 4],
+    ['check and sum, eight tasks each', 'wideSum', 65, 1],
+    ['billing', 'billing', 60, 1],
   ] as const) {
     const [inline, queued] = [
-      run('everydayAtRate', name, 100, true, sharded),
-      run('everydayAtRate', name, 100, false, sharded),
+      run('everydayAtRate', name, 100, true, shards),
+      run('everydayAtRate', name, 100, false, shards),
     ];
     const target = bound && ({ of: 'measured', is: 'at most', bound } as const);
     const note = `latency ${secondsOf(inline)} s against ${secondsOf(queued)}; ${shares(inline.charges)}`;
@@ -67,6 +67,17 @@ export function* rates({ run, quick, plot }: Bench): Iterable<Row> {
     if ([1, 100, 10_000].includes(rate)) yield beside('floor');
     if ([1, 10, 100].includes(rate)) yield beside('idempotent function', rate >= 10 ? CHEAPER : undefined);
     if (rate === 10_000) yield beside('cluster', CHEAPER);
+    // As many shards as Kinesis needs for records that are not aggregated.
+    const shards = Math.ceil(rate / 1000);
+    const sharded = shards > 1 ? run('everydayAtRate', 'sum', rate, true, shards) : ours;
+    if (rate >= 1000) plot('a shard for each 1,000', rate, sharded.dollarsPerMonth);
+    if (rate === 10_000)
+      yield rowOf(
+        'The same, from ten shards',
+        sharded,
+        { name: 'cluster', value: PRICES.clusterMonth },
+        CHEAPER,
+      );
   }
 }
 

@@ -45,22 +45,18 @@ test('a log line is JSON with its component and task, whatever it is given', () 
   ]);
 });
 
-test("the tasks of an inline bolt share a line, every ten seconds or at a failure, and their host's are not held", () => {
+test('the tasks of an inline bolt share one line, which is written when their host reports', () => {
   const { seen, monitor } = start();
-  const batch = (atMs, failed = 0) => {
-    seen.nowMs = atMs;
-    for (const taskIndex of [0, 1])
-      monitor.activity(
-        { component: 'guest', taskIndex },
-        { ...idle, isInline: true, acked: 2, failed, latencyMs: 6 },
-      );
-    monitor.activity(task, { ...idle, acked: 4 });
-  };
-  for (const atMs of [0, 5000, 10_000, 11_000]) batch(atMs);
-  batch(12_000, 1);
-  const linesOf = (id) => seen.lines.filter(({ Component }) => Component === id);
-  expect(linesOf('guest')).toMatchObject([{ Acked: 4, Latency: 3 }, { Acked: 8 }, { Acked: 8, Failed: 2 }]);
-  expect(linesOf('split')).toHaveLength(5);
+  for (const taskIndex of [0, 1])
+    monitor.activity(
+      { component: 'guest', taskIndex },
+      { ...idle, isInline: true, acked: 2, failed: taskIndex, latencyMs: 6 },
+    );
+  monitor.activity(task, { ...idle, acked: 4 });
+  expect(seen.lines).toMatchObject([
+    { Component: 'guest', Acked: 4, Failed: 1, Latency: 3 },
+    { Component: 'split', Acked: 4 },
+  ]);
 });
 
 test('two components of one function may use the same name for a metric', () => {

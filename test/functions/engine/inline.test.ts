@@ -1,8 +1,9 @@
-import { FailedError, resource, TopologyBuilder, WindowedBolt } from 'stormless';
+import { FailedError, PermanentError, resource, TopologyBuilder, WindowedBolt } from 'stormless';
 import { KinesisSpout } from 'stormless/connectors';
 import { describe, expect, test } from 'vitest';
 import { planTopology } from '../../../shared/plan/plan-topology.js';
 import { ascending, basic, chain, counter, drained, forward, range, start, stateful } from './parts.js';
+import { RefusedError } from '../../../functions/runtime/ports.js';
 
 const INLINE = { conf: { 'stormless.inline': true } };
 const kinesis =
@@ -104,19 +105,70 @@ describe('inline bolts', () => {
     expect(seen).toEqual(range(120));
   });
 
-  test('with a shuffle take a small batch to one stateful task, and the next to another', async () => {
-    const live = await warm(chain(kinesis(), { count: [count, (bolt) => bolt.setNumTasks(4)] }));
-    const totals = async () => (await live.run.taskStates('count')).map((state) => state.get('total') ?? 0);
-    const added = [];
-    for (let left = 4; left > 0; left--) {
-      const before = await totals();
-      await live.feed(20);
-      added.push((await totals()).map((total, at) => total - before[at]));
-    }
+  test('that any task may take reach few stateful tasks in a batch, each in order, and all in turn', async () => {
+    const seen = range(4).map(() => []);
+    const noting = basic(function (input) {
+      seen[this.context.getThisTaskIndex()].push(input.get('n'));
+    }, stateful);
+    const builder = new TopologyBuilder();
+    builder.setBolt('noting', noting, 4).localOrShuffleGrouping(builder.setSpout('in', kinesis()));
+    const live = await warm(builder.createTopology());
+    for (let left = 30; left > 0; left--) await live.feed(20);
     await end(live);
-    expect(added.map(ascending)).toEqual(range(4).map(() => [0, 0, 0, 20]));
-    expect(new Set(added.map((each) => each.indexOf(20))).size).toBe(4);
+    const batchesOf = (ns) => new Set(ns.map((n) => Math.floor(n / 20))).size;
+    expect(seen.map(batchesOf).reduce((sum, batches) => sum + batches)).toBeLessThanOrEqual(31 + 5);
+    expect(seen.map((ns) => ns.length >= 128)).toEqual([true, true, true, true]);
+    expect(seen).toEqual(seen.map(ascending));
   });
+
+  test('count the dead letters of their output', async () => {
+    const refusing = basic((input) => {
+      if (input.get('n') === 25) throw new PermanentError('no');
+    });
+    const live = await warm(chain(kinesis(), { count, refusing }));
+    await live.feed(10);
+    await end(live);
+    expect([
+      live.tuples.queued,
+      live.run.totals().find(({ component }) => component === 'count').deadLettered,
+    ]).toEqual([0, 1]);
+  });
+
+  test('are warned of what they keep in a field', async () => {
+    const tally = basic(function () {
+      this.seen = [...(this.seen ?? []), 1];
+    });
+    const live = await warm(chain(kinesis(), { tally }));
+    for (let left = 3; left > 0; left--) await live.feed(1);
+    await live.run.advance(600_000);
+    await end(live);
+    expect(live.logs.join()).toContain('Bolt "tally" lost what it kept in its field "seen"');
+  });
+
+  test.each([5, 100, 1000])(
+    'fire a timer %i s ahead, though the host died before it sent the wake-up',
+    async (secs) => {
+      const fired = [];
+      function execute(input, collector) {
+        if (input.get('n') === 21) this.context.timers.set('key', startMs + 1000 * secs);
+        collector.emit(input.record);
+      }
+      const live = await warm(
+        chain(kinesis(), {
+          timed: basic(execute, { ...stateful, onTimer: (key) => void fired.push(key) }),
+          forward,
+        }),
+      );
+      await live.feed(1, 2);
+      const startMs = live.run.now();
+      const { queues } = live.run.cloud;
+      const send = queues.send;
+      queues.send = () => ((queues.send = send), Promise.reject(new RefusedError('cut off')));
+      await live.feed(1, secs + 140);
+      expect(fired).toEqual(['key']);
+      await end(live);
+    },
+  );
 
   test('fire a window by its watermark, with no drain', async () => {
     class Counting extends WindowedBolt {
@@ -191,22 +243,22 @@ describe('the queue is taken', () => {
     expect(live.tuples.queued).toBeGreaterThan(20_000);
   });
 
-  test('by untracked tuples', async () => {
+  test('by untracked tuples, and by those that follow them', async () => {
     const builder = new TopologyBuilder();
     const seen = [];
-    const spout = counter(50, {
+    const spout = counter(500, {
       nextTuple() {
         const n = this.state.get('next', 0);
-        if (n === 50) return;
+        if (n === 500) return;
         this.state.put('next', n + 1);
-        this.collector.emit({ n }, n % 2 === 0 ? n : undefined);
+        this.collector.emit({ n }, n === 3 ? undefined : n);
       },
     });
     builder.setBolt('sink', collectInto(seen)).shuffleGrouping(builder.setSpout('in', spout));
     const inline = [];
     const monitor = { activity: (_task, { isInline }) => inline.push(isInline) };
     await drained(builder.createTopology(), { ...INLINE, monitor });
-    expect(seen).toEqual(range(50));
+    expect(seen).toEqual(range(500));
     expect(inline).not.toContain(true);
   });
 

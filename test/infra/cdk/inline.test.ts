@@ -1,13 +1,13 @@
 import { Annotations, Match } from 'aws-cdk-lib/assertions';
 import { AccountPrincipal, PolicyStatement, Role } from 'aws-cdk-lib/aws-iam';
-import { Vpc } from 'aws-cdk-lib/aws-ec2';
+import { SecurityGroup, Vpc } from 'aws-cdk-lib/aws-ec2';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { resource, TopologyBuilder } from 'stormless';
 import { SqsBolt } from 'stormless/connectors';
 import { expect, test } from 'vitest';
 import { locationVariable } from '../../../functions/client/location.js';
 import { componentKey } from '../../../shared/plan/names.js';
-import { basic, counter, forward, stateful } from '../../functions/engine/parts.js';
+import { basic, counter, forward, range, stateful } from '../../functions/engine/parts.js';
 import { newStack, synthesize } from './synth.js';
 import { addWithoutCode } from './without-code.js';
 
@@ -81,11 +81,33 @@ test.each([
   Annotations.fromStack(stack).hasWarning('*', Match.stringLikeRegexp('"count" will not run inline'));
 });
 
-test('settings that all components share keep none apart', async () => {
-  const propsOf = (stack) => ({
-    defaults: { environment: { URL: 'x' }, memorySize: 2048, vpc: new Vpc(stack, 'Vpc') },
-  });
-  expect((await grantsOfSpout({ propsOf })).grants).toContain(OUT_ARN);
+test('settings that all components share keep none apart, but for a network with no security group', async () => {
+  const grantsWith = async (hasGroup) => {
+    const propsOf = (stack) => {
+      const vpc = new Vpc(stack, 'Vpc');
+      const securityGroups = hasGroup ? [new SecurityGroup(stack, 'Group', { vpc })] : undefined;
+      return { defaults: { environment: { URL: 'x' }, memorySize: 2048, vpc, securityGroups } };
+    };
+    return (await grantsOfSpout({ propsOf })).grants;
+  };
+  expect(await grantsWith(true)).toContain(OUT_ARN);
+  expect(await grantsWith(false)).not.toContain(OUT_ARN);
+});
+
+test("a host whose guests' resources would not fit its environment is refused", async () => {
+  const stack = newStack();
+  const builder = new TopologyBuilder();
+  builder.setSpout('in', counter(1));
+  const names = range(40).map((n) => `out${n}`);
+  for (const name of names)
+    builder
+      .setBolt(name, () => new SqsBolt({ queue: resource(name) }))
+      .shuffleGrouping('in')
+      .inline();
+  const resources = Object.fromEntries(names.map((name) => [name, new Queue(stack, name)]));
+  await expect(
+    addWithoutCode(stack, 'Words', { entry: builder.createTopology(), resources }),
+  ).rejects.toThrow(/environment of "in".*inline bolts/);
 });
 
 test("a variable that is added to a guest's function alone is refused", async () => {

@@ -175,6 +175,13 @@ describe('the meter', () => {
     expect(dollarsPerMonth).toBeGreaterThan(idleCostOf(planTopology(topology), prices).dollarsPerMonth);
   });
 
+  test('bills a batch for each shard', async () => {
+    const records = new Map([['in', ['{"n":1}']]]);
+    const changes = { prices: only('lambdaInvocation'), records, assumptions: { ...CAUTIOUS, shards: 6 } };
+    const { components } = await fedTrial(chain(fromKinesis, { pass: forward }), 600, 30_000, changes);
+    expect((1000 * components.get('in').lambda) / MONTH_MS).toBeCloseTo(5.4, 0);
+  });
+
   test('bills each cold start', async () => {
     const prices = only('lambdaGbSecond');
     const gbSeconds = async (coldStartMs) =>
@@ -259,7 +266,7 @@ describe('an estimate', () => {
     expect(await warningsAt(500)).toEqual([]);
     expect(await warningsAt(2000)).toEqual([
       expect.stringMatching(/ids that a task of "count" remembers would grow to about 137 MB/),
-      expect.stringContaining('this rate takes 2 shards'),
+      expect.stringContaining('2,000 a second needs --shards 2'),
     ]);
   });
 
