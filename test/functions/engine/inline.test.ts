@@ -145,30 +145,32 @@ describe('inline bolts', () => {
     expect(live.logs.join()).toContain('Bolt "tally" lost what it kept in its field "seen"');
   });
 
-  test.each([5, 100, 1000])(
-    'fire a timer %i s ahead, though the host died before it sent the wake-up',
-    async (secs) => {
-      const fired = [];
-      function execute(input, collector) {
-        if (input.get('n') === 21) this.context.timers.set('key', startMs + 1000 * secs);
-        collector.emit(input.record);
-      }
-      const live = await warm(
-        chain(kinesis(), {
-          timed: basic(execute, { ...stateful, onTimer: (key) => void fired.push(key) }),
-          forward,
-        }),
-      );
-      await live.feed(1, 2);
-      const startMs = live.run.now();
-      const { queues } = live.run.cloud;
-      const send = queues.send;
-      queues.send = () => ((queues.send = send), Promise.reject(new RefusedError('cut off')));
-      await live.feed(1, secs + 140);
-      expect(fired).toEqual(['key']);
-      await end(live);
-    },
-  );
+  test.each([
+    [5, false],
+    [100, true],
+    [1000, true],
+  ])('fire a timer %i s ahead, though the host died before it sent the wake-up', async (secs, emits) => {
+    const fired = [];
+    function execute(input, collector) {
+      if (input.get('n') === 21) this.context.timers.set('key', startMs + 1000 * secs);
+      if (emits || input.get('n') < 21) collector.emit(input.record);
+    }
+    const live = await warm(
+      chain(kinesis(), {
+        timed: basic(execute, { ...stateful, onTimer: (key) => void fired.push(key) }),
+        forward,
+      }),
+    );
+    // This batch's backstop is the one that must stand in.
+    await live.feed(1, emits ? 2 : 55);
+    const startMs = live.run.now();
+    const { queues } = live.run.cloud;
+    const send = queues.send;
+    queues.send = () => ((queues.send = send), Promise.reject(new RefusedError('cut off')));
+    await live.feed(1, secs + 140);
+    expect(fired).toEqual(['key']);
+    await end(live);
+  });
 
   test('fire a window by its watermark, with no drain', async () => {
     class Counting extends WindowedBolt {
