@@ -132,7 +132,7 @@ export class StatefulPass {
     return true;
   }
 
-  /** A second entry, straight after `commit`, with what has become of the output since. False as there. */
+  /** Records what has become of the output since `commit`, in a second entry. False if another step came between. */
   async commitOutbox(alarm: WakeUp | undefined): Promise<boolean> {
     const { ledger, head } = this.#log;
     const { notes, ...parcels } = this.#outbox.changes();

@@ -22,7 +22,7 @@ export interface FusedResult {
   readonly extended: Set<string>;
 }
 
-const guests = new WeakMap<Environment, Map<ComponentPlan, BoltTasks>>();
+const fusedTasks = new WeakMap<Environment, Map<ComponentPlan, BoltTasks>>();
 
 /** The result has no envelope for a fused bolt. With `deadly`, their tuples fail unrun. */
 export async function runFused(
@@ -33,7 +33,8 @@ export async function runFused(
   const result: FusedResult = { outgoing: [], notes: [], extended: new Set() };
   const gather = async (some: readonly Outgoing[]): Promise<void> => {
     for (const [{ fused }, envelopes] of groupBy(some, (each) => each.channel)) {
-      STORMLESS_FUSED_BOLTS: if (fused) await gather(await runGuest(host, fused, envelopes, deadly, result));
+      STORMLESS_FUSED_BOLTS: if (fused)
+        await gather(await runFusedBolt(host, fused, envelopes, deadly, result));
       if (!fused) for (const envelope of envelopes) result.outgoing.push(envelope);
     }
   };
@@ -55,17 +56,17 @@ export async function runFusedCountingDeaths(
 
 /** Runs the `cleanup` of the bolts that are fused into an environment. */
 export async function cleanUpFused(environment: Environment): Promise<void> {
-  for (const tasks of guests.get(environment)?.values() ?? []) await tasks.cleanup();
+  for (const tasks of fusedTasks.get(environment)?.values() ?? []) await tasks.cleanup();
 }
 
 function tasksOf(host: Environment, component: ComponentPlan): BoltTasks {
-  const hosted = guests.get(host) ?? new Map<ComponentPlan, BoltTasks>();
-  guests.set(host, hosted);
+  const hosted = fusedTasks.get(host) ?? new Map<ComponentPlan, BoltTasks>();
+  fusedTasks.set(host, hosted);
   if (!hosted.has(component)) hosted.set(component, new BoltTasks({ ...host, component }));
   return hosted.get(component)!;
 }
 
-async function runGuest(
+async function runFusedBolt(
   host: Invocation,
   bolt: ComponentPlan,
   envelopes: readonly Outgoing[],

@@ -18,7 +18,7 @@ export class TimeBudget {
   #stride = 1;
   #countdown = 0;
 
-  /** No tuple starts after `startingMs` either. */
+  /** `startingMs` cuts short the time in which tuples may start. */
   constructor(clock: Clock, deadlineMs: number, startingMs: number = Infinity) {
     const nowMs = clock.now();
     this.#clock = clock;

@@ -14,8 +14,8 @@ import type { PackedBatch } from '../send/batches.js';
 /** No tuple starts after this much of an inline step, and a bolt whose step has taken longer counts as slow. */
 const QUICK_MS = 500;
 /** How long a slow or failing bolt is left to its queues. It starts short, as a snapshot or a cold start is slow once. */
-const REST_MS = { first: 2000, longest: 60_000 };
-const NO_REST = { fromCount: Infinity, untilMs: 0, nextMs: REST_MS.first };
+const BACKOFF_MS = { first: 2000, longest: 60_000 };
+const NO_BACKOFF = { fromCount: Infinity, untilMs: 0, nextMs: BACKOFF_MS.first };
 /** Past this many tuples, a bolt's tasks do better on processors of their own. */
 const LARGE_BATCH = 2048;
 
@@ -40,7 +40,7 @@ export abstract class Guest {
   /** By task index. Its tasks run side by side, so each needs its own instances of the bolts that are fused into it. */
   readonly #tasks = new Map<number, BoltTasks>();
   /** Until `untilMs`, batches of `fromCount` tuples or more take the queues. */
-  #rest = NO_REST;
+  #backoff = NO_BACKOFF;
 
   constructor(host: Environment, bolt: ComponentPlan) {
     this.bolt = bolt;
@@ -58,23 +58,23 @@ export abstract class Guest {
     const startMs = host.now();
     // Nobody knows when an untracked tuple has left its queue. So it takes the queue, as do those that follow it.
     if (offers.some(({ envelope }) => envelope.hasUntracked))
-      this.#rest = { ...NO_REST, fromCount: 0, untilMs: startMs + REST_MS.longest };
+      this.#backoff = { ...NO_BACKOFF, fromCount: 0, untilMs: startMs + BACKOFF_MS.longest };
     if (count === 0 || (count > LARGE_BATCH && this.bolt.tasks > 1)) return;
-    if (count >= this.#rest.fromCount && startMs < this.#rest.untilMs) return;
+    if (count >= this.#backoff.fromCount && startMs < this.#backoff.untilMs) return;
 
     const byTask = groupBy(offers, ({ envelope }) => envelope.channel.taskId);
     const steps = [...byTask].map(([taskId, own]) => this.#step(taskId, own, visit));
     const isHealthy = (await allOf(steps)).every(Boolean);
-    const { fromCount, nextMs } = this.#rest;
+    const { fromCount, nextMs } = this.#backoff;
     if (!isHealthy || host.now() - startMs > QUICK_MS) {
       const untilMs = host.now() + nextMs;
-      this.#rest = {
+      this.#backoff = {
         // A much smaller batch may still be quick.
         fromCount: isHealthy ? count / 4 : 0,
         untilMs,
-        nextMs: Math.min(2 * nextMs, REST_MS.longest),
+        nextMs: Math.min(2 * nextMs, BACKOFF_MS.longest),
       };
-    } else if (count >= fromCount) this.#rest = NO_REST;
+    } else if (count >= fromCount) this.#backoff = NO_BACKOFF;
   }
 
   *instances(): Iterable<BoltInstance> {

@@ -9,9 +9,9 @@ import type { Guest, Visit } from './guest.js';
 import { StatefulGuest } from './stateful-guest.js';
 import { StatelessGuest } from './stateless-guest.js';
 
-/** Of the message timeout. No guest begins after this, so that the queues have the time that they need. */
+/** No guest begins after this share of the message timeout, so that the queues have the time that they need. */
 const TIME_SHARE = 0.1;
-/** Of the host's memory, for the encoded state of all its guests. Decoded, that takes several times as much. */
+/** The share of the host's memory that its guests' encoded state may take. Decoded, it takes several times as much. */
 const MEMORY_SHARE = 1 / 8;
 
 /** Undefined for a spout with no guests. */

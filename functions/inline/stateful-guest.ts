@@ -19,9 +19,9 @@ import { outcomeOf } from '../send/root-status.js';
 import { consume, Guest, inputOf, type Offer, type Visit } from './guest.js';
 import type { WakeUp } from '../log/notes.js';
 
-/** After the host's deadline. By then an entry that a dying host was writing has landed, or never will. */
+/** A backstop is due this long after its host's deadline. By then an entry that a dying host was writing has landed, or never will. */
 const BACKSTOP_MS = 60_000;
-/** Past every entry's number, which is the id of the wake-ups that other steps send. */
+/** Other steps name a wake-up by their entry's number. Random ids start here, so that they never equal one. */
 const FIRST_RANDOM_ID = 2 ** 48;
 
 export class StatefulGuest extends Guest {
@@ -75,9 +75,9 @@ async function runStep(step: Step, log: TaskLog, offers: readonly Offer[], visit
   const inputs = offers.map(inputOf);
   const done = await runStatefulPass({ step, log, inputs, redelivered: false, operatorFor }, outbox);
   const batches = await outbox.pack(task.routes, true);
-  const entries = new Entries(invocation, log, done, Math.ceil(visit.host.deadlineMs) + BACKSTOP_MS);
-  const checkAtMs = batches.length > 0 ? entries.backstopMs : outbox.nextCheckMs;
-  if (!(await entries.commit(checkAtMs, (alarm) => done.commit(alarm)))) return;
+  const committer = new Committer(invocation, log, done, Math.ceil(visit.host.deadlineMs) + BACKSTOP_MS);
+  const checkAtMs = batches.length > 0 ? committer.backstopMs : outbox.nextCheckMs;
+  if (!(await committer.commit(checkAtMs, (alarm) => done.commit(alarm)))) return;
 
   consume(offers, done.pass);
   for (const batch of new Set(offers.map((offer) => offer.batch))) {
@@ -89,20 +89,20 @@ async function runStep(step: Step, log: TaskLog, offers: readonly Offer[], visit
   visit.batches.push(...batches);
   // Closing may count dead letters, after the step has reported.
   visit.closers.push(() =>
-    close(invocation, entries, outbox, batches).finally(() => invocation.reportActivity()),
+    close(invocation, committer, outbox, batches).finally(() => invocation.reportActivity()),
   );
 }
 
 async function close(
   invocation: Invocation,
-  entries: Entries,
+  committer: Committer,
   outbox: Outbox,
   batches: readonly PackedBatch[],
 ): Promise<void> {
   const sends = await Promise.all(batches.map((batch) => prepareSend(invocation, batch)));
   for (const send of sends) await send();
   await outbox.takeOutcomes(batches);
-  if (await entries.commit(outbox.nextCheckMs, (alarm) => entries.done.commitOutbox(alarm))) return;
+  if (await committer.commit(outbox.nextCheckMs, (alarm) => committer.done.commitOutbox(alarm))) return;
   // Another step has found these batches pending, and will look for their roots.
   const ended = batches.filter((batch) => outcomeOf(invocation, batch));
   await Promise.all(ended.map((batch) => prepareSend(invocation, batch, true)));
@@ -113,7 +113,7 @@ async function close(
  * wake-up which that names. Here nothing would, so a backstop must be on its way before the commit: either an earlier
  * wake-up that the entry still names as `later`, or a late copy of the new one.
  */
-class Entries {
+class Committer {
   constructor(
     private readonly invocation: Invocation,
     private readonly log: TaskLog,

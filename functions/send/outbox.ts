@@ -89,7 +89,7 @@ export class Outbox {
     await this.#settleAll(await pollRoots(this.#invocation, this.#pending, Infinity));
   }
 
-  /** Settles those of these batches that need no root. The others are from now on known by theirs. */
+  /** Settles the batches whose trees have ended in this invocation. The others have roots, which a review will read. */
   async takeOutcomes(batches: readonly PackedBatch[]): Promise<void> {
     const outcomes = new Map(
       batches.map((batch) => [batch.pending?.rootId, outcomeOf(this.#invocation, batch)]),
@@ -120,7 +120,7 @@ export class Outbox {
       if (fresh) loads.fresh += count;
     }
     const packing: Promise<PackedBatch>[] = [];
-    // Fresh tuples keep their order, so one that has to wait holds back those behind it. So does one that a spout holds.
+    // Fresh tuples keep their order, so one that has to wait holds back those behind it. So does a batch that is being run inline.
     let freshBlocked = this.#pending.some(({ isInline }) => isInline);
     for (const parcel of this.#nextInLine()) {
       const fresh = isFresh(parcel);

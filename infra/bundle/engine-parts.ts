@@ -3,9 +3,9 @@
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import { isEventSpout } from '../common/plan-queries.js';
 
-import { residentsOf } from '../../shared/plan/inlining.js';
+import { componentsRunBy } from '../../shared/plan/inlining.js';
 
-const PARTS: Readonly<Record<string, (resident: ComponentPlan, own: ComponentPlan) => boolean>> = {
+const PARTS: Readonly<Record<string, (running: ComponentPlan, own: ComponentPlan) => boolean>> = {
   STORMLESS_SCHEDULED_SPOUT: ({ trigger }) => trigger?.type === 'schedule',
   STORMLESS_EVENT_SPOUT: isEventSpout,
   STORMLESS_STATEFUL_BOLT: ({ kind, stateful }) => kind === 'bolt' && stateful,
@@ -21,6 +21,6 @@ const PARTS: Readonly<Record<string, (resident: ComponentPlan, own: ComponentPla
 
 /** The labels of the parts that this component's function does without. */
 export function unusedParts(plan: Plan, component: ComponentPlan): string[] {
-  const residents = residentsOf(plan, component.id);
-  return Object.keys(PARTS).filter((label) => !residents.some((each) => PARTS[label]!(each, component)));
+  const running = componentsRunBy(plan, component.id);
+  return Object.keys(PARTS).filter((label) => !running.some((each) => PARTS[label]!(each, component)));
 }

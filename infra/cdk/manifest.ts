@@ -7,11 +7,11 @@ import type { Construct } from 'constructs';
 import type { Plan } from '../../shared/plan/plan.js';
 import type { Foundation } from './foundation.js';
 import { ABILITIES, MANIFEST_DESCRIPTION, MANIFEST_VERSION, type Manifest } from './manifest-format.js';
-import { residentsOf } from '../../shared/plan/inlining.js';
+import { componentsRunBy } from '../../shared/plan/inlining.js';
 
 /** Configuration may hold secrets. `keepFor` names the component whose own stays, with that of the bolts that it runs. */
 export function withoutConf(plan: Plan, keepFor?: string): Plan {
-  const kept = keepFor === undefined ? [] : residentsOf(plan, keepFor);
+  const kept = keepFor === undefined ? [] : componentsRunBy(plan, keepFor);
   return {
     ...plan,
     components: plan.components.map((each) => (kept.includes(each) ? each : { ...each, conf: {} })),

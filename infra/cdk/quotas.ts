@@ -98,16 +98,14 @@ export function checkTemplateSize(scope: Construct): void {
   });
 }
 
-/** `locations` are what the variable for resources holds, which as a whole is one token. */
 export function checkEnvironment(
   owner: string,
   environment: Readonly<Record<string, string>>,
   locations: Readonly<Record<string, string>>,
 ): void {
-  const bytes = [
-    ...Object.entries(environment),
-    ...Object.entries(locations).filter(() => Token.isUnresolved(environment[VARIABLES.resources])),
-  ]
+  // The variable for resources is one token if any location in it is, so the locations are then sized one by one.
+  const hidden = Token.isUnresolved(environment[VARIABLES.resources]) ? locations : {};
+  const bytes = [...Object.entries(environment), ...Object.entries(hidden)]
     .flat()
     .reduce((sum, text) => sum + (Token.isUnresolved(text) ? TOKEN_BYTES : Buffer.byteLength(text)), 0);
   if (bytes <= AWS_LIMITS.lambda.environmentBytes) return;

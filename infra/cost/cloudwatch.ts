@@ -9,7 +9,7 @@ export const LINE_OVERHEAD_BYTES = 26;
 /** Lambda's own START, END and REPORT lines. */
 export const INVOCATION_LOG_BYTES = 270 + 3 * LINE_OVERHEAD_BYTES;
 
-/** For taking them in, and for keeping them a month, as the construct does by default. */
+/** The price of taking logs in, and of keeping them a month, as the construct does by default. */
 export function logDollars(bytes: number, prices: Prices): number {
   return (bytes / 2 ** 30) * (prices.logGb + prices.logGbMonth);
 }

@@ -27,7 +27,7 @@ export interface Question {
   /** Records a second, for each spout. */
   readonly rate: number;
   readonly prices: Prices;
-  /** Of each stream that a spout reads. One by default. */
+  /** How many shards each spout's stream has. One by default. */
   readonly shards?: number;
   /** The path of sample records, for each event-source spout. */
   readonly samples: ReadonlyMap<string, string>;

@@ -9,7 +9,7 @@ import { INVOCATION_LOG_BYTES, logDollars, Telemetry } from './cloudwatch.js';
 import { MONTH_MS } from './month.js';
 import { CAUTIOUS } from '../local/assumptions.js';
 import type { LocalRunOptions } from '../local/local-run-options.js';
-import { aftermathOf, sharedAftermath, type Aftermath } from './aftermath.js';
+import { laterChargesOf, sharedLaterCharges, type LaterCharges } from './later-charges.js';
 
 export const SERVICES = [
   'lambda',
@@ -70,7 +70,7 @@ export class MeteredRun {
     const { plan, cloud } = this.run;
     const bills = new Map(Object.entries(cloud.meter.usage(prices).components));
     const months = spanMs / MONTH_MS;
-    const chargesFor = (id: string, alarmCount: number, later: Aftermath): [string, Charges] => {
+    const chargesFor = (id: string, alarmCount: number, later: LaterCharges): [string, Charges] => {
       const bill = bills.get(id);
       const written = this.#telemetry.written.get(id);
       const logBytes = (written?.logBytes ?? 0) + (bill?.lambda.requests ?? 0) * INVOCATION_LOG_BYTES;
@@ -89,9 +89,9 @@ export class MeteredRun {
     };
     return new Map([
       ...plan.components.map((each) =>
-        chargesFor(each.id, alarmsOf(each).length, aftermathOf(cloud, each.id, prices)),
+        chargesFor(each.id, alarmsOf(each).length, laterChargesOf(cloud, each.id, prices)),
       ),
-      chargesFor(SHARED, topologyAlarmsOf(plan).length, sharedAftermath(cloud, prices)),
+      chargesFor(SHARED, topologyAlarmsOf(plan).length, sharedLaterCharges(cloud, prices)),
     ]);
   }
 }

@@ -12,7 +12,7 @@ import { setting } from './config-schema.js';
 import type { Findings } from './findings.js';
 import type { ComponentPlan, DeclaredResource, Plan } from './plan.js';
 import { isPromise } from './promises.js';
-import { residentsOf } from './inlining.js';
+import { componentsRunBy } from './inlining.js';
 import type { Need } from './traits.js';
 
 export const BINDINGS_KEY = 'stormless.resources';
@@ -57,12 +57,12 @@ export function declaredBy(instance: Component, conf: Config): DeclaredResource[
 
 /** What has been declared by all that a component's function runs. */
 export function declaredIn(plan: Plan, componentId: string): DeclaredResource[] {
-  return residentsOf(plan, componentId).flatMap(({ resources = [] }) => resources);
+  return componentsRunBy(plan, componentId).flatMap(({ resources = [] }) => resources);
 }
 
 /** The same for the needs of their connectors. A fused bolt's are among its host's already. */
 export function neededIn(plan: Plan, componentId: string): Need[] {
-  return residentsOf(plan, componentId).flatMap(({ host, needs }) => (host === undefined ? needs : []));
+  return componentsRunBy(plan, componentId).flatMap(({ host, needs }) => (host === undefined ? needs : []));
 }
 
 /** A binding that no component has declared is most likely misspelt. */

@@ -11,13 +11,13 @@ import { upstreamFirst } from './upstream-first.js';
 
 type Components = Pick<Plan, 'components'>;
 
-/** Each after the guests that feed it. */
+/** The bolts that a spout may run inline, each after those that feed it. */
 export function guestsOf(plan: Components, spoutId: string): ComponentPlan[] {
   return upstreamFirst(plan).filter(({ inlinedBy }) => inlinedBy?.includes(spoutId));
 }
 
 /** The components whose code a function runs: its own, its guests, and the bolts that are fused into those. */
-export function residentsOf(plan: Components, componentId: string): ComponentPlan[] {
+export function componentsRunBy(plan: Components, componentId: string): ComponentPlan[] {
   const ids = [componentId, ...guestsOf(plan, componentId).map(({ id }) => id)];
   return plan.components.filter(({ id, host }) => ids.includes(host ?? id));
 }

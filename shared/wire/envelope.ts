@@ -30,7 +30,7 @@ export interface Edge {
   readonly id: string;
 }
 
-/** Of an envelope that is run where it was packed, and so can never come again. */
+/** The edge of an envelope that is run where it was packed, and so can never come again. */
 export const NO_EDGE: Edge = { item: '', id: '' };
 
 /** An envelope's contents, encoded, before it has an edge. */

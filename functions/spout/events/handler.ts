@@ -18,8 +18,8 @@ import type { EventOutcome, SourceRecord, SourceSpout } from './source-spout.js'
 import { hostFor, type Host } from '../../inline/host.js';
 import { batchWindowMs } from '../../progress/shard-progress.js';
 
-/** Beyond the batching window. It allows for Lambda's long poll of a quiet queue. */
-const PROMPT_MS = 30_000;
+/** How long past its batching window a record's first delivery may come. It allows for a long poll of a quiet queue. */
+const FIRST_DELIVERY_MS = 30_000;
 
 interface Warm {
   readonly task: SpoutTask;
@@ -54,8 +54,8 @@ export class EventSpoutHandler implements Handler {
       const records = await withArrivals(invocation, warm.spout.split(event));
       invocation.activity.backlogMs = longestWaitMs(records, invocation.now());
       // An event does not say that it has come before. But after a death it meets a new environment, or has grown old.
-      const promptMs = batchWindowMs(invocation.component) + PROMPT_MS;
-      invocation.mayBeDeadly = !this.#hasAnswered || invocation.activity.backlogMs > promptMs;
+      const maxAgeMs = batchWindowMs(invocation.component) + FIRST_DELIVERY_MS;
+      invocation.mayBeDeadly = !this.#hasAnswered || invocation.activity.backlogMs > maxAgeMs;
       this.#hasAnswered = false;
       const outcome = await this.#take(invocation, warm, records);
       const response = warm.spout.respond(outcome, event);

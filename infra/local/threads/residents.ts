@@ -19,7 +19,6 @@ interface Resident {
   readonly clock: ThreadClock;
   readonly calls: Calls;
   readonly report: (report: Report) => void;
-  /** Bolts only. */
   /** Undefined for a spout. */
   readonly boltId: string | undefined;
   /** As the main thread last heard. */

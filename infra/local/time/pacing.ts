@@ -3,7 +3,7 @@ import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { performance } from 'node:perf_hooks';
 import type { Clock, Ports } from '../../../functions/runtime/ports.js';
 import type { Plan } from '../../../shared/plan/plan.js';
-import { residentsOf } from '../../../shared/plan/inlining.js';
+import { componentsRunBy } from '../../../shared/plan/inlining.js';
 
 /** Where `fetch`, and `node:http` with `node:https`, announce each request of their thread. */
 const REQUEST_CHANNELS = ['undici:request:create', 'http.client.request.start'];
@@ -75,7 +75,7 @@ export class PacingWatch {
 
   /** A fused or inline bolt sleeps on its host's clock. */
   #namesOf(hostId: string): string {
-    const sharers = residentsOf(this.#plan, hostId);
+    const sharers = componentsRunBy(this.#plan, hostId);
     return sharers.map(({ id }) => `"${id}"`).join(' or ');
   }
 }

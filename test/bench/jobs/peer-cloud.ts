@@ -5,7 +5,7 @@
 import type { KinesisStreamEvent, KinesisStreamRecord } from 'aws-lambda';
 import type { Handler } from '../../../functions/runtime/handler.js';
 import type { Ports } from '../../../functions/runtime/ports.js';
-import { sharedAftermath } from '../../../infra/cost/aftermath.js';
+import { sharedLaterCharges } from '../../../infra/cost/later-charges.js';
 import { Arrivals } from '../../../infra/cost/arrivals.js';
 import { INVOCATION_LOG_BYTES, logDollars } from '../../../infra/cost/cloudwatch.js';
 import { MONTH_MS } from '../../../infra/cost/month.js';
@@ -89,7 +89,7 @@ export class PeerCloud {
     return (
       dollars +
       logDollars(lambda.requests * INVOCATION_LOG_BYTES, PRICES) +
-      sharedAftermath(this.cloud, PRICES).storage
+      sharedLaterCharges(this.cloud, PRICES).storage
     );
   }
 }

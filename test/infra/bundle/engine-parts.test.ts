@@ -12,7 +12,7 @@ const CLASSES = [
   'Transaction',
   'WindowOperator',
   'EventTimeOperator',
-  'runGuest',
+  'runFusedBolt',
   'BatchOperator',
   'RateLimit',
   'TwoPhaseOperator',
@@ -54,7 +54,7 @@ test('a function holds only the parts of the engine that its component can reach
   expect(partsOf('file')).toEqual(['Run', 'FileReader']);
   expect(partsOf('queue')).toEqual(['EventSpoutHandler']);
   expect(partsOf('plain')).toEqual([]);
-  expect(partsOf('host')).toEqual(['runGuest', 'BatchOperator']);
+  expect(partsOf('host')).toEqual(['runFusedBolt', 'BatchOperator']);
   expect(partsOf('paced')).toEqual(['RateLimit']);
   expect(partsOf('table')).toEqual(['Transaction', 'TwoPhaseOperator']);
   expect(partsOf('keep')).toEqual(['Transaction']);

@@ -17,7 +17,7 @@ const TRANSIT_LIFE_MS = AWS_LIMITS.sqs.retentionSecs * 1000;
 /** DynamoDB adds this to each item that it stores. */
 const ITEM_OVERHEAD_BYTES = 100;
 
-export interface Aftermath {
+export interface LaterCharges {
   readonly dynamodb: number;
   readonly storage: number;
 }
@@ -26,8 +26,8 @@ function gbMonths(bytes: number, lifeMs: number): number {
   return (bytes / 2 ** 30) * (lifeMs / MONTH_MS);
 }
 
-/** Of one component's logs. Deleting an entry costs as much as writing it did, and the sweep reads it first. */
-export function aftermathOf({ state, blobs }: Cloud, componentId: string, prices: Prices): Aftermath {
+/** What one component's logs will yet cost. Deleting an entry costs as much as writing it did, and the sweep reads it first. */
+export function laterChargesOf({ state, blobs }: Cloud, componentId: string, prices: Prices): LaterCharges {
   const { writeUnitBytes, readUnitBytes } = AWS_LIMITS.dynamodb;
   const stem = `${componentKey(componentId)}/`;
   let [dynamodb, tableBytes, bucketBytes] = [0, 0, 0];
@@ -45,8 +45,8 @@ export function aftermathOf({ state, blobs }: Cloud, componentId: string, prices
   return { dynamodb, storage };
 }
 
-/** Of the acker's items and the long envelopes, which expire by themselves. */
-export function sharedAftermath({ acker, blobs }: Cloud, prices: Prices): Aftermath {
+/** What it costs to keep the acker's items and the long envelopes, which expire by themselves. */
+export function sharedLaterCharges({ acker, blobs }: Cloud, prices: Prices): LaterCharges {
   let tableBytes = 0;
   for (const [key, item] of acker.entries()) tableBytes += itemBytes(key, item) + ITEM_OVERHEAD_BYTES;
   const storage =
