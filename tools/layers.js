@@ -43,6 +43,6 @@ export const LAYERS = {
     'test-bolt',
   ],
   'infra/operate': ['state', 'doctor'],
-  'infra/ui': ['assets', 'page', 'local', 'deployed'],
+  'infra/ui': ['assets', 'page', 'tasks', 'local', 'deployed'],
   'infra/cli': ['init', 'plan', 'run', 'status', 'commands'],
 };

@@ -20,12 +20,14 @@ export interface Failure {
   readonly holdsLine?: boolean;
   /** The least that the bolt wants the retry to wait. */
   readonly waitMs?: number;
+  /** For a trace. It does not travel to the root. */
+  readonly thrown?: unknown;
 }
 
 /** For what user code has thrown. */
 export function failureOf(error: unknown, reason: string): Failure {
-  if (error instanceof FailedError) return { kind: 'error', reason, waitMs: error.waitMs };
-  return { kind: error instanceof PermanentError ? 'permanent' : 'error', reason };
+  if (error instanceof FailedError) return { kind: 'error', reason, waitMs: error.waitMs, thrown: error };
+  return { kind: error instanceof PermanentError ? 'permanent' : 'error', reason, thrown: error };
 }
 
 export interface FailureNote {

@@ -13,6 +13,7 @@ import {
   USER_NAMESPACE,
 } from './metrics.js';
 import { metricsOf } from './activity-metrics.js';
+import type { LoggedTupleEvent } from '../runtime/tuple-events.js';
 
 const MAX_USER_METRICS = 100;
 const RESERVED_NAMES = ['_aws', 'Topology', 'Component'];
@@ -48,9 +49,9 @@ export class CloudWatchMonitor implements Monitor {
     this.#options = options;
   }
 
-  log(task: TaskRef, level: LogLevel, message: string, details?: unknown): void {
+  log(task: TaskRef, level: LogLevel, message: string, details?: unknown, tuple?: LoggedTupleEvent): void {
     if (level !== 'debug' || this.#options.isDebugged(task.component))
-      this.#log(task, level, message, { details });
+      this.#log(task, level, message, { details, tuple });
   }
 
   error(task: TaskRef, phase: ErrorPhase, error: unknown): void {
@@ -63,7 +64,8 @@ export class CloudWatchMonitor implements Monitor {
         ),
         task.component,
       );
-    if (!this.#limiter.admits(`${phase} ${message}`, now())) return;
+    const thrownAt = error instanceof Error ? /^\s+at .*/m.exec(error.stack ?? '')?.[0] : undefined;
+    if (!this.#limiter.admits(`${phase} ${thrownAt}`, message, now())) return;
     const suppressed = this.#limiter.takeSuppressed() || undefined;
     this.#log(task, 'error', message, {
       phase,

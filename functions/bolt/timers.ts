@@ -11,6 +11,7 @@ import { pokeSpoutsBehind, readProgress } from '../progress/origins.js';
 import { nextLookMs } from '../progress/wake-ups.js';
 import { fireAll, planRetry, type Firing } from './firing.js';
 import { StatefulOperator } from './stateful-operator.js';
+import { UNORDERED } from '../../shared/windows/input-clock.js';
 
 /** Of the state's limit: how much room timers may free in one step by firing ahead of input that waits for it. */
 const RELIEF_SHARE = 0.1;
@@ -28,6 +29,7 @@ export class TimerOperator extends StatefulOperator {
   #notBeforeMs = nextLookMs(Math.min(this.#earliestMs, this.#invocation.now()), this.#invocation.now());
   /** The time of the first timer that waits for an origin. */
   #awaitedMs: number | undefined;
+  #held = this.#ledger.notes.timersHeld;
 
   /** Progress is read before the commit, whose success proves that no input which it covers is missed. */
   async fire(pass: Pass): Promise<void> {
@@ -37,7 +39,10 @@ export class TimerOperator extends StatefulOperator {
     const origins = await readProgress(this.#invocation);
     const caughtUpAtMs = origins.reduce((least, origin) => Math.min(least, origin.caughtUpAtMs), Infinity);
     await fireAll(this.scope, pass, this.#firings(nowMs, caughtUpAtMs));
+    this.#held = undefined;
     if (this.#awaitedMs === undefined) return;
+    const slowest = origins.find((each) => each.caughtUpAtMs === caughtUpAtMs && each.origin !== UNORDERED);
+    this.#held = { sinceMs: this.#awaitedMs, origin: slowest?.origin };
     if (!this.#failed) this.#notBeforeMs = nextLookMs(this.#awaitedMs, this.#invocation.now());
     await pokeSpoutsBehind(this.#invocation, origins, this.#awaitedMs);
   }
@@ -47,7 +52,8 @@ export class TimerOperator extends StatefulOperator {
     const dueMs = this.#invocation.component.timed ? Math.max(this.#earliestMs, this.#notBeforeMs) : Infinity;
     // A timer that fails, or finds no room itself, frees none.
     const relief = { atMs: this.#retry ? Infinity : this.#earliestMs };
-    return { notes: { timerTrouble: this.#retry }, dueMs, relief };
+    const timersHeld = this.#earliestMs <= this.#invocation.now() ? this.#held : undefined;
+    return { notes: { timerTrouble: this.#retry, timersHeld }, dueMs, relief };
   }
 
   /** The size down to which timers do not wait for their origins. */

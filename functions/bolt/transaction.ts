@@ -5,8 +5,8 @@ import type { Provenance } from '../../shared/wire/provenance.js';
 import type { Frozen } from '../../shared/wire/values.js';
 import type { Failure, FailureNote } from '../acker/failures.js';
 import { EmitCounts } from '../emit/emit-counts.js';
-import { NO_TARGETS, type Route, type Targets } from '../emit/route.js';
-import { idsOf } from '../execute/buffered-output.js';
+import { NO_TARGETS, type Parentage, type Route, type Targets } from '../emit/route.js';
+import { parentageOf } from '../execute/buffered-output.js';
 import type { InboundTuple } from '../execute/inbound-tuple.js';
 import type { Effects, EnvelopeInput } from '../execute/input.js';
 import type { Relief } from '../execute/operator.js';
@@ -32,7 +32,7 @@ const MAX_EMITTED_BYTES = 16 * 2 ** 20;
 interface Observation {
   readonly route: Route;
   readonly emission: Emission;
-  readonly anchorIds: readonly string[];
+  readonly parentage: Parentage;
 }
 
 export class Transaction implements Effects {
@@ -154,10 +154,11 @@ export class Transaction implements Effects {
     direct: Targets | undefined,
     anchor: InboundTuple,
     more: readonly InboundTuple[],
+    keptIds?: readonly string[],
   ): Targets {
     this.#uncounted[this.#uncountedLength++] = route;
-    const observed = route.observed && route.follows(anchor, more);
-    if (!route.hasSubscribers && !observed) return NO_TARGETS;
+    const parentage = route.observed && parentageOf(route, anchor, more, keptIds);
+    if (!route.hasSubscribers && !parentage) return NO_TARGETS;
     const emission = new Emission(route.stream, values, true, undefined, direct?.channels[0]?.address);
     setCounted(emission, this.#series, this.#emitted++);
     const targets = direct ?? route.choose(values, emission, 0);
@@ -166,7 +167,7 @@ export class Transaction implements Effects {
       this.emissions.push(emission);
       this.#emittedBytes += route.row.sizeBytes;
     }
-    if (observed) this.#observations.push({ route, emission, anchorIds: idsOf(anchor, more) });
+    if (parentage) this.#observations.push({ route, emission, parentage });
     return targets;
   }
 
@@ -194,8 +195,8 @@ export class Transaction implements Effects {
   publish(): void {
     this.#countEmits();
     this.#counts.addTo(this.#invocation);
-    for (const { route, emission, anchorIds } of this.#observations)
-      route.observe(emission.values, emission, 0, anchorIds);
+    for (const { route, emission, parentage } of this.#observations)
+      route.observe(emission.values, emission, 0, emission.targets as Targets, parentage);
   }
 
   /** For the emits since `begin`. */

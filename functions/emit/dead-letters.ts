@@ -15,6 +15,7 @@ import type { Blobs, IncomingMessage, OutgoingMessage } from '../runtime/ports.j
 import { fetchParcel, storeParcel, type ReplayMessage } from './replay-message.js';
 import { openEnvelope, sendInOrder } from './transport.js';
 import { recordOf } from '../../shared/wire/records.js';
+import { Tracer } from './tracer.js';
 
 const DEAD_LETTER_VERSION = 1;
 const MAX_TEXT_LENGTH = 2000;
@@ -24,6 +25,8 @@ export interface DeadLetter {
   readonly emission: Emission;
   readonly reason: string;
   readonly redrives: number;
+  /** For a record that never became a tuple: the id by which a trace finds it. */
+  readonly recordId?: string;
 }
 
 export interface DecodedDeadLetter {
@@ -37,9 +40,12 @@ export interface DecodedDeadLetter {
   readonly failedAtMs: number;
   /** Sent to the control queue of its task, this replays the tuple. */
   readonly redrive: ReplayMessage | undefined;
+  /** Undefined if SQS wrote the letter. */
+  readonly emission?: Emission;
 }
 
-interface Stored extends Omit<DecodedDeadLetter, 'values' | 'redrive'>, Omit<ReplayMessage, 'kind'> {
+interface Stored
+  extends Omit<DecodedDeadLetter, 'values' | 'redrive' | 'emission'>, Omit<ReplayMessage, 'kind'> {
   readonly deadLetter: number;
   readonly preview: string;
 }
@@ -61,6 +67,8 @@ export async function sendDeadLetters(
     await sendInOrder(invocation.ports.queues, DEAD_LETTER_QUEUE, messages);
   });
   invocation.activity.deadLettered += deadLetters.length;
+  const tracer = Tracer.of(invocation);
+  for (const { emission, reason, recordId } of deadLetters) tracer?.deadLettered(emission, reason, recordId);
 }
 
 async function toMessage(
@@ -110,7 +118,7 @@ export async function decodeDeadLetter(body: string, blobs: Blobs): Promise<Deco
   const emission = (await fetchParcel({ parcel, blob }, blobs)).emissions[0]!;
   const values = recordOf(emission.stream.fields, emission.values, thawOrKeep);
   const redrive = stream === '' ? undefined : ({ kind: 'replay', parcel, blob } as const);
-  return { component, taskIndex, stream, values, reason, failedAtMs, redrive };
+  return { component, taskIndex, stream, values, reason, failedAtMs, redrive, emission };
 }
 
 async function decodeMoved(body: string, blobs: Blobs): Promise<DecodedDeadLetter> {

@@ -5,14 +5,7 @@ import { subscriptionsOf } from '../../shared/plan/lookup.js';
 import { inputQueue } from '../../shared/plan/names.js';
 import type { ComponentPlan, InputPlan, StreamPlan } from '../../shared/plan/plan.js';
 import { DetachedTuple, type BaseTuple, type TupleSource } from '../../shared/wire/base-tuple.js';
-import {
-  childId,
-  hashParts,
-  routingHash,
-  setChild,
-  type Hash96,
-  type Lineage,
-} from '../../shared/wire/lineage.js';
+import { childId, routingHash, setChild, type Hash96, type Lineage } from '../../shared/wire/lineage.js';
 import type { Frozen } from '../../shared/wire/values.js';
 import type { Environment } from '../runtime/handler.js';
 import type { Monitor, TaskRef } from '../runtime/ports.js';
@@ -20,6 +13,8 @@ import { RowFreezer } from './row.js';
 import { SPREAD_FIELD, type Receiver } from '../../shared/model/steps.js';
 import { hasHiddenFields } from '../../shared/wire/records.js';
 import { OpenRowFreezer, TimedRowFreezer } from './open-row.js';
+import { Tracer } from './tracer.js';
+import { idSaltOf } from './tuple-ids.js';
 
 /** Enough values for the most tasks that a bolt may have, and few enough to take two bytes. */
 const SPREAD_MASK = 0xfff;
@@ -64,9 +59,13 @@ interface Subscription {
   readonly targets: readonly Targets[];
 }
 
-/** Copies of one emit need ids of their own, and so do equal message ids of two spout tasks. */
-export function idSaltOf(emitter: ComponentPlan, taskIndex: number, stream: string, copy: number): Hash96 {
-  return hashParts(emitter.id, stream, emitter.kind === 'spout' && !emitter.globalIds ? taskIndex : -1, copy);
+/** Where an observed emit comes from. */
+export interface Parentage {
+  /** The ids of its anchors among the inputs in hand. */
+  readonly anchorIds: readonly string[];
+  /** The ids of its anchors that the bolt had kept in its state. */
+  readonly keptIds?: readonly string[];
+  readonly messageId?: unknown;
 }
 
 /** One output stream of one task. */
@@ -84,6 +83,7 @@ export class Route {
   readonly #salt: Hash96;
   readonly #subscriptions: readonly Subscription[];
   readonly #monitor: Monitor;
+  readonly #tracer: Tracer | undefined;
   readonly #isTimed: boolean;
   readonly #spreads: boolean;
   /** Where a row goes if no subscriber takes it. */
@@ -109,6 +109,7 @@ export class Route {
       stream: stream.id,
       fields: stream.fields,
     };
+    this.#tracer = Tracer.of({ environment, task: this.#task });
     this.#salt = this.#saltOf(0);
     this.stream = stream;
     this.row = new (freezerFor(stream))(component.id, stream, context.log.warn);
@@ -184,22 +185,28 @@ export class Route {
     return child;
   }
 
-  idOf(parent: Lineage, ordinal: number): string {
-    return childId(parent, this.#salt, ordinal);
+  /** Of a route that is `observed`: whether that goes for an emit with this anchor. */
+  follows(anchor: Lineage): boolean {
+    return this.#tracer?.follows(anchor) ?? true;
   }
 
-  /** Of a route that is `observed`: whether that goes for a bolt's emit with these anchors. */
-  follows(anchor: Lineage, more: readonly Lineage[]): boolean {
-    if (more.length > 0 || this.#environment.component.settings.debug) return true;
-    return this.#monitor.tap?.follows?.(anchor) ?? true;
+  tupleOf(values: readonly Frozen[], parent: Lineage, ordinal: number): DetachedTuple {
+    return new DetachedTuple(this.#source, childId(parent, this.#salt, ordinal), values);
   }
 
-  observe(values: readonly Frozen[], parent: Lineage, ordinal: number, anchorIds: readonly string[]): void {
-    const tuple = new DetachedTuple(this.#source, this.idOf(parent, ordinal), values);
-    this.#monitor.tap?.emitted(this.#task, tuple, anchorIds);
-    if (this.#environment.component.settings.debug) {
-      this.#monitor.log(this.#task, 'info', `Emitting on stream "${this.stream.id}"`, tuple.record);
-    }
+  observe(
+    values: readonly Frozen[],
+    parent: Lineage,
+    ordinal: number,
+    { channels }: Targets,
+    { anchorIds, keptIds = [], messageId }: Parentage,
+  ): void {
+    const tuple = this.tupleOf(values, parent, ordinal);
+    this.#monitor.tap?.emitted?.(this.#task, tuple, anchorIds);
+    if (!this.#tracer) return;
+    const salted = channels.filter(({ salt }) => salt !== this.#salt);
+    const copies = salted.length > 0 ? salted.map(({ salt }) => childId(parent, salt, ordinal)) : undefined;
+    this.#tracer.tell({ kind: 'emitted', tuple, parents: [...anchorIds, ...keptIds], copies, messageId });
   }
 
   #saltOf(copy: number): Hash96 {

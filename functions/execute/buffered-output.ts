@@ -3,7 +3,7 @@ import { anchorsOf, type Ancestry } from '../../shared/wire/ancestry.js';
 import type { Frozen } from '../../shared/wire/values.js';
 import { EmitCounts } from '../emit/emit-counts.js';
 import { Output } from '../emit/output.js';
-import type { Route, Targets } from '../emit/route.js';
+import type { Parentage, Route, Targets } from '../emit/route.js';
 import type { Invocation } from '../runtime/invocation.js';
 import type { InboundTuple } from './inbound-tuple.js';
 import type { Effects, EnvelopeInput } from './input.js';
@@ -44,8 +44,8 @@ export class BufferedOutput implements Effects {
     const parent = more.length === 0 ? anchor : joined(anchor, more);
     this.output.add(targets, values, route.row.sizeBytes, parent, ordinal);
     this.counts.add(route);
-    if (route.observed && route.follows(anchor, more))
-      route.observe(values, anchor, ordinal, idsOf(anchor, more));
+    const parentage = route.observed && parentageOf(route, anchor, more);
+    if (parentage) route.observe(values, anchor, ordinal, targets, parentage);
     return targets;
   }
 
@@ -58,8 +58,15 @@ export class BufferedOutput implements Effects {
   }
 }
 
-export function idsOf(anchor: InboundTuple, more: readonly InboundTuple[]): string[] {
-  return anchor.block.isData ? [anchor, ...more].map(({ id }) => id) : [];
+/** For an emit on a route that is observed. Undefined if this one is of no interest. */
+export function parentageOf(
+  route: Route,
+  anchor: InboundTuple,
+  more: readonly InboundTuple[],
+  keptIds?: readonly string[],
+): Parentage | undefined {
+  if (more.length === 0 && !keptIds?.length && !route.follows(anchor)) return undefined;
+  return { anchorIds: anchor.block.isData ? [anchor, ...more].map(({ id }) => id) : [], keptIds };
 }
 
 /** A child of several tuples is in all their trees, and takes its id from the first. */

@@ -73,10 +73,12 @@ abstract class Collector {
     given: unknown,
     anchor: InboundTuple,
     more: readonly InboundTuple[],
+    anchors?: readonly unknown[],
   ): readonly number[] {
     const route = this.task.routes.get(streamId);
     const direct = taskId === GROUPED ? undefined : route.chooseDirect(taskId);
-    return execution.effects.emit(route, route.freeze(given, anchor), direct, anchor, more).taskIds;
+    const keptIds = anchors && route.observed ? idsOfKept(anchors) : undefined;
+    return execution.effects.emit(route, route.freeze(given, anchor), direct, anchor, more, keptIds).taskIds;
   }
 }
 
@@ -178,17 +180,15 @@ export class RichCollector extends Collector {
     if (anchors instanceof InboundTuple && anchors.block.owner === execution && !anchors.settled) {
       return this.send(execution, taskId, streamId, given, anchors, NO_TUPLES);
     }
-    const live = this.#liveAnchors(anchors);
+    const all = listOf(anchors);
+    const live = this.#liveAnchors(all);
     if (!live) return NO_TARGETS.taskIds;
-    return this.send(execution, taskId, streamId, given, live[0] ?? execution.standIn(), live.slice(1));
+    return this.send(execution, taskId, streamId, given, live[0] ?? execution.standIn(), live.slice(1), all);
   }
 
   /** Undefined if every anchor is from a step that has ended. */
-  #liveAnchors(anchors: unknown): InboundTuple[] | undefined {
+  #liveAnchors(all: readonly unknown[]): InboundTuple[] | undefined {
     const { componentId, stateful } = this.task;
-    if (anchors === undefined || anchors === null) return [];
-    const isList = typeof anchors === 'object' && Symbol.iterator in anchors;
-    const all = [...new Set(isList ? (anchors as Iterable<unknown>) : [anchors])];
     const live = all.filter(
       (anchor): anchor is InboundTuple => this.executionOf(anchor, 'emit') !== undefined,
     );
@@ -200,4 +200,15 @@ export class RichCollector extends Collector {
     const stale = all.filter((anchor) => anchor instanceof InboundTuple).length - live.length;
     return stale > 0 && stale === all.length ? undefined : live;
   }
+}
+
+function listOf(anchors: unknown): unknown[] {
+  if (anchors === undefined || anchors === null) return [];
+  const isList = typeof anchors === 'object' && Symbol.iterator in anchors;
+  return [...new Set(isList ? (anchors as Iterable<unknown>) : [anchors])];
+}
+
+/** A tuple that has been read back from state is no longer an `InboundTuple`. */
+function idsOfKept(anchors: readonly unknown[]): string[] {
+  return anchors.flatMap((anchor) => (isTuple(anchor) && !(anchor instanceof InboundTuple) ? anchor.id : []));
 }

@@ -12,6 +12,7 @@ import type { Invocation } from '../runtime/invocation.js';
 import { describeError, isThenable } from '../runtime/user-code.js';
 import { CutoffWait } from './cutoff-wait.js';
 import { InboundTuple } from './inbound-tuple.js';
+import { InputTracer } from './input-tracer.js';
 import type { Effects } from './input.js';
 import type { Operator } from './operator.js';
 import type { Step } from './pass.js';
@@ -32,6 +33,7 @@ export class Execution {
   readonly extended = new Set<string>();
   /** Untracked tuples that were refused. Nobody would send them again, so they must be dead-lettered. */
   readonly refusedUntracked: { readonly tuple: InboundTuple; readonly reason: string }[] = [];
+  readonly tracer: InputTracer | undefined;
   executed = 0;
   acked = 0;
   failed = 0;
@@ -57,6 +59,7 @@ export class Execution {
   ) {
     const { plan, component } = invocation;
     this.failures = new Failures(component.id, () => operator.holdsLine || leadsToWindow(plan, component));
+    this.tracer = InputTracer.of(invocation);
     this.#invocation = invocation;
     this.#task = task;
     this.#budget = budget;
@@ -72,12 +75,13 @@ export class Execution {
 
   /** A repeat is never refused, or it would be sent until its id was forgotten. */
   execute(tuple: InboundTuple, refusal: Failure | undefined): void {
-    if (this.effects.isRepeat?.(tuple)) return;
+    if (this.effects.isRepeat?.(tuple)) return this.tracer?.repeated(tuple);
     refusal ??= this.effects.refusalOf?.(tuple);
     if (refusal) return this.#refuse(tuple, refusal);
     this.effects.begin?.(tuple);
     this.executed++;
     try {
+      this.tracer?.executing(tuple);
       this.#follow(tuple, this.operator.process(tuple));
     } catch (error) {
       this.#threw(tuple, error);
@@ -149,6 +153,7 @@ export class Execution {
     tuple.status = 'failed';
     this.lastFailure = failure;
     this.failures.add(tuple, failure);
+    this.tracer?.failed(tuple, failure);
   }
 
   failureFrom(error: unknown): Failure {

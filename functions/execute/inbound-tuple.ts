@@ -1,4 +1,4 @@
-import { anchorsOf } from '../../shared/wire/ancestry.js';
+import { anchorNamesOf } from '../../shared/wire/ancestry.js';
 import type { Ancestry, AncestryReader, Anchor, Root } from '../../shared/wire/ancestry.js';
 import { BaseTuple, type Decoded, type TupleSource } from '../../shared/wire/base-tuple.js';
 import { formatId, setChild, type Hash96 } from '../../shared/wire/lineage.js';
@@ -73,7 +73,7 @@ export class InboundTuple extends BaseTuple implements Ancestry {
   }
 
   override anchors(): string[] {
-    return anchorsOf(this).map(({ root, index }) => `${root.id}:${index}`);
+    return anchorNamesOf(this);
   }
 
   override noteStored(): void {

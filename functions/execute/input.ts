@@ -23,13 +23,17 @@ export type Input = { readonly data?: EnvelopeInput; readonly control?: Received
 export interface Effects {
   /** Returns the envelope as it is to be run. */
   open(data: EnvelopeInput): EnvelopeInput;
-  /** `anchor` is the first, or if there is none, a tuple that stands for the emit's origin. */
+  /**
+   * `anchor` is the first, or if there is none, a tuple that stands for the emit's origin. `keptIds` name anchors
+   * that come from the bolt's state, which only an observer has use for.
+   */
   emit(
     route: Route,
     values: Frozen[],
     direct: Targets | undefined,
     anchor: InboundTuple,
     more: readonly InboundTuple[],
+    keptIds?: readonly string[],
   ): Targets;
   /** It holds as much as it should. */
   readonly full: boolean;

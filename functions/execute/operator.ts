@@ -34,7 +34,7 @@ export interface Operator {
 export interface OperatorResult {
   /** When the task should wake. */
   readonly dueMs: number;
-  readonly notes?: Pick<TaskNotes, 'timerTrouble' | 'windows' | 'eventTime'>;
+  readonly notes?: Pick<TaskNotes, 'timerTrouble' | 'timersHeld' | 'windows' | 'eventTime'>;
   readonly relief?: Relief;
   /** Set if this pass's output is one batch with that of all the log entries after this one. */
   readonly batchAfter?: number;

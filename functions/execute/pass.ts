@@ -16,6 +16,7 @@ import type { Operator } from './operator.js';
 import type { RateLimit } from './rate-limit.js';
 import type { BoltTask } from './task.js';
 import type { TimeBudget } from './time-budget.js';
+import { inputName } from '../../shared/plan/names.js';
 
 /** More untracked tuples than this share their dead letters. */
 const MAX_SINGLE_LETTERS = 100;
@@ -83,6 +84,11 @@ export class Pass implements PassResult {
     activity.acked += this.execution.acked;
     activity.failed += this.execution.failed;
     if (this.execution.executed > 0) activity.latencyMs += invocation.now() - this.#startMs;
+    for (const [{ envelope, from }, to] of this.cursors) {
+      const input = inputName(envelope.source.component, envelope.source.stream);
+      activity.received.set(input, (activity.received.get(input) ?? 0) + to - from);
+    }
+    this.execution.tracer?.tookEffect();
   }
 
   async #prepare(): Promise<void> {

@@ -13,6 +13,9 @@ import type { Invocation } from '../runtime/invocation.js';
 import { describeError } from '../runtime/user-code.js';
 import { CutoffWait } from './cutoff-wait.js';
 import { TimeBudget } from './time-budget.js';
+import { Tracer } from '../emit/tracer.js';
+import type { TracedTuple } from '../runtime/tuple-events.js';
+import { anchorNamesOf } from '../../shared/wire/ancestry.js';
 
 /** Of the message timeout. Backpressure aims at less, so that slow steps make smaller batches before they run out of time. */
 const TIME_SHARE = 0.5;
@@ -38,6 +41,8 @@ class StepRun implements StepOutput {
   readonly #output: Output;
   readonly #emits = new EmitCounts();
   readonly #failures: Failures;
+  readonly #tracer: Tracer | undefined;
+  readonly #failed = new Set<Unstepped>();
   /** Undefined once time is up, when a step that is still at work must have no effect. */
   #row: Unstepped | undefined;
 
@@ -46,6 +51,7 @@ class StepRun implements StepOutput {
     this.#packed = packed;
     this.#output = new Output(invocation.plan.settings.maxMessageBytes);
     this.#failures = new Failures(invocation.component.id, () => false);
+    this.#tracer = Tracer.of(invocation);
   }
 
   async run(rows: readonly Unstepped[]): Promise<Stepped> {
@@ -68,6 +74,7 @@ class StepRun implements StepOutput {
     }
     wait.close();
     this.#row = undefined;
+    if (this.#tracer) this.#traceAcks(this.#tracer, rows.slice(0, begun));
     await this.#refuse(rows.slice(begun));
     this.#emits.addTo(invocation, 'stepped');
     return { packed: [...this.#packed, ...this.#output.take()], notes: this.#failures.takeNotes() };
@@ -84,17 +91,30 @@ class StepRun implements StepOutput {
     const values = route.row.freeze(row);
     values[0] = timeMs;
     const { parent, ordinal } = descend(from, shortestOf(path));
-    this.#output.add(route.choose(values, parent, ordinal), values, route.row.sizeBytes, parent, ordinal);
+    const targets = route.choose(values, parent, ordinal);
+    this.#output.add(targets, values, route.row.sizeBytes, parent, ordinal);
     this.#emits.add(route);
     if (!route.observed) return;
     const anchor = from.steps.route.lineageOf(from.parent, from.ordinal);
-    if (route.follows(anchor, [])) route.observe(values, parent, ordinal, [formatId(anchor)]);
+    if (route.follows(anchor))
+      route.observe(values, parent, ordinal, targets, { anchorIds: [formatId(anchor)] });
   }
 
   fail(step: string, error: unknown): void {
-    if (!this.#row) return;
+    const row = this.#row;
+    if (!row) return;
     if (!(error instanceof FailedError)) this.#invocation.report('execute', error);
-    this.#failures.add(this.#row.parent, failureOf(error, `${step} threw ${describeError(error)}`));
+    const failure = failureOf(error, `${step} threw ${describeError(error)}`);
+    this.#failures.add(row.parent, failure);
+    this.#failed.add(row);
+    this.#tracer?.failed('stepped', tupleOf(row), failure, { anchors: anchorNamesOf(row.parent) });
+  }
+
+  #traceAcks(tracer: Tracer, rows: readonly Unstepped[]): void {
+    for (const row of rows) {
+      if (!this.#failed.has(row) && tracer.follows(row.steps.route.lineageOf(row.parent, row.ordinal)))
+        tracer.tell({ kind: 'stepped', tuple: tupleOf(row), outcome: 'acked' });
+    }
   }
 
   #begin(row: Unstepped): void | Promise<void> {
@@ -119,6 +139,10 @@ class StepRun implements StepOutput {
     );
     return sendDeadLetters(this.#invocation, letters);
   }
+}
+
+function tupleOf({ steps, values, parent, ordinal }: Unstepped): TracedTuple {
+  return steps.route.tupleOf(values, parent, ordinal);
 }
 
 /** The emit that stands for the row at this path below `from`. */

@@ -2,6 +2,7 @@
 import type { EventTimeNotes } from './event-time-notes.js';
 import type { SourceNotes } from './source-notes.js';
 import type { WindowNotes } from './window-notes.js';
+import type { Held } from './watermark-notes.js';
 
 export interface TaskNotes {
   readonly alarm?: WakeUp;
@@ -16,6 +17,8 @@ export interface TaskNotes {
     readonly attempts: number;
     readonly pausedUntilMs?: number;
   };
+  /** Set while a timer is due by the clock and waits for an origin. Only people read it. */
+  readonly timersHeld?: Held;
   /** Since when input has been refused for lack of room, and none has been freed. */
   readonly fullSinceMs?: number;
   readonly buffered?: BufferNotes;

@@ -5,7 +5,7 @@ import type { Provenance } from '../../shared/wire/provenance.js';
 import type { InboundTuple } from '../execute/inbound-tuple.js';
 import type { Step } from '../execute/pass.js';
 import type { WatermarkNotes } from '../log/watermark-notes.js';
-import { inputName } from './input-progress.js';
+import { inputName } from '../../shared/plan/names.js';
 
 /** Tuples that are older than this when they come are part of a backlog. */
 export const PROMPT_MS = 5000;

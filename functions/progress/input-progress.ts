@@ -10,6 +10,7 @@ import { groupBy } from '../runtime/collections.js';
 import { originsOf, type Progress } from './origins.js';
 import { handedOverByMs } from './shard-progress.js';
 import { heldBehind, mergeWays, reasonOf, slowest, type Traced } from './traced.js';
+import { inputName } from '../../shared/plan/names.js';
 
 export interface ProgressView {
   readonly plan: Plan;
@@ -20,11 +21,6 @@ export interface ProgressView {
   /** The bolt cannot afford to wait for a source with no order, and goes by what has arrived. */
   readonly isShortOfRoom: boolean;
   windowsOf(componentId: string): WindowSpec | undefined;
-}
-
-/** Stored, and shown in the log. */
-export function inputName(source: string, stream: string): string {
-  return `stream "${stream}" of "${source}"`;
 }
 
 /** `heard` is the origins that the input has had tuples from. */

@@ -64,6 +64,7 @@ function noActivity(): Activity {
     deadLettered: 0,
     emitted: new Map(),
     stepped: new Map(),
+    received: new Map(),
     latencyMs: 0,
     backlogMs: 0,
     stateLoads: 0,

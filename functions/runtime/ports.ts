@@ -3,6 +3,7 @@
 import type { LogLevel } from '../../shared/model/context.js';
 import type { Tuple } from '../../shared/model/tuple.js';
 import type { Lineage } from '../../shared/wire/lineage.js';
+import type { LoggedTupleEvent, TupleEvent } from './tuple-events.js';
 
 export interface Ports {
   readonly queues: Queues;
@@ -143,6 +144,8 @@ export interface Activity {
   readonly emitted: Map<string, number>;
   /** By stream too: what the steps of `stormless/streams` have made of those. */
   readonly stepped: Map<string, number>;
+  /** A bolt's: the tuples that it has read, by `inputName`. */
+  readonly received: Map<string, number>;
   /** Summed over acked tuples: a spout's time from emit to ack, a bolt's time in `execute`. */
   latencyMs: number;
   /** How long the oldest message had waited in its queue, or for a spout, how far behind its source it is. */
@@ -158,7 +161,8 @@ export interface Activity {
 }
 
 export interface Monitor {
-  log(task: TaskRef, level: LogLevel, message: string, details?: unknown): void;
+  /** `event` is for a line about one tuple, which `stormless trace` reads back. */
+  log(task: TaskRef, level: LogLevel, message: string, details?: unknown, event?: LoggedTupleEvent): void;
   error(task: TaskRef, phase: ErrorPhase, error: unknown): void;
   metric(task: TaskRef, name: string, value: number): void;
   activity(task: TaskRef, activity: Activity): void;
@@ -167,12 +171,16 @@ export interface Monitor {
 }
 
 export interface Tap {
-  /** False if what is anchored to this tuple is of no interest, which spares making its ids. */
-  follows?(anchor: Lineage): boolean;
+  /** False if this tuple and what is anchored to it are of no interest, which spares making their ids. */
+  follows?(tuple: Lineage): boolean;
   /** `parents` are the ids of its anchors. A stateful bolt's emits are seen once committed. */
-  emitted(task: TaskRef, tuple: Tuple, parents: readonly string[]): void;
-  acked(task: TaskRef, messageId: unknown): void;
-  failed(task: TaskRef, messageId: unknown, reason: string): void;
+  emitted?(task: TaskRef, tuple: Tuple, parents: readonly string[]): void;
+  acked?(task: TaskRef, messageId: unknown): void;
+  failed?(task: TaskRef, messageId: unknown, reason: string): void;
+  /** A bolt is about to execute the tuple, whether or not that is followed. */
+  executing?(task: TaskRef, tuple: Tuple): void;
+  /** Hears of the tuples that it follows, of all that spouts emit, and of every failure and dead letter. */
+  traced?(task: TaskRef, event: TupleEvent): void;
 }
 
 /** What connectors reach outside the topology. */

@@ -11,6 +11,7 @@ import { packBatch, prepareSend, type PackedBatch } from './batches.js';
 import { outcomeOf, pollRoots, type RootStatus } from './root-status.js';
 import { behindInLine, lineIsFull } from './refused.js';
 import { havingReached, planRetries, type FailedEmission } from './retries.js';
+import { Tracer } from '../emit/tracer.js';
 
 const MAX_BYTES_IN_FLIGHT = 64 * 2 ** 20;
 /** With this many tuples waiting for a retry, no fresh ones are read. */
@@ -56,6 +57,7 @@ export class Dispatcher {
   readonly #invocation: Invocation;
   readonly #task: Sender;
   readonly #endMs: number;
+  readonly #tracer: Tracer | undefined;
   #pending: SpoutBatch[] = [];
 
   /** No batch stays pending past `endMs`. */
@@ -63,6 +65,7 @@ export class Dispatcher {
     this.#invocation = invocation;
     this.#task = task;
     this.#endMs = endMs;
+    this.#tracer = Tracer.of(invocation);
     this.backpressure = backpressure;
   }
 
@@ -185,7 +188,8 @@ export class Dispatcher {
       if (batch.reported.has(index) || !emission.tracked) continue;
       batch.reported.add(index);
       failed.push({ emission, failure });
-      invocation.ports.monitor.tap?.failed(invocation.task, emission.messageId, failure.reason);
+      invocation.ports.monitor.tap?.failed?.(invocation.task, emission.messageId, failure.reason);
+      this.#tracer?.sentInVain(emission, failure, batch.rootId, index);
     }
     invocation.activity.failed += failed.length;
     const ours: FailedEmission[] = [];
@@ -216,14 +220,16 @@ export class Dispatcher {
 
   async #ack(emissions: readonly Emission[], failed: ReadonlySet<number>, latencyMs: number): Promise<void> {
     const { activity, ports, task } = this.#invocation;
-    const watched = this.#task.spout.ack !== undefined || (ports.monitor.tap ?? this.listener);
+    const watched =
+      this.#task.spout.ack !== undefined || (ports.monitor.tap ?? this.#tracer ?? this.listener);
     for (let index = 0; index < emissions.length; index++) {
       const emission = emissions[index]!;
       if (!emission.tracked || (failed.size > 0 && failed.has(index))) continue;
       activity.acked++;
       activity.latencyMs += latencyMs;
       if (!watched) continue;
-      ports.monitor.tap?.acked(task, emission.messageId);
+      ports.monitor.tap?.acked?.(task, emission.messageId);
+      this.#tracer?.acked(emission);
       this.listener?.acked(emission);
       const pending = this.#task.notify(() => this.#task.spout.ack?.(emission.messageId));
       if (pending) await pending;

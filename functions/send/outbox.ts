@@ -19,7 +19,8 @@ import { packBatch, type PackedBatch } from './batches.js';
 import { outcomeOf, pollRoots, type RootStatus } from './root-status.js';
 import { leadsToEventTime } from './readers.js';
 import { aheadOfWindow, behindInLine, lineIsFull } from './refused.js';
-import { havingReached, planRetries } from './retries.js';
+import { havingReached, planRetries, type FailedEmission } from './retries.js';
+import { Tracer } from '../emit/tracer.js';
 
 const FIRST_WINDOW = 256;
 const MAX_PENDING_BATCHES = 48;
@@ -221,9 +222,13 @@ export class Outbox {
     this.#backpressure.settled(batch, status);
     if (status.failures.size === 0) return;
     const { label, emissions } = this.#parcels.get(batch.parcelId)!;
-    const failed = [...status.failures]
-      .sort(([left], [right]) => left - right)
-      .map(([index, failure]) => ({ emission: emissions[batch.from + index]!, failure }));
+    const tracer = Tracer.of(this.#invocation);
+    const failed: FailedEmission[] = [];
+    for (const [index, failure] of [...status.failures].sort(([left], [right]) => left - right)) {
+      const emission = emissions[batch.from + index]!;
+      failed.push({ emission, failure });
+      tracer?.sentInVain(emission, failure, batch.rootId, index);
+    }
     const { retries, deadLetters } = planRetries(
       this.#invocation,
       havingReached(label, status.reached),

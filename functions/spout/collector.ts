@@ -61,7 +61,8 @@ export class SpoutCollector {
     buffer.sizeBytes += route.row.sizeBytes;
     buffer.counts.add(route);
     if (tracked && this.#environment.plan.settings.acking) buffer.tracked++;
-    if (route.observed) route.observe(values, emission, 0, []);
+    if (route.observed)
+      route.observe(values, emission, 0, targets, { anchorIds: [], messageId: emission.messageId });
     return targets.taskIds;
   }
 

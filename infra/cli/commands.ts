@@ -37,6 +37,10 @@ export const COMMANDS: Commands = {
     summary: "Print a deployed topology's logs",
     load: () => import('./commands/logs.js'),
   },
+  trace: {
+    summary: "Follow one message id through a deployed topology's logs",
+    load: () => import('./commands/trace.js'),
+  },
   activate: {
     summary: "Start a deployed topology's spouts again",
     load: () => import('./commands/activate.js'),

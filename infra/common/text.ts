@@ -34,6 +34,12 @@ export function duration(ms: number): string {
   return `${Math.ceil(ms / unitMs)}${unit}`;
 }
 
+/** Rounded to the largest unit of which it has two. */
+export function roughDuration(ms: number): string {
+  const [unit, unitMs] = Object.entries(UNIT_MS).find(([, size]) => ms >= 2 * size) ?? ['s', 1000];
+  return `${count(Math.round(ms / unitMs))} ${unit === 'm' ? 'min' : unit}`;
+}
+
 export function instant(ms: number): string {
   return new Date(ms).toISOString();
 }

@@ -1,6 +1,6 @@
 // Reads and sets back the watermarks of a bolt's tasks, on AWS or on the mocks.
 import { decodeChanges } from '../../functions/log/changes.js';
-import { readHead, requireBlob } from '../../functions/log/log-item.js';
+import { readHead, requireBlob, type LogItem } from '../../functions/log/log-item.js';
 import { beingRescaled, readShape } from '../../functions/log/shapes.js';
 import type { WatermarkNotes } from '../../functions/log/watermark-notes.js';
 import { originOf } from '../../functions/progress/source-progress.js';
@@ -15,6 +15,7 @@ import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 import { upstreamFirst } from '../../shared/plan/upstream-first.js';
 import { PrefixMax } from '../../shared/windows/prefix-max.js';
 import { duration } from './text.js';
+import type { TaskNotes } from '../../functions/log/notes.js';
 
 export const REWIND_WAIT_MS = 300_000;
 const READS_AT_ONCE = 32;
@@ -38,24 +39,32 @@ export interface TaskWatermark {
   readonly rewinds: readonly string[];
 }
 
-type Notes = WatermarkNotes & { readonly rewinds?: readonly string[] };
-
 /** Of one bolt, or of all that have event time. */
 export async function readWatermarks(stored: Stored, boltId?: string): Promise<TaskWatermark[]> {
   const bolts = boltId === undefined ? await eventTimeBolts(stored) : [await eventTimeBolt(stored, boltId)];
   const tasks = bolts.flatMap((bolt) => taskIndexesOf(bolt).map((task) => ({ bolt, task })));
   return mapLimited(tasks, READS_AT_ONCE, async ({ bolt, task }) => {
-    const { closedMs, inputs = [], held, rewinds = [] } = (await readNotes(stored, bolt, task)) ?? {};
-    const greatestMs = Math.max(...inputs.map(({ arrivals }) => new PrefixMax(arrivals).topMs));
+    const notes = (await readNotes(stored, bolt, task)) ?? {};
+    const { held, rewinds = [] } = notes;
     return {
       bolt: bolt.id,
       task,
-      watermarkMs: typeof closedMs === 'number' ? closedMs + 1 : undefined,
-      greatestMs: greatestMs > -Infinity ? greatestMs : undefined,
+      ...eventTimesOf(notes),
       held: held && { sinceMs: held.sinceMs, by: nameOfOrigin(stored.plan, held.origin) },
       rewinds,
     };
   });
+}
+
+export function eventTimesOf({
+  closedMs,
+  inputs = [],
+}: WatermarkNotes): Pick<TaskWatermark, 'watermarkMs' | 'greatestMs'> {
+  const greatestMs = Math.max(...inputs.map(({ arrivals }) => new PrefixMax(arrivals).topMs));
+  return {
+    watermarkMs: typeof closedMs === 'number' ? closedMs + 1 : undefined,
+    greatestMs: greatestMs > -Infinity ? greatestMs : undefined,
+  };
 }
 
 /** Throws unless the bolt's tasks can obey a rewind. */
@@ -122,23 +131,35 @@ async function hasEventTime(stored: Stored, bolt: ComponentPlan): Promise<boolea
 }
 
 /** Every log entry holds the notes whole, so the task's state need not be read. */
+export async function notesIn(blobs: Blobs, entry: LogItem): Promise<TaskNotes> {
+  return decodeChanges('log-entry', entry.data ?? (await requireBlob(blobs, entry.blob!))).notes;
+}
+
 async function readNotes(
   { state, blobs }: Stored,
   bolt: ComponentPlan,
   task: number,
-): Promise<Notes | undefined> {
+): Promise<WatermarkNotes | undefined> {
   const head = (await readHead(state, logPartition(bolt.id, task)))?.item;
-  if (!head) return undefined;
-  const { notes } = decodeChanges('log-entry', head.data ?? (await requireBlob(blobs, head.blob!)));
-  return bolt.windowed ? notes.windows : notes.eventTime;
+  const notes = head && (await notesIn(blobs, head));
+  return bolt.windowed ? notes?.windows : notes?.eventTime;
 }
 
-function nameOfOrigin({ components }: Plan, origin: string | undefined): string {
+/** The component that an origin belongs to, and which of its tasks or shards it is. */
+export function placeOfOrigin(
+  { components }: Plan,
+  origin: string | undefined,
+): { component: ComponentPlan; part: string } | undefined {
   for (const component of components) {
     const task = taskIndexesOf(component).find((index) => logPartition(component.id, index) === origin);
-    if (task !== undefined) return `task ${task} of "${component.id}"`;
+    if (task !== undefined) return { component, part: `task ${task}` };
     const shards = originOf(component.id, '');
-    if (origin?.startsWith(shards)) return `shard ${origin.slice(shards.length)} of "${component.id}"`;
+    if (origin?.startsWith(shards)) return { component, part: `shard ${origin.slice(shards.length)}` };
   }
-  return 'its input';
+  return undefined;
+}
+
+export function nameOfOrigin(plan: Plan, origin: string | undefined): string {
+  const place = placeOfOrigin(plan, origin);
+  return place ? `${place.part} of "${place.component.id}"` : 'its input';
 }

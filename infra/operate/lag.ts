@@ -8,7 +8,7 @@ import { logPartition } from '../../shared/plan/names.js';
 import type { ComponentPlan } from '../../shared/plan/plan.js';
 import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 import { isHttpSpout } from '../common/plan-queries.js';
-import { readWatermarks, type TaskWatermark } from '../common/watermarks.js';
+import { readWatermarks, type Stored, type TaskWatermark } from '../common/watermarks.js';
 import type { Deployed } from './find-topology.js';
 import { engineMetric, readPoints } from './metrics.js';
 import type { Source } from './sources.js';
@@ -50,8 +50,8 @@ export async function readSourceLagMs(
   const nowMs = Date.now();
   const points = await readPoints(topology, queries, nowMs - RECENT_MS, nowMs + 1000);
   const newest = gauges.flatMap(({ unitMs }, at) => {
-    const [value] = points.get(`m${at}`) ?? [];
-    return value === undefined ? [] : value * unitMs;
+    const [point] = points.get(`m${at}`) ?? [];
+    return point ? point.value * unitMs : [];
   });
   return newest.length > 0 ? Math.max(...newest) : undefined;
 }
@@ -83,11 +83,11 @@ export async function readStateShares(
 }
 
 /** A bolt's step notes the size in its entry. After any other entry, the state itself must be read. */
-async function readStateBytes(topology: Deployed, partition: string): Promise<number> {
-  const head = await readHead(topology.state, partition);
+export async function readStateBytes(stored: Stored, partition: string): Promise<number> {
+  const head = await readHead(stored.state, partition);
   if (!head) return 0;
   if (head.item.stateBytes !== undefined) return head.item.stateBytes;
   const log = new TaskLog(partition);
-  await log.refresh(topology);
+  await log.refresh(stored);
   return log.ledger.countedBytes;
 }

@@ -1,5 +1,6 @@
 // A log group holds the engine's JSON, its metrics, what users print and Lambda's own reports.
 import { parseObject } from '../../shared/base/json.js';
+import type { LoggedTupleEvent } from '../../functions/runtime/tuple-events.js';
 
 export const LEVELS: readonly string[] = ['DEBUG', 'INFO', 'WARN', 'ERROR'];
 
@@ -12,6 +13,8 @@ export interface LogLine {
   readonly message: string;
   readonly details?: unknown;
   readonly stack?: unknown;
+  /** Only the lines that `topology.debug` writes have one. */
+  readonly tuple?: LoggedTupleEvent;
 }
 
 /** Finds at least every line that is read as an error. */
@@ -32,7 +35,7 @@ export function parseLogLine(host: string, atMs: number, raw: string): LogLine |
   if (LAMBDA_FAILURE.test(text)) return { ...plain, level: 'ERROR', message: text.replaceAll('\t', ' ') };
   if (FROM_LAMBDA.test(text)) return undefined;
   const [, printedLevel, printed = text] = FROM_CONSOLE.exec(text) ?? [];
-  const { _aws, component, level, message, task, details, stack } = parseObject(printed) ?? {};
+  const { _aws, component, level, message, task, details, stack, tuple } = parseObject(printed) ?? {};
   if (_aws) return undefined;
   if (
     typeof component === 'string' &&
@@ -40,7 +43,16 @@ export function parseLogLine(host: string, atMs: number, raw: string): LogLine |
     typeof message === 'string' &&
     typeof task === 'number'
   )
-    return { atMs, component, task, level, message, details, stack };
+    return {
+      atMs,
+      component,
+      task,
+      level,
+      message,
+      details,
+      stack,
+      tuple: tuple as LoggedTupleEvent | undefined,
+    };
   return printedLevel
     ? { ...plain, level: CONSOLE_LEVELS[printedLevel] ?? printedLevel, message: printed }
     : plain;

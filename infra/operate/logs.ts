@@ -18,8 +18,8 @@ const MAX_ERROR_PAGES = 20;
 export interface LogSearch {
   readonly components: readonly string[];
   readonly sinceMs: number;
-  /** Spares fetching the rest. Other lines may still come. */
-  readonly errorsOnly?: boolean;
+  /** A filter pattern of CloudWatch's, which spares fetching the rest. Other lines may still come. */
+  readonly pattern?: string;
 }
 
 interface Found {
@@ -61,7 +61,7 @@ export async function recentErrors(
   const errors: LogLine[] = [];
   for (const host of functionsRunning(topology.plan, component)) {
     let pages = 0;
-    for await (const page of pagesOf(topology, host, { sinceMs, errorsOnly: true })) {
+    for await (const page of pagesOf(topology, host, { sinceMs, pattern: ERROR_PATTERN })) {
       if (++pages > MAX_ERROR_PAGES)
         throw new TopologyError('There is too much log to search. Ask for a shorter time.');
       const lines = page.map(({ line }) => line);
@@ -103,7 +103,7 @@ async function* flatten(pages: AsyncIterable<Found[]>): AsyncGenerator<Found, un
 async function* pagesOf(
   topology: Deployed,
   component: string,
-  { sinceMs, errorsOnly }: Omit<LogSearch, 'components'>,
+  { sinceMs, pattern }: Omit<LogSearch, 'components'>,
 ): AsyncGenerator<Found[]> {
   const logs = await topology.aws.logs();
   const request = {
@@ -111,7 +111,7 @@ async function* pagesOf(
     startTime: Math.max(0, Math.floor(sinceMs)),
     // Without an end, the pages of a busy group would not have one either.
     endTime: Date.now() + LATE_LINES_MS,
-    filterPattern: errorsOnly ? ERROR_PATTERN : undefined,
+    filterPattern: pattern,
   };
   const read = ({ eventId, timestamp = 0, message = '' }: FilteredLogEvent): Found[] => {
     const line = parseLogLine(component, timestamp, message);

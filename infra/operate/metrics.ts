@@ -53,7 +53,8 @@ export async function readMetrics(topology: Deployed, windowMs: number): Promise
   );
   const points = await readPoints(topology, queries, startMs, endMs);
   return topology.plan.components.map((_, at) => {
-    const values = (name: EngineMetric): number[] => points.get(`c${at}${name}`) ?? [];
+    const values = (name: EngineMetric): number[] =>
+      points.get(`c${at}${name}`)?.map(({ value }) => value) ?? [];
     const sum = (name: EngineMetric): number => values(name).reduce((a, b) => a + b, 0);
     return {
       emitted: sum('Emitted'),
@@ -66,24 +67,31 @@ export async function readMetrics(topology: Deployed, windowMs: number): Promise
   });
 }
 
+export interface Point {
+  /** When its period began. */
+  readonly atMs: number;
+  readonly value: number;
+}
+
 /** By the id of each query, newest first. */
 export async function readPoints(
   { aws }: Deployed,
   queries: readonly MetricDataQuery[],
   startMs: number,
   endMs: number,
-): Promise<Map<string, number[]>> {
+): Promise<Map<string, Point[]>> {
   const cloudWatch = await aws.cloudWatch();
   const span = { StartTime: new Date(startMs), EndTime: new Date(endMs) };
-  const points = new Map<string, number[]>();
+  const points = new Map<string, Point[]>();
   for (const MetricDataQueries of chunk(queries, MAX_QUERIES_PER_REQUEST)) {
     let NextToken: string | undefined;
     do {
       const page = await cloudWatch.getMetricData({ ...span, MetricDataQueries, NextToken });
-      for (const { Id = '', Values = [], StatusCode } of page.MetricDataResults ?? []) {
+      for (const { Id = '', Values = [], Timestamps = [], StatusCode } of page.MetricDataResults ?? []) {
         if (StatusCode === 'Forbidden' || StatusCode === 'InternalError')
           throw new TopologyError(`CloudWatch answered ${StatusCode} for a metric.`);
-        points.set(Id, [...(points.get(Id) ?? []), ...Values]);
+        const more = Values.map((value, at) => ({ atMs: Number(Timestamps[at]), value }));
+        points.set(Id, [...(points.get(Id) ?? []), ...more]);
       }
       NextToken = page.NextToken;
     } while (NextToken);

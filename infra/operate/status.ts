@@ -14,7 +14,6 @@ import { readRescaling, type Rescaling } from './rescaling.js';
 import { readSources, type Source } from './sources.js';
 
 export const DEFAULT_WINDOW_MS = 600_000;
-const ERRORS_PER_COMPONENT = 5;
 
 export interface Status {
   readonly name: string;
@@ -49,11 +48,16 @@ export interface ComponentStatus extends Pick<ComponentPlan, 'id' | 'kind' | 'ta
   readonly stateShares?: readonly number[] | null;
 }
 
-/** Lag takes a read of every stateful task, so a caller that asks often can do without. */
+export interface StatusDepth {
+  /** Lag takes a read of every stateful task. */
+  readonly withLag?: boolean;
+  readonly errorsPerComponent?: number;
+}
+
 export async function readStatus(
   topology: Deployed,
   windowMs: number = DEFAULT_WINDOW_MS,
-  withLag: boolean = true,
+  { withLag = true, errorsPerComponent = 5 }: StatusDepth = {},
 ): Promise<Status> {
   const { name, id, stack, region, plan, queues } = topology;
   const hidden = new Map<string, Set<string>>();
@@ -64,7 +68,7 @@ export async function readStatus(
       return null;
     });
   const errorsOf = (component: string): Promise<LogLine[] | null> =>
-    attempt('errors', recentErrors(topology, component, Date.now() - windowMs, ERRORS_PER_COMPONENT));
+    attempt('errors', recentErrors(topology, component, Date.now() - windowMs, errorsPerComponent));
   const lagOf = async (
     component: ComponentPlan,
     sources: readonly Source[],

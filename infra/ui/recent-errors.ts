@@ -1,34 +1,26 @@
-import type { ErrorView } from './snapshot.js';
-import { framesOf } from './text.js';
+import type { ErrorView, ThrownView } from './snapshot.js';
+import { placeOf } from './thrown.js';
 
 export const ERRORS_PER_COMPONENT = 10;
 
-export interface Occurrence extends Omit<ErrorView, 'frames' | 'times' | 'lastAtMs'> {
-  readonly atMs: number;
-  /** Asked for only when shown, because mapping a stack to the source is slow. */
-  readonly stack: () => string | undefined;
-}
-
-/** The latest different errors of each component, so that a noisy one does not push out the others'. */
+/** Each component's latest errors, by where they were thrown, so that a noisy one does not push out the others. */
 export class RecentErrors {
-  readonly #byComponent = new Map<string, Map<string, Occurrence & { readonly times: number }>>();
+  readonly #byComponent = new Map<string, Map<string, ErrorView>>();
 
   /** Oldest first. */
-  add(occurrence: Occurrence): void {
-    const { component, phase, message } = occurrence;
-    let kept = this.#byComponent.get(component);
-    if (!kept) this.#byComponent.set(component, (kept = new Map<string, never>()));
-    const key = `${phase} ${message}`;
-    const times = (kept.get(key)?.times ?? 0) + 1;
-    kept.delete(key);
-    kept.set(key, { ...occurrence, times });
+  add(component: string, phase: string | undefined, thrown: ThrownView, atMs: number): void {
+    const kept = this.#byComponent.get(component) ?? new Map<string, ErrorView>();
+    this.#byComponent.set(component, kept);
+    const place = `${phase} ${placeOf(thrown)}`;
+    const times = (kept.get(place)?.times ?? 0) + 1;
+    kept.delete(place);
+    kept.set(place, { ...thrown, component, phase, place, times, lastAtMs: atMs });
     if (kept.size > ERRORS_PER_COMPONENT) kept.delete(kept.keys().next().value!);
   }
 
   views(): ErrorView[] {
     return [...this.#byComponent.values()]
       .flatMap((kept) => [...kept.values()].reverse())
-      .sort((left, right) => right.atMs - left.atMs)
-      .map(({ stack, atMs, ...error }) => ({ ...error, lastAtMs: atMs, frames: framesOf(stack()) }));
+      .sort((left, right) => right.lastAtMs - left.lastAtMs);
   }
 }

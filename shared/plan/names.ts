@@ -52,3 +52,8 @@ export function logPartition(componentId: string, taskIndex: number): string {
 export function shapePartition(componentId: string): string {
   return `${componentKey(componentId)}/shape`;
 }
+
+/** Stored, and shown in the log. */
+export function inputName(source: string, stream: string): string {
+  return `stream "${stream}" of "${source}"`;
+}

@@ -172,6 +172,11 @@ export class Panes {
   }
 }
 
+/** Those in a series' own record: all but the retained ones. */
+export function recentPanesIn(record: unknown): Pane[] {
+  return panesOf(unpackNumbers(record), 1);
+}
+
 function numbersOf(panes: readonly Pane[], numbers: number[]): number[] {
   for (const { firstMs, lastMs, id, count } of panes) numbers.push(firstMs, lastMs, id, count);
   return numbers;

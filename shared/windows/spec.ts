@@ -65,6 +65,15 @@ export function definitionOf({ shape, startClosed, timestamp, keyFields, aggrega
   ].join(', ');
 }
 
+/** Whether the windows of this definition go by a count, for a reader that has their state and not their bolt. */
+export function definesCount(definition: string): boolean {
+  return /^windows of [^,]* tuples/.test(definition);
+}
+
+export function definesSessions(definition: string): boolean {
+  return definition.startsWith('sessions');
+}
+
 function wordsFor(shape: Shape): string {
   if ('gapMs' in shape) return `sessions with a gap of ${shape.gapMs} ms`;
   if ('calendar' in shape) return `windows of a calendar ${shape.calendar} in ${shape.timeZone}`;

@@ -14,10 +14,16 @@ export function keyTextOf(fields: readonly string[], tuple: Tuple): string {
   return `l${mapKeyOf(tuple.select(fields)) as string}`;
 }
 
-export function keyOfText(fields: readonly string[], text: string): Row {
+/** The values of the key's fields. */
+export function valuesOfKeyText(text: string): unknown[] {
   const rest = text.slice(1);
-  const values = text.startsWith('l')
+  if (text === '') return [];
+  return text.startsWith('l')
     ? (valueOfMapKey(rest) as unknown[])
     : [text.startsWith('n') ? Number(rest) : rest];
+}
+
+export function keyOfText(fields: readonly string[], text: string): Row {
+  const values = valuesOfKeyText(text);
   return Object.fromEntries(fields.map((field, at) => [field, values[at]]));
 }

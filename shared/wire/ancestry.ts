@@ -45,6 +45,14 @@ export function anchorsOf({ root, index, moreAnchors }: Ancestry): Anchor[] {
   return root ? [{ root, index }, ...(moreAnchors ?? [])] : [];
 }
 
+export function anchorName(rootId: string, index: number): string {
+  return `${rootId}:${index}`;
+}
+
+export function anchorNamesOf(ancestry: Ancestry): string[] {
+  return anchorsOf(ancestry).map(({ root, index }) => anchorName(root.id, index));
+}
+
 const NEW_HASH = 1;
 const NEW_ROOT = 2;
 const MORE_ANCHORS = 4;

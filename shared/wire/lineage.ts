@@ -121,3 +121,14 @@ export function childId(parent: Lineage, salt: Hash96, ordinal: number): string 
   setChild(child, parent, salt, ordinal);
   return formatId(child);
 }
+
+/** Equal for two message ids just when their content is. Undefined for one that a tuple could not hold. */
+export function hashOfMessageId(messageId: unknown): string | undefined {
+  const lineage = { a: 0, b: 0, c: 0, slot: 0 };
+  try {
+    setFromMessageId(lineage, messageId);
+  } catch {
+    return undefined;
+  }
+  return formatId(lineage);
+}

@@ -228,7 +228,11 @@ export class RecordReader implements Listener {
   readonly #reject: RecordCollector['reject'] = (values, reason) => {
     const part = this.#parts.at(-1)!;
     part.rejection = part.rejection === undefined ? reason : `${part.rejection} ${reason}`.slice(0, 2000);
-    this.#task.buffer.deadLetters.push(deadLetterOf(values, reason, `${part.record.id} ${reason}`));
+    const recordId = part.record.id;
+    this.#task.buffer.deadLetters.push({
+      ...deadLetterOf(values, reason, `${recordId} ${reason}`),
+      recordId,
+    });
   };
 }
 

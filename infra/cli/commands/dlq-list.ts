@@ -14,7 +14,7 @@ import { TARGET_FLAGS, withTarget } from '../target.js';
 const DEFAULT_LIMIT = 100;
 const MAX_SHOWN_LENGTH = 500;
 
-type Shown = Omit<Letter, 'values' | 'redrive' | 'redrives' | 'sentAtMs'> & {
+type Shown = Omit<Letter, 'values' | 'redrive' | 'redrives' | 'sentAtMs' | 'emission'> & {
   values: unknown;
   obstacle?: string;
 };

@@ -1,7 +1,7 @@
 import { componentOf } from '../../../shared/plan/lookup.js';
 import { RELAY_ID } from '../../common/plan-queries.js';
 import { duration, instant, printable } from '../../common/text.js';
-import { LEVELS, type LogLine } from '../../operate/log-line.js';
+import { ERROR_PATTERN, LEVELS, type LogLine } from '../../operate/log-line.js';
 import { followLogs, readLogs } from '../../operate/logs.js';
 import { DEFAULT_WINDOW_MS } from '../../operate/status.js';
 import { AWS_FLAGS, deployedOf } from '../aws-flags.js';
@@ -50,8 +50,9 @@ export const command: Command = {
     const asked = given.get('component')?.map((id) => (id === RELAY_ID ? id : componentOf(plan, id).id));
     const components = asked ?? [...plan.components.map(({ id }) => id), RELAY_ID];
     const read = given.has('follow') ? followLogs : readLogs;
+    const pattern = hidden.includes('WARN') ? ERROR_PATTERN : undefined;
     let found = false;
-    for await (const line of read(topology, { components, sinceMs, errorsOnly: hidden.includes('WARN') })) {
+    for await (const line of read(topology, { components, sinceMs, pattern })) {
       if (hidden.includes(line.level)) continue;
       found = true;
       await print(given.has('json') ? json(line) : describe(line));

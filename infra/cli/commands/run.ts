@@ -19,17 +19,18 @@ function settingsOf(entry: string, given: Given): RunSettings {
     feeding: new Feeding(given),
     stateFolder,
     port,
+    traced: given.get('trace') ?? [],
   };
 }
 
-/** The same command line without --watch. It keeps the port, so that an open page finds the next run. */
-function argsOfOneRun(entry: string, given: Given, port: number | undefined): string[] {
+/** The same command line without --watch. */
+function argsOfOneRun(entry: string, given: Given): string[] {
   const flags = [...given]
     .filter(([name]) => name !== 'watch')
     .flatMap(([name, values]) =>
       values.length > 0 ? values.map((value) => `--${name}=${value}`) : [`--${name}`],
     );
-  return ['run', ...flags, ...(port ? [`--port=${port}`] : []), '--', entry];
+  return ['run', ...flags, '--', entry];
 }
 
 export const command: Command = {
@@ -47,10 +48,11 @@ export const command: Command = {
     },
     ui: { help: 'Serve the live view to this machine' },
     port: PORT_FLAG,
+    trace: { value: 'MESSAGE_ID', help: 'At the end, print what became of this message. May be repeated' },
   },
   async run([entry = ''], given) {
     const settings = settingsOf(entry, given);
     if (!given.has('watch')) return runOnce(settings, connectToWatcher());
-    return watchAndRun(settings, (port) => argsOfOneRun(entry, given, port));
+    return watchAndRun(settings, argsOfOneRun(entry, given));
   },
 };

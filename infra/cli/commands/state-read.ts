@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { parseJson } from '../../../functions/connectors/json-text.js';
+import { valuesSpeltBy } from '../../common/typed-value.js';
 import { TopologyError } from '../../../shared/base/errors.js';
 import { counted } from '../../common/text.js';
 import { describeUnfinished } from '../../operate/state/edit.js';
@@ -29,15 +29,6 @@ function visitEntries(
   });
 }
 
-/** What was typed is a string key, and also the key that it spells in JSON, with long numbers as doubles or bigints. */
-function keysSpeltBy(text: string): unknown[] {
-  try {
-    return [text, JSON.parse(text), parseJson(text)];
-  } catch {
-    return [text];
-  }
-}
-
 export const get: Command = {
   operands: ['NAME', 'COMPONENT', 'KEY'],
   flags: {
@@ -47,7 +38,7 @@ export const get: Command = {
   },
   async run(operands, given) {
     const [, component, text = ''] = operands;
-    const keys = keysSpeltBy(text);
+    const keys = valuesSpeltBy(text);
     const found: StateEntry[] = [];
     const wants = (key: unknown): boolean => keys.some((each) => isDeepStrictEqual(each, key));
     await visitEntries(operands, given, (entry) => found.push(entry), wants);

@@ -1,4 +1,5 @@
 import { DeployedSource } from '../../ui/deployed/deployed-source.js';
+import { askOf } from '../../ui/questions.js';
 import { serveLiveView } from '../../ui/server.js';
 import { AWS_FLAGS, deployedOf } from '../aws-flags.js';
 import type { Command } from '../command.js';
@@ -12,7 +13,7 @@ export const command: Command = {
   async run([name], given) {
     const port = portOf(given);
     const source = new DeployedSource(await deployedOf(name, given));
-    const view = await serveLiveView(source, port);
+    const view = await serveLiveView(askOf(source), port);
     const stops = stopsFromSignals();
     process.stderr.write(`Live view: ${view.url}\nPress Ctrl-C to stop.\n`);
     await stops.first;

@@ -1,7 +1,7 @@
 import { TopologyError } from '../../../shared/base/errors.js';
 import { NotDrainedError } from '../../local/drain.js';
 import type { LocalRun } from '../../local/local-run.js';
-import { framesOf } from '../../ui/text.js';
+import { framesOf } from '../../ui/thrown.js';
 
 /** What ended a run, as one message. A task's exception is told with its place in the user's code. */
 export function explained(run: LocalRun, error: unknown): unknown {

@@ -6,9 +6,12 @@ import { LocalSource } from '../../ui/local/local-source.js';
 import { serveLiveView } from '../../ui/server.js';
 import { EXIT } from '../program.js';
 import type { Feeding } from './feeding.js';
-import { stopsFromSignals } from './stop-requests.js';
+import { stopsFromSignals, type StopRequests } from './stop-requests.js';
 import { supervise } from './supervise.js';
 import type { Watcher } from './watch-channel.js';
+import { askOf } from '../../ui/questions.js';
+import { describeTrace } from '../describe-trace.js';
+import type { StormTopology } from '../../../shared/model/topology.js';
 
 export interface RunSettings {
   readonly entry: string;
@@ -18,45 +21,53 @@ export interface RunSettings {
   readonly stateFolder: string | undefined;
   /** Undefined for no live view. */
   readonly port: number | undefined;
+  /** Message ids to follow. */
+  readonly traced: readonly string[];
 }
 
 /** Loads the topology and runs it, in this process. Resolves to the exit code. */
 export async function runOnce(settings: RunSettings, watcher: Watcher | undefined): Promise<number> {
-  const { entry, conf, drain, feeding, stateFolder, port } = settings;
-  const { topology, plan, files } = await loadTopology(entry, conf).catch(async (error: unknown) => {
+  const { entry, conf, port, traced } = settings;
+  const loaded = await loadTopology(entry, conf).catch(async (error: unknown) => {
     await watcher?.tell({ failure: String((error as Error).message) });
     throw error;
   });
-  await watcher?.tell({ files });
-  const view = port === undefined ? undefined : new LocalSource(plan);
-  const served = view && (await serveLiveView(view, port ?? 0));
-  if (served) await watcher?.tell({ port: served.port });
+  await watcher?.tell({ files: loaded.files });
+  const view = port === undefined && traced.length === 0 ? undefined : new LocalSource(loaded.plan, traced);
   const stops = watcher?.stops ?? stopsFromSignals();
-  const stateDir = stateFolder === undefined ? undefined : new StateDir(stateFolder);
-  if (served) process.stderr.write(`Live view: ${served.url}\n`);
+  if (!view || port === undefined) return runToEnd(settings, loaded.topology, stops, view);
 
-  let code: number;
-  try {
-    const { summary, interrupted } = await supervise(topology, conf, drain, entry, {
-      stops,
-      feeding,
-      stateDir,
-      view,
-    });
-    view?.end();
-    if (!stops.restarting) process.stderr.write(summary);
-    code = interrupted ? EXIT.interrupted : EXIT.ok;
-  } catch (error) {
-    if (!view || !(error instanceof TopologyError)) throw error;
+  // Under --watch the watching process serves the page, which so outlives this run.
+  const served = await (watcher ? watcher.show(askOf(view)) : serveLiveView(askOf(view), port));
+  process.stderr.write(`Live view: ${served.url}\n`);
+  const code = await runToEnd(settings, loaded.topology, stops, view).catch((error: unknown) => {
+    if (!(error instanceof TopologyError)) throw error;
     view.end(error.message);
     process.stderr.write(`stormless: ${error.message}\n`);
-    code = EXIT.failed;
-  } finally {
-    stateDir?.close();
-  }
-  if (served && !stops.requested) {
+    return EXIT.failed;
+  });
+  if (!stops.requested) {
     process.stderr.write(`The live view stays at ${served.url} until Ctrl-C.\n`);
     await stops.first;
   }
+  await served.close(await view.snapshot());
   return code;
+}
+
+async function runToEnd(
+  { entry, conf, drain, feeding, stateFolder, traced }: RunSettings,
+  topology: StormTopology,
+  stops: StopRequests,
+  view: LocalSource | undefined,
+): Promise<number> {
+  const stateDir = stateFolder === undefined ? undefined : new StateDir(stateFolder);
+  const attachments = { stops, feeding, stateDir, view };
+  const { summary, interrupted } = await supervise(topology, conf, drain, entry, attachments).finally(() =>
+    stateDir?.close(),
+  );
+  view?.end();
+  if (stops.restarting) return EXIT.ok;
+  for (const id of traced) process.stderr.write(`${describeTrace(await view!.trace({ id }))}\n\n`);
+  process.stderr.write(summary);
+  return interrupted ? EXIT.interrupted : EXIT.ok;
 }

@@ -1,33 +1,77 @@
 // Under --watch each run has a process of its own. This is how the two processes talk.
+import { inspect } from 'node:util';
+import type { Ask, Query, Question } from '../../ui/questions.js';
+import type { LiveView } from '../../ui/server.js';
+import type { Snapshot } from '../../ui/snapshot.js';
 import { STOP_SIGNALS } from '../program.js';
 import { StopRequests } from './stop-requests.js';
 
+/** Its value is the live view's address, or 1 if there is none. */
 export const WATCHED_VARIABLE = 'STORMLESS_WATCHED';
 
 export type Order = 'stop' | 'restart';
+
+/** A question of the page's, passed on. */
+export interface Asked {
+  readonly number: number;
+  readonly question: Question;
+  readonly query: Query;
+}
 
 export interface News {
   readonly files?: readonly string[];
   /** Why the topology did not load. */
   readonly failure?: string;
-  readonly port?: number;
+  /** The run answers questions from now on. */
+  readonly isShown?: boolean;
+  readonly reply?: { readonly number: number; readonly answer?: unknown; readonly error?: string };
+  /** What is about to kill the process. */
+  readonly crash?: string;
+  readonly last?: Snapshot;
 }
 
 export interface Watcher {
   readonly stops: StopRequests;
   tell(news: News): Promise<void>;
+  show(ask: Ask): Promise<Pick<LiveView, 'url' | 'close'>>;
+}
+
+function tell(news: News): Promise<void> {
+  return new Promise((resolve) => process.send?.(news, () => resolve()));
+}
+
+async function replyTo({ number, question, query }: Asked, ask: Ask): Promise<void> {
+  const outcome = await ask(question, query).then(
+    (answer) => ({ answer }),
+    (error: Error) => ({ error: error.message }),
+  );
+  await tell({ reply: { number, ...outcome } });
 }
 
 /** Undefined unless a watching process has started this one. */
 export function connectToWatcher(): Watcher | undefined {
-  if (!process.env[WATCHED_VARIABLE] || !process.send) return undefined;
+  const url = process.env[WATCHED_VARIABLE];
+  if (!url || !process.send) return undefined;
   const stops = new StopRequests();
   // The terminal signals both processes, and the watcher passes each keypress on.
   for (const signal of STOP_SIGNALS) process.on(signal, () => undefined);
-  process.on('message', (order: Order) => {
+  process.on('message', (order: Order | Asked) => {
+    if (typeof order !== 'string') return;
     stops.restarting = order === 'restart';
     stops.request();
   });
   process.on('disconnect', () => process.exit());
-  return { stops, tell: (news) => new Promise((resolve) => process.send?.(news, () => resolve())) };
+  process.on('uncaughtExceptionMonitor', (error) => void tell({ crash: inspect(error) }));
+  return {
+    stops,
+    tell,
+    async show(ask) {
+      process.on(
+        'message',
+        (asked: Order | Asked) => void (typeof asked !== 'string' && replyTo(asked, ask)),
+      );
+      await tell({ isShown: true });
+      return { url, close: (last) => tell({ last }) };
+    },
+  };
 }

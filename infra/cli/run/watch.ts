@@ -12,7 +12,9 @@ import { EXIT } from '../program.js';
 import { FileWatch } from './file-watch.js';
 import type { RunSettings } from './run-once.js';
 import { stopsFromSignals } from './stop-requests.js';
-import { WATCHED_VARIABLE, type News, type Order } from './watch-channel.js';
+import { WATCHED_VARIABLE, type Asked, type News, type Order } from './watch-channel.js';
+import { WatchedView } from './watched-view.js';
+import { serveLiveView } from '../../ui/server.js';
 
 /** An editor's save is several events. */
 const SETTLE_MS = 100;
@@ -25,15 +27,27 @@ interface Child {
   readonly kill: () => void;
 }
 
-function startChild(args: readonly string[], onNews: (news: News) => void): Child {
-  const child = fork(process.argv[1]!, args, { env: { ...process.env, [WATCHED_VARIABLE]: '1' } });
-  child.on('message', onNews);
-  return {
-    ended: once(child, 'close').then(([code]) => (code as number | null) ?? EXIT.interrupted),
-    // It may have ended already.
-    order: (order) => void child.send(order, () => undefined),
-    kill: () => void child.kill('SIGKILL'),
-  };
+/** `url` is that of the live view, if it is served. */
+function startChild(
+  args: readonly string[],
+  view: WatchedView,
+  url: string | undefined,
+  onNews: (news: News) => void,
+): Child {
+  const child = fork(process.argv[1]!, args, { env: { ...process.env, [WATCHED_VARIABLE]: url ?? '1' } });
+  // It may have ended already.
+  const send = (message: Order | Asked): void => void child.send(message, () => undefined);
+  view.begin(send);
+  child.on('message', (news: News) => {
+    view.hear(news);
+    if (news.files ?? news.failure) onNews(news);
+  });
+  const ended = once(child, 'close').then(([given]) => {
+    const code = (given as number | null) ?? EXIT.interrupted;
+    view.end(code);
+    return code;
+  });
+  return { ended, order: send, kill: () => void child.kill('SIGKILL') };
 }
 
 /** Asks it to drain, then to quit when `impatience` resolves, and at last kills it. */
@@ -51,15 +65,27 @@ async function end(
   return child.ended;
 }
 
-/** `argsFor` gives the command line of one run. Resolves to the exit code. */
-export async function watchAndRun(
-  settings: RunSettings,
-  argsFor: (port: number | undefined) => string[],
-): Promise<number> {
+/** `args` are the command line of one run. Resolves to the exit code. */
+export async function watchAndRun(settings: RunSettings, args: readonly string[]): Promise<number> {
   const entry = await findEntry(settings.entry);
+  const view = new WatchedView();
+  const served =
+    settings.port === undefined ? undefined : await serveLiveView(view.ask.bind(view), settings.port);
+  const code = await runAgainAndAgain(settings, entry, served?.url, (onNews) =>
+    startChild(args, view, served?.url, onNews),
+  );
+  await served?.close(view.last);
+  return code;
+}
+
+async function runAgainAndAgain(
+  settings: RunSettings,
+  entry: string,
+  url: string | undefined,
+  start: (onNews: (news: News) => void) => Child,
+): Promise<number> {
   const patienceMs = settings.stateFolder === undefined ? PATIENCE_MS.without : PATIENCE_MS.withState;
   const stops = stopsFromSignals();
-  let { port } = settings;
   let known: readonly string[] = [entry];
   let noteChange: (file: string) => void = () => undefined;
   const files = new FileWatch((file) => noteChange(file));
@@ -68,16 +94,15 @@ export async function watchAndRun(
     const changed = new Promise<string>((resolve) => (noteChange = resolve));
     const startMs = Date.now();
     files.watch(known, startMs, false);
-    const child = startChild(argsFor(port), (news) => {
-      port = news.port ?? port;
+    const child = start((news) => {
       known = news.files ? [entry, ...news.files] : known;
-      if (news.port !== undefined) return;
       // A failed load lists no files. The fix is in the one that it names, or in a new one nearby.
       const named = /^(.+?):\d+: /.exec(news.failure ?? '')?.[1];
       files.watch(named ? [...known, resolve(named)] : known, startMs, !news.files);
     });
     const ended = await Promise.race([child.ended.then(() => true), changed.then(() => false), stops.first]);
     if (stops.requested) return end(child, 'stop', stops.second, patienceMs);
+    if (ended && url) process.stderr.write(`Live view: ${url}\n`);
     if (ended) process.stderr.write('Waiting for a change. Press Ctrl-C to stop.\n');
     const file = await Promise.race([changed, stops.first]);
     if (file === undefined) break;

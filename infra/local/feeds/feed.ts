@@ -23,6 +23,8 @@ export const FEED_OPTIONS = ['key', 'eventName', 'source', 'detailType'] satisfi
 export interface Feed {
   /** How many records the spout has yet to answer for. */
   readonly backlog: number;
+  /** When the oldest of those arrived, in a source where records wait. Infinite if there is none. */
+  readonly oldestAtMs?: number;
   put(record: unknown, options: FeedOptions): void | Promise<void>;
   /** Answers in place of the spout's own, which would ask AWS. */
   checkLag?(question: LagQuestion): Lag;

@@ -40,6 +40,10 @@ export class Feeds {
     return this.#bySpout.get(spoutId)?.backlog ?? 0;
   }
 
+  oldestAtMsOf(spoutId: string): number {
+    return this.#bySpout.get(spoutId)?.oldestAtMs ?? Infinity;
+  }
+
   /** Does nothing for a component that no event source runs. */
   connect(spout: ComponentPlan, lambda: LocalFunction): void {
     const { id, trigger } = spout;

@@ -71,6 +71,10 @@ export class QueueFeed implements Feed {
     return this.#target.cloud.queues.depth(this.#queue);
   }
 
+  get oldestAtMs(): number {
+    return this.#target.cloud.queues.oldestAtMs(this.#queue);
+  }
+
   async put(record: unknown, options: FeedOptions): Promise<void> {
     const { queues, meter } = this.#target.cloud;
     const body = this.#toBody(record, options);

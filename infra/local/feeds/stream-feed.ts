@@ -77,6 +77,10 @@ export class StreamFeed implements Feed {
     return this.#shards.reduce((sum, { entries }) => sum + entries.length, 0);
   }
 
+  get oldestAtMs(): number {
+    return Math.min(...this.#shards.map(({ entries: [oldest] }) => oldest?.arrivedAtMs ?? Infinity));
+  }
+
   put(record: unknown, options: FeedOptions): void {
     const key = keyOf(record, options);
     const shard =

@@ -9,17 +9,23 @@ export function silenceableMonitor(
   isAlive: () => boolean,
   isRetired: () => boolean,
 ): Monitor {
+  const whileAlive =
+    <A extends unknown[]>(call: (...given: A) => void) =>
+    (...given: A): void =>
+      void (isAlive() && call(...given));
   const { tap } = monitor;
   return {
-    log: (task, level, message, details) => void (isAlive() && monitor.log(task, level, message, details)),
+    log: whileAlive(monitor.log.bind(monitor)),
     error: (task, phase, error) => void ((isAlive() || isRetired()) && monitor.error(task, phase, error)),
-    metric: (task, name, value) => void (isAlive() && monitor.metric(task, name, value)),
-    activity: (task, activity) => void (isAlive() && monitor.activity(task, activity)),
+    metric: whileAlive(monitor.metric.bind(monitor)),
+    activity: whileAlive(monitor.activity.bind(monitor)),
     tap: tap && {
       follows: tap.follows?.bind(tap),
-      emitted: (task, tuple, parents) => void (isAlive() && tap.emitted(task, tuple, parents)),
-      acked: (task, messageId) => void (isAlive() && tap.acked(task, messageId)),
-      failed: (task, messageId, reason) => void (isAlive() && tap.failed(task, messageId, reason)),
+      emitted: tap.emitted && whileAlive(tap.emitted.bind(tap)),
+      acked: tap.acked && whileAlive(tap.acked.bind(tap)),
+      failed: tap.failed && whileAlive(tap.failed.bind(tap)),
+      executing: tap.executing && whileAlive(tap.executing.bind(tap)),
+      traced: tap.traced && whileAlive(tap.traced.bind(tap)),
     },
   };
 }

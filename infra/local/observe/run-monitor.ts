@@ -6,6 +6,7 @@ import { taskIndexesOf } from '../../../shared/plan/task-indexes.js';
 import type { CloudMonitor } from '../cloud.js';
 import { InjectedFault } from '../faults/faults.js';
 import { Notices } from './notices.js';
+import type { LoggedTupleEvent } from '../../../functions/runtime/tuple-events.js';
 
 const FATAL_PHASES: readonly ErrorPhase[] = ['open', 'prepare', 'state'];
 const FATAL_NEXT_TUPLE_ERRORS = 5;
@@ -48,7 +49,7 @@ function newRecord(component: string, isSpout: boolean, taskIndex: number): Task
     stateLoads: 0,
   };
   return {
-    totals: { component, taskIndex, ...counts, emitted: new Map(), stepped: new Map() },
+    totals: { component, taskIndex, ...counts, emitted: new Map(), stepped: new Map(), received: new Map() },
     isSpout,
     nextTupleErrors: 0,
   };
@@ -86,14 +87,17 @@ export class RunMonitor implements CloudMonitor {
       ]),
     );
     if (taps.length === 0) return;
+    const tracing = taps.find((tap) => tap.traced !== undefined);
     this.tap = {
       follows: taps.length === 1 ? taps[0]!.follows?.bind(taps[0]) : undefined,
       emitted: (task, tuple, parents) => {
         if (parents.length === 0) this.#countEmits(task, 1);
-        for (const tap of taps) tap.emitted(task, tuple, parents);
+        for (const tap of taps) tap.emitted?.(task, tuple, parents);
       },
-      acked: (task, messageId) => taps.forEach((tap) => tap.acked(task, messageId)),
-      failed: (task, messageId, reason) => taps.forEach((tap) => tap.failed(task, messageId, reason)),
+      acked: (task, messageId) => taps.forEach((tap) => tap.acked?.(task, messageId)),
+      failed: (task, messageId, reason) => taps.forEach((tap) => tap.failed?.(task, messageId, reason)),
+      executing: tracing?.executing?.bind(tracing),
+      traced: tracing?.traced?.bind(tracing),
     };
   }
 
@@ -102,6 +106,7 @@ export class RunMonitor implements CloudMonitor {
       ...totals,
       emitted: new Map(totals.emitted),
       stepped: new Map(totals.stepped),
+      received: new Map(totals.received),
     }));
   }
 
@@ -116,8 +121,8 @@ export class RunMonitor implements CloudMonitor {
     this.notices.say(`warning: ${message}`);
   }
 
-  log(task: TaskRef, level: LogLevel, message: string, details?: unknown): void {
-    if (this.#hooks.log) return this.#hooks.log(task, level, message, details);
+  log(task: TaskRef, level: LogLevel, message: string, details?: unknown, event?: LoggedTupleEvent): void {
+    if (this.#hooks.log) return this.#hooks.log(task, level, message, details, event);
     if (level === 'debug' && !this.#debugged.has(task.component)) return;
     const suffix = details === undefined ? '' : ` ${inspect(details, { breakLength: Infinity })}`;
     this.notices.say(`[${task.component}] ${level}: ${message}${suffix}`);
@@ -147,12 +152,11 @@ export class RunMonitor implements CloudMonitor {
     }
     totals.stateLoads += activity.stateLoads;
     totals.backlogMs = Math.max(totals.backlogMs, activity.backlogMs);
-    for (const [stream, count] of activity.emitted) {
-      totals.emitted.set(stream, (totals.emitted.get(stream) ?? 0) + count);
-      if (count > 0 && !this.tap) this.#countEmits(task, count);
-    }
-    for (const [stream, count] of activity.stepped)
-      totals.stepped.set(stream, (totals.stepped.get(stream) ?? 0) + count);
+    for (const kind of ['emitted', 'stepped', 'received'] as const)
+      for (const [name, count] of activity[kind])
+        totals[kind].set(name, (totals[kind].get(name) ?? 0) + count);
+    if (this.tap) return;
+    for (const count of activity.emitted.values()) if (count > 0) this.#countEmits(task, count);
   }
 
   sentTuples(task: TaskRef): void {

@@ -149,6 +149,12 @@ export class MockQueues implements Queues {
     return this.#queue(name).store.values();
   }
 
+  /** When the oldest message that is waiting or in flight was sent. Infinite if there is none. */
+  oldestAtMs(name: string): number {
+    const [oldest] = this.#queue(name).store.values();
+    return oldest?.sentAtMs ?? Infinity;
+  }
+
   has(name: string): boolean {
     return this.#queues.has(name);
   }

@@ -82,7 +82,7 @@ export async function readBill(topology: Deployed, spanMs: number): Promise<Bill
   }));
   const points = await readPoints(topology, queries, startMs, Date.now());
   meters.forEach(({ prices }, at) => {
-    const units = (points.get(`m${at}`) ?? []).reduce((sum, value) => sum + value, 0);
+    const units = (points.get(`m${at}`) ?? []).reduce((sum, { value }) => sum + value, 0);
     for (const [service, price] of Object.entries(prices)) spent[service as Service] += units * price;
   });
   const monthly = (amount: number): string => dollars((amount * MONTH_MS) / spanMs);

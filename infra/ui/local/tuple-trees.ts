@@ -1,150 +1,173 @@
-// Follows a sample of the spouts' tuples. For every other tuple it looks at one counter.
+// Follows the spouts' tuples as far as a budget allows, and every tuple that fails. For any other it looks at one counter.
 import { performance } from 'node:perf_hooks';
-import type { Tap, TaskRef } from '../../../functions/runtime/ports.js';
-import type { Tuple } from '../../../shared/model/tuple.js';
+import type { TaskRef } from '../../../functions/runtime/ports.js';
+import type { TupleEvent } from '../../../functions/runtime/tuple-events.js';
 import type { Plan } from '../../../shared/plan/plan.js';
-import type { Lineage } from '../../../shared/wire/lineage.js';
-import type { RootView, TreeView, TupleView } from '../snapshot.js';
-import { clip, valuesText } from '../text.js';
-import { RootIds } from './root-ids.js';
+import { hashOfMessageId, type Lineage } from '../../../shared/wire/lineage.js';
+import { valuesSpeltBy } from '../../common/typed-value.js';
+import type { TreeView } from '../questions.js';
+import type { RootView, ThrownView } from '../snapshot.js';
+import { sightingOf, Tree, type Sighting } from '../tree.js';
 
-export const TREES_PER_SPOUT = 30;
-export const MAX_DESCENDANTS = 200;
-/** A spout's first tuples are all followed. After those, one in this time. */
-export const SAMPLE_PERIOD_MS = 1000;
+/** So many of a spout's tuples in a burst are all followed, and so many trees of each kind are kept. */
+export const TREES_KEPT = 1000;
+export const FOLLOWED_PER_SECOND = 100;
+export const ROOTS_LISTED = 30;
+const UNCLAIMED_FAILURES = 20_000;
+const AWAITED_IDS = 100;
+const BUCKET_MASK = 0xfffff;
 
-interface Tree {
-  readonly root: TupleView;
-  readonly number: number;
-  readonly descendants: Map<string, TreeView['descendants'][number]>;
-  outcome: RootView['outcome'];
-  cut: boolean;
-  failures: number;
-  lastReason?: string;
+interface Budget {
+  trees: number;
+  atMs: number;
 }
 
-interface Sample {
-  readonly rootIds: RootIds;
-  /** Oldest first. */
-  readonly trees: Tree[];
-  takenAtMs: number;
-}
-
-function viewOf({ component, taskIndex }: TaskRef, tuple: Tuple): TupleView {
-  const stream = tuple.getSourceStreamId();
-  return { id: tuple.id, component, taskIndex, stream, values: valuesText(tuple.record) };
-}
-
-function rootViewOf({ root, outcome }: Tree): RootView {
-  return { ...root, outcome };
-}
-
-/** Sixteen bits of an id, which a lineage gives with no text being made. */
+/** Twenty bits of an id, which a lineage gives with no text being made. */
 function bucketOf({ a, slot }: Pick<Lineage, 'a' | 'slot'>): number {
-  return (a ^ slot) & 0xffff;
+  return (a ^ slot) & BUCKET_MASK;
 }
 
 function bucketOfId(id: string): number {
   return bucketOf({ a: parseInt(id.slice(0, 8), 16), slot: parseInt(id.slice(-2), 16) });
 }
 
-export class TupleTrees implements Tap {
-  readonly #samples = new Map<string, Sample>();
+function dropOldest<K>(keys: Set<K> | Map<K, unknown>, most: number): K | undefined {
+  if (keys.size <= most) return undefined;
+  const oldest = keys.keys().next().value as K;
+  keys.delete(oldest);
+  return oldest;
+}
+
+export class TupleTrees {
+  /** By spout. */
+  readonly #budgets = new Map<string, Budget>();
+  /** The trees of each kind, oldest first. None pushes out one of another kind. */
+  readonly #shelves = new Map<string, Set<Tree>>();
+  readonly #kept = new Map<Tree, { shelf: string; readonly messageHash?: string }>();
   /** By the id of any tuple in them. A tuple with several anchors may be in several. */
   readonly #trees = new Map<string, Set<Tree>>();
   /** How many of those ids fall in each bucket. */
-  readonly #buckets = new Uint32Array(0x10000);
+  readonly #buckets = new Uint16Array(BUCKET_MASK + 1);
+  /** Failures of tuples in no tree, by anchor, until their sender hears of them. */
+  readonly #unclaimed = new Map<string, Sighting>();
+  /** The hashes of the message ids that someone has asked for. */
+  readonly #awaited = new Set<string>();
   readonly #now: () => number;
-  #taken = 0;
 
   constructor({ components }: Plan, now: () => number = () => performance.now()) {
     this.#now = now;
-    for (const spout of components.filter(({ kind }) => kind === 'spout'))
-      this.#samples.set(spout.id, { rootIds: new RootIds(spout), trees: [], takenAtMs: -Infinity });
+    for (const { id, kind } of components)
+      if (kind === 'spout') this.#budgets.set(id, { trees: TREES_KEPT, atMs: now() });
   }
 
-  follows(anchor: Lineage): boolean {
-    return this.#buckets[bucketOf(anchor)] !== 0;
+  follows(tuple: Lineage): boolean {
+    return this.#buckets[bucketOf(tuple)] !== 0;
   }
 
-  emitted(task: TaskRef, tuple: Tuple, parents: readonly string[]): void {
-    if (parents.length === 0) return this.#offer(task, tuple);
-    for (const parent of parents) {
-      const trees = this.#trees.get(parent);
-      if (trees) for (const tree of trees) this.#grow(tree, parent, task, tuple);
+  add(task: TaskRef, event: TupleEvent, thrown?: ThrownView): void {
+    const { kind, tuple, parents = [], outcome, anchors = [] } = event;
+    const trees = new Set([tuple.id, ...parents].flatMap((id) => [...(this.#trees.get(id) ?? [])]));
+    const isFailure = outcome === 'failed' || outcome === 'dead-lettered';
+    const isRoot = kind === 'settled' ? isFailure : kind === 'emitted' && parents.length === 0;
+    const begins = trees.size === 0 && isRoot && (isFailure || this.#admits(task, event));
+    if (trees.size === 0 && !begins && !isFailure) return;
+
+    const sighting = sightingOf(task, event, thrown);
+    if (begins) trees.add(this.#plant(sighting, event.messageId));
+    if (trees.size === 0) for (const anchor of anchors) this.#unclaimed.set(anchor, sighting);
+    dropOldest(this.#unclaimed, UNCLAIMED_FAILURES);
+    const claimed = kind === 'settled' ? this.#claim(anchors) : undefined;
+    for (const tree of trees) {
+      if (claimed) this.#index(tree, tree.addIndirect(tuple.id, claimed));
+      this.#index(tree, tree.add(sighting));
+      if (isFailure) this.#shelve(tree);
     }
   }
 
-  acked(task: TaskRef, messageId: unknown): void {
-    for (const tree of this.#treesOf(task, messageId)) tree.outcome = 'acked';
-  }
-
-  failed(task: TaskRef, messageId: unknown, reason: string): void {
-    for (const tree of this.#treesOf(task, messageId))
-      Object.assign(tree, { outcome: 'failed', failures: tree.failures + 1, lastReason: clip(reason) });
-  }
-
-  /** Newest first. */
+  /** Those that have failed, and then the rest, each newest first. */
   roots(): RootView[] {
-    const trees = [...this.#samples.values()].flatMap((sample) => sample.trees);
-    return trees.sort((left, right) => right.number - left.number).map(rootViewOf);
+    const newest = [...this.#kept.keys()].reverse();
+    const some = (hasFailed: boolean): Tree[] =>
+      newest.filter((tree) => tree.hasFailed === hasFailed).slice(0, ROOTS_LISTED);
+    return [...some(true), ...some(false)].map(({ root }) => root);
   }
 
-  tree(rootId: string): TreeView | undefined {
-    const [tree] = this.#trees.get(rootId) ?? [];
-    if (tree?.root.id !== rootId) return undefined;
-    const { cut, failures, lastReason } = tree;
-    return { root: rootViewOf(tree), descendants: [...tree.descendants.values()], cut, failures, lastReason };
+  treesWith(tupleId: string): TreeView[] {
+    return Array.from(this.#trees.get(tupleId) ?? [], (tree) => tree.view());
   }
 
-  #offer(task: TaskRef, tuple: Tuple): void {
-    const sample = this.#samples.get(task.component);
-    if (!sample) return;
-    const isFull = sample.trees.length === TREES_PER_SPOUT;
-    if ((isFull && this.#now() - sample.takenAtMs < SAMPLE_PERIOD_MS) || this.#trees.has(tuple.id)) return;
-    if (isFull) this.#forget(sample.trees.shift()!);
-    const root = viewOf(task, tuple);
-    const tree: Tree = {
-      root,
-      number: this.#taken++,
-      descendants: new Map(),
-      outcome: 'emitted',
-      cut: false,
-      failures: 0,
-    };
-    sample.trees.push(tree);
-    sample.takenAtMs = this.#now();
-    this.#index(root.id, tree);
+  /** The trees of a message id, which from now on is followed whatever the budget. */
+  follow(typed: string): TreeView[] {
+    const hashes = valuesSpeltBy(typed).flatMap((id) => hashOfMessageId(id) ?? []);
+    for (const hash of hashes) dropOldest(this.#awaited.add(hash), AWAITED_IDS);
+    const found = [...this.#kept].filter(([, { messageHash = '' }]) => hashes.includes(messageHash));
+    for (const [tree] of found) this.#shelve(tree);
+    return found.map(([tree]) => tree.view());
   }
 
-  #grow(tree: Tree, parent: string, task: TaskRef, tuple: Tuple): void {
-    // A replay emits the same ids again.
-    if (tree.descendants.has(tuple.id)) return;
-    if (tree.descendants.size === MAX_DESCENDANTS) {
-      tree.cut = true;
-      return;
+  /** The trees whose root has this text in its message id or its values, newest first. */
+  search(text: string): Tree[] {
+    return [...this.#kept.keys()]
+      .reverse()
+      .filter(({ root }) => root.values.includes(text) || root.messageId?.includes(text));
+  }
+
+  #admits({ component }: TaskRef, { messageId }: TupleEvent): boolean {
+    const budget = this.#budgets.get(component);
+    if (!budget) return false;
+    if (this.#awaited.size > 0 && this.#awaited.has(hashOfMessageId(messageId) ?? '')) return true;
+    const nowMs = this.#now();
+    budget.trees = Math.min(TREES_KEPT, budget.trees + ((nowMs - budget.atMs) * FOLLOWED_PER_SECOND) / 1000);
+    budget.atMs = nowMs;
+    if (budget.trees < 1) return false;
+    budget.trees--;
+    return true;
+  }
+
+  #plant(root: Sighting, messageId: unknown): Tree {
+    const tree = new Tree(root);
+    const messageHash = messageId === undefined ? undefined : hashOfMessageId(messageId);
+    this.#kept.set(tree, { shelf: '', messageHash });
+    this.#index(tree, tree.ids);
+    this.#shelve(tree);
+    return tree;
+  }
+
+  #claim([anchor = '']: readonly string[]): Sighting | undefined {
+    const failure = this.#unclaimed.get(anchor);
+    this.#unclaimed.delete(anchor);
+    return failure;
+  }
+
+  #shelve(tree: Tree): void {
+    const kept = this.#kept.get(tree);
+    if (!kept) return;
+    this.#shelves.get(kept.shelf)?.delete(tree);
+    if (this.#awaited.has(kept.messageHash ?? '')) kept.shelf = 'asked for';
+    else if (tree.hasFailed) kept.shelf = tree.isDeadLettered ? 'dead-lettered' : 'failed';
+    else kept.shelf = `of spout ${tree.root.component}`;
+    const shelf = this.#shelves.get(kept.shelf) ?? new Set<Tree>();
+    this.#shelves.set(kept.shelf, shelf.add(tree));
+    const oldest = dropOldest(shelf, TREES_KEPT);
+    if (oldest) this.#forget(oldest);
+  }
+
+  #index(tree: Tree, ids: Iterable<string>): void {
+    if (!this.#kept.has(tree)) return;
+    for (const id of ids) {
+      if (!this.#trees.has(id)) this.#buckets[bucketOfId(id)]!++;
+      this.#trees.set(id, (this.#trees.get(id) ?? new Set<Tree>()).add(tree));
     }
-    tree.descendants.set(tuple.id, { ...viewOf(task, tuple), parent });
-    this.#index(tuple.id, tree);
-  }
-
-  #index(id: string, tree: Tree): void {
-    if (!this.#trees.has(id)) this.#buckets[bucketOfId(id)]!++;
-    this.#trees.set(id, (this.#trees.get(id) ?? new Set<Tree>()).add(tree));
   }
 
   #forget(tree: Tree): void {
-    for (const id of [tree.root.id, ...tree.descendants.keys()]) {
+    this.#kept.delete(tree);
+    for (const id of tree.ids) {
       const trees = this.#trees.get(id);
       trees?.delete(tree);
       if (trees?.size !== 0) continue;
       this.#trees.delete(id);
       this.#buckets[bucketOfId(id)]!--;
     }
-  }
-
-  #treesOf(task: TaskRef, messageId: unknown): Tree[] {
-    const ids = this.#samples.get(task.component)?.rootIds.of(task.taskIndex, messageId) ?? [];
-    return ids.flatMap((id) => [...(this.#trees.get(id) ?? [])]);
   }
 }

@@ -1,22 +1,33 @@
 import { h, type VNode } from 'snabbdom';
-import type { ComponentView, Figures, Snapshot, TaskView } from '../snapshot.js';
-import { reveal } from './browser.js';
-import { duration, section, whole } from './parts.js';
-import type { Change, State } from './state.js';
+import type { ComponentView, Figures, History, Standing, TaskView } from '../snapshot.js';
+import { chartOf } from './chart.js';
+import { ARROW_KEYS, choiceAttrs } from './choices.js';
+import { duration, percent, short, UNKNOWN, whole } from './format.js';
+import { section, table } from './parts.js';
+import { isOver, type Page } from './state.js';
 
 const NOTABLE_SKEW = 1.5;
-const COLUMNS = {
-  Component: '',
-  Tasks: '',
+const TONES: readonly Standing['tone'][] = ['good', 'warn', 'bad'];
+
+export const FIGURE_COLUMNS = {
   Emitted: 'Tuples, on all streams',
   Acked: '',
   Failed: '',
   Latency: "The mean. A spout's is from emit to ack; a bolt's is its time for one tuple",
-  Backlog: 'Messages in its queues, each a batch of tuples',
-  Skew: "The busiest task's tuples over the mean. For a task, its share",
+  Backlog: "A bolt's messages in its queues, each a batch of tuples. A spout's records in its source",
 };
 
-function cellsOf({ emitted, acked, failed, latencyMs, backlog }: Figures): VNode[] {
+const COLUMNS = {
+  Component: '',
+  Status: 'Of its windows, timers and state, in the task that is worst off',
+  Rate: 'Tuples a second that a spout emits or a bolt takes',
+  Lag: "How far a spout is behind its source, or how long a bolt's input waits in its queue",
+  ...FIGURE_COLUMNS,
+  State: "The fullest task's share of its limit",
+  Skew: "The busiest task's tuples over the mean, and its hottest key",
+};
+
+export function cellsOf({ emitted, acked, failed, latencyMs, backlog }: Figures): VNode[] {
   return [
     h('td', whole(emitted)),
     h('td', whole(acked)),
@@ -26,43 +37,61 @@ function cellsOf({ emitted, acked, failed, latencyMs, backlog }: Figures): VNode
   ];
 }
 
-function taskRow(task: TaskView, index: number): VNode {
-  const share = task.share === undefined ? whole(undefined) : `${whole(task.share * 100)}%`;
-  return h('tr.task', { hook: index === 0 ? { insert: reveal } : {} }, [
-    h('th', `task ${index}`),
-    h('td'),
-    ...cellsOf(task),
-    h('td', share),
+export function chartsOf({ perSecond, lagMs, stepMs }: History): ReturnType<typeof chartOf>[] {
+  return [chartOf('Tuples a second', perSecond, stepMs, short), chartOf('Lag', lagMs, stepMs, duration)];
+}
+
+/** The first of the tasks that are worst off. */
+export function worstTask({ tasks }: ComponentView): number {
+  const gravities = tasks.map(({ standing }) => (standing ? TONES.indexOf(standing.tone) : -1));
+  return gravities.indexOf(Math.max(...gravities));
+}
+
+export function stateShareOf({ stateBytes }: TaskView, { maxStateBytes }: ComponentView): number | undefined {
+  return stateBytes === undefined || !maxStateBytes ? undefined : stateBytes / maxStateBytes;
+}
+
+export function toggle({ state, change, ask }: Page, component: ComponentView): void {
+  const opens = component.id !== state.componentId;
+  change({ componentId: opens ? component.id : undefined, dues: undefined, kept: undefined });
+  if (opens && component.timed) ask('dues', { component: component.id, task: String(worstTask(component)) });
+}
+
+function skewOf({ skew, tasks }: ComponentView): VNode {
+  if (!skew) return h('td', UNKNOWN);
+  const busiest = tasks.reduce((most, task) => ((task.share ?? 0) > (most.share ?? 0) ? task : most));
+  const hottest = skew >= NOTABLE_SKEW ? busiest.hotKeys?.[0] : undefined;
+  return h('td', { class: { warn: skew >= NOTABLE_SKEW } }, [
+    `${skew.toFixed(2)}×`,
+    hottest && h('code.brief', hottest.key),
   ]);
 }
 
-function rowsOf(component: ComponentView, open: boolean, change: Change): VNode {
-  const { id, kind, stateful, skew, tasks } = component;
-  const click = (): void => change({ componentId: open ? undefined : id });
-  return h('tbody', { key: id }, [
-    h('tr', { class: { open } }, [
-      h('th', { attrs: { scope: 'row' } }, [
-        h('button', { attrs: { 'aria-expanded': String(open) }, on: { click } }, id),
-        h('span.dim', ` ${stateful ? 'stateful ' : ''}${kind}`),
-      ]),
-      h('td', whole(tasks.length)),
-      ...cellsOf(component),
-      h(
-        'td',
-        { class: { warn: (skew ?? 1) >= NOTABLE_SKEW } },
-        skew ? `${skew.toFixed(2)}×` : whole(undefined),
-      ),
+function rowOf(page: Page, component: ComponentView, at: number, chosenAt: number): VNode {
+  const { id, kind, stateful, tasks, history, lagMs } = component;
+  const { standing } = tasks[worstTask(component)] ?? {};
+  const [rates, lags] = history ? chartsOf(history) : [];
+  const rate = isOver(page.snapshot) ? undefined : (history?.perSecond.at(-1) ?? undefined);
+  const shares = tasks.flatMap((task) => stateShareOf(task, component) ?? []);
+  return h('tr', { key: id, class: { open: at === chosenAt } }, [
+    h('th', { attrs: { scope: 'row' } }, [
+      h('button', { attrs: choiceAttrs(at, chosenAt), on: { click: () => toggle(page, component) } }, id),
+      h('span.dim', ` ${stateful ? 'stateful ' : ''}${kind}${tasks.length > 1 ? ` ×${tasks.length}` : ''}`),
     ]),
-    ...(open ? tasks.map(taskRow) : []),
+    h('td', { attrs: { class: standing?.tone ?? '', title: standing?.why ?? '' } }, standing?.label ?? ''),
+    h('td.rate', [rate === undefined ? '' : `${short(rate)}/s`, rates?.drawing]),
+    h('td.lag', [duration(lagMs), lags?.drawing]),
+    ...cellsOf(component),
+    h('td', percent(shares.length > 0 ? Math.max(...shares) : undefined)),
+    skewOf(component),
   ]);
 }
 
-export function componentsOf({ components }: Snapshot, { componentId }: State, change: Change): VNode {
-  const heads = Object.entries(COLUMNS).map(([name, title]) =>
-    h('th', { attrs: { title, scope: 'col' } }, name),
-  );
-  const bodies = components.map((component) => rowsOf(component, component.id === componentId, change));
-  return section('components', 'Components', 'choose one to see its tasks', [
-    h('div.scroll', [h('table', [h('thead', [h('tr', heads)]), ...bodies])]),
+export function componentsOf(page: Page): VNode {
+  const { components } = page.snapshot;
+  const chosenAt = components.findIndex(({ id }) => id === page.state.componentId);
+  const rows = components.map((component, at) => rowOf(page, component, at, chosenAt));
+  return section('components', 'Components', 'choose one to see its tasks, windows, timers and keys', [
+    h('div', { on: ARROW_KEYS }, [table(COLUMNS, rows)]),
   ]);
 }

@@ -1,10 +1,17 @@
-import { h, type VNode } from 'snabbdom';
+import { h, type Attrs, type VNode } from 'snabbdom';
 import { counted } from '../../common/text.js';
-import type { ComponentView, EdgeView, Snapshot } from '../snapshot.js';
+import type { ComponentView, EdgeView } from '../snapshot.js';
+import { pageWidth, type PageEvent } from './browser.js';
+import { ARROW_KEYS, choiceAttrs } from './choices.js';
+import { toggle, worstTask } from './components.js';
 import type { Point } from './dagre.js';
-import { LABEL, layoutOf, NAME, NODE_HEIGHT, ROOM_WIDTH } from './layout.js';
-import { section, short } from './parts.js';
-import type { Change, State } from './state.js';
+import { short } from './format.js';
+import { LABEL, layoutOf, LEAST_SCALE, NAME, NODE_HEIGHT } from './layout.js';
+import { section } from './parts.js';
+import { isOver, type Page } from './state.js';
+
+/** The page's and the section's padding and borders. */
+const MARGINS_WIDTH = 74;
 
 /** In the middle, because names often differ only at the end. */
 function cut(text: string, maxLength: number): string {
@@ -25,39 +32,35 @@ function arrow(id: string): VNode {
   ]);
 }
 
-function nodeOf(
-  component: ComponentView,
-  centre: Point,
-  width: number,
-  selected: boolean,
-  toggle: () => void,
-): VNode {
-  const { id, kind, tasks, failed = 0 } = component;
+/** What most needs saying of a component. */
+function captionOf(component: ComponentView): { readonly tone: string; readonly text: string } {
+  const { kind, tasks, failed = 0 } = component;
+  const { standing } = tasks[worstTask(component)] ?? {};
+  if (standing && standing.tone !== 'good') return { tone: standing.tone, text: standing.label };
+  if (failed > 0) return { tone: 'bad', text: `${short(failed)} failed` };
+  return { tone: 'dim', text: `${standing ? 'waiting' : kind}, ${counted(tasks.length, 'task')}` };
+}
+
+function nodeOf(page: Page, component: ComponentView, attrs: Attrs, width: number): VNode {
+  const { id, kind } = component;
   const height = NODE_HEIGHT;
-  const keydown = (event: { key: string; preventDefault(): void }): void => {
+  const click = (): void => toggle(page, component);
+  const keydown = (event: PageEvent): void => {
     if (event.key !== 'Enter' && event.key !== ' ') return;
     event.preventDefault();
-    toggle();
+    click();
   };
-  const facts = `${kind}, ${counted(tasks.length, 'task')}`;
+  const { tone, text } = captionOf(component);
   return h(
     'g',
-    {
-      attrs: { transform: at(centre), tabindex: 0, role: 'button', 'aria-pressed': String(selected) },
-      class: { node: true, spout: kind === 'spout', failing: failed > 0 },
-      on: { click: toggle, keydown },
-    },
+    { attrs: { ...attrs, role: 'button', class: `node ${kind} ${tone}` }, on: { click, keydown } },
     [
-      h('title', `${id}: ${facts}`),
+      h('title', `${id}: ${text}`),
       h('rect', {
         attrs: { x: -width / 2, y: -height / 2, width, height, rx: kind === 'spout' ? height / 2 : 6 },
       }),
       h('text.name', { attrs: { y: -3 } }, cut(id, NAME.most)),
-      h(
-        failed > 0 ? 'text.bad' : 'text.dim',
-        { attrs: { y: 14 } },
-        failed > 0 ? `${short(failed)} failed` : facts,
-      ),
+      h('text.caption', { attrs: { y: 14 } }, text),
     ],
   );
 }
@@ -71,28 +74,35 @@ function labelOf({ from, to, grouping, tuples, perSecond }: EdgeView, centre: Po
   ]);
 }
 
-export function graphOf(snapshot: Snapshot, { componentId, actualSize }: State, change: Change): VNode {
-  const { width, height, nodeWidth, nodes, edges } = layoutOf(snapshot);
-  const live = snapshot.phase !== 'ended' && snapshot.phase !== 'failed';
-  const drawing = h('svg', { attrs: { width, height, viewBox: `0 0 ${width} ${height}` } }, [
-    h('defs', [arrow('arrow'), arrow('arrow-flowing')]),
-    ...snapshot.edges.map(({ perSecond = 0 }, index) =>
-      h('g', { class: { edge: true, flowing: live && perSecond > 0 } }, [
-        h('path', { attrs: { d: edges[index]!.path } }),
-      ]),
-    ),
-    ...snapshot.edges.map((edge, index) => labelOf(edge, edges[index]!.label, live)),
-    ...snapshot.components.map((component, index) => {
-      const selected = component.id === componentId;
-      const toggle = (): void => change({ componentId: selected ? undefined : component.id });
-      return nodeOf(component, nodes[index]!, nodeWidth, selected, toggle);
-    }),
-  ]);
-  const zoom = h(
-    'button',
-    { class: { rare: width <= ROOM_WIDTH }, on: { click: () => change({ actualSize: !actualSize }) } },
-    actualSize ? 'Fit' : 'Actual size',
+export function graphOf(page: Page): VNode {
+  const { snapshot, state, change } = page;
+  const roomWidth = pageWidth() - MARGINS_WIDTH;
+  const { width, height, nodeWidth, nodes, edges } = layoutOf(snapshot, roomWidth);
+  const fit = Math.min(1, roomWidth / width);
+  const scale = state.showsWholeGraph || fit >= LEAST_SCALE ? fit : LEAST_SCALE;
+  const live = !isOver(snapshot);
+  const chosenAt = snapshot.components.findIndex(({ id }) => id === state.componentId);
+  const drawing = h(
+    'svg',
+    { attrs: { width: width * scale, height: height * scale, viewBox: `0 0 ${width} ${height}` } },
+    [
+      h('defs', [arrow('arrow'), arrow('arrow-flowing')]),
+      ...snapshot.edges.map(({ perSecond = 0 }, index) =>
+        h('g', { class: { edge: true, flowing: live && perSecond > 0 } }, [
+          h('path', { attrs: { d: edges[index]!.path } }),
+        ]),
+      ),
+      ...snapshot.edges.map((edge, index) => labelOf(edge, edges[index]!.label, live)),
+      ...snapshot.components.map((component, index) =>
+        nodeOf(page, component, { transform: at(nodes[index]!), ...choiceAttrs(index, chosenAt) }, nodeWidth),
+      ),
+    ],
   );
-  const canvas = h('div.canvas', { class: { fit: !actualSize } }, [drawing]);
+  const click = (): void => change({ showsWholeGraph: !state.showsWholeGraph });
+  const zoom =
+    fit < LEAST_SCALE
+      ? h('button.action.controls', { on: { click } }, state.showsWholeGraph ? 'Enlarge' : 'Fit')
+      : undefined;
+  const canvas = h('div.canvas', { on: ARROW_KEYS }, [drawing]);
   return section('graph', 'Topology', live ? 'tuples a second' : 'tuples in all', [canvas], zoom);
 }

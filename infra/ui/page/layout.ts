@@ -8,8 +8,8 @@ export const LABEL = { most: 24, characterWidth: 6 };
 const LEAST_NODE_WIDTH = 140;
 const LEAST_LABEL_WIDTH = 52;
 const LOOP_SIZE = 30;
-/** About what a laptop shows. */
-export const ROOM_WIDTH = 1200;
+/** Any smaller, and names cannot be read. A wider graph scrolls. */
+export const LEAST_SCALE = 0.85;
 
 export interface Layout {
   readonly width: number;
@@ -94,14 +94,15 @@ function arrange({ components, edges }: Snapshot, rankdir: 'LR' | 'TB'): Layout 
 let latest: { readonly shape: string; readonly layout: Layout } | undefined;
 
 /** Left to right, unless top to bottom needs less shrinking to fit the page's width. */
-export function layoutOf(snapshot: Snapshot): Layout {
+export function layoutOf(snapshot: Snapshot, roomWidth: number): Layout {
   const shape = JSON.stringify([
+    roomWidth,
     snapshot.components.map(({ id }) => id),
     snapshot.edges.map(({ from, to, grouping }) => [from, to, grouping]),
   ]);
   if (latest?.shape !== shape) {
     const across = arrange(snapshot, 'LR');
-    const down = across.width > ROOM_WIDTH * 1.15 ? arrange(snapshot, 'TB') : across;
+    const down = across.width * LEAST_SCALE > roomWidth ? arrange(snapshot, 'TB') : across;
     latest = { shape, layout: down.width < across.width ? down : across };
   }
   return latest.layout;

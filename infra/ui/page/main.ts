@@ -1,39 +1,91 @@
-import type { Snapshot, TreeView } from '../snapshot.js';
+import type { Query } from '../questions.js';
+import type { Snapshot } from '../snapshot.js';
 import { isHidden, show } from './browser.js';
 import { pageOf } from './page.js';
-import type { State } from './state.js';
+import { isOver, type Inquiry, type State } from './state.js';
 
 const POLL_MS = 1000;
 const LOST = 'The connection is lost. These are the last figures seen. Trying again…';
+/** What is asked again with each new snapshot. A search of a deployed topology's logs is too slow for that. */
+const RENEWED = { local: ['tree', 'trace', 'dues', 'letters'], deployed: ['dues'] } as const;
 
-let state: State = { actualSize: false };
+let state: State = { heldLists: {}, showsWholeGraph: false };
+let isDrawDue = false;
+let awaitsEnd = false;
 
+/** Drawing moves the focus, whose events make changes too. So it waits until the caller is done. */
 function change(changes: Partial<State>): void {
   state = { ...state, ...changes };
-  show(state.snapshot ? `${state.snapshot.name} · Stormless` : 'Stormless', pageOf(state, change));
-  if (changes.rootId) void loadTree().catch(() => undefined);
+  if (isDrawDue) return;
+  isDrawDue = true;
+  queueMicrotask(() => {
+    isDrawDue = false;
+    show(state.snapshot ? `${state.snapshot.name} · Stormless` : 'Stormless', pageOf(state, change, ask));
+  });
 }
 
-async function load<T>(path: string): Promise<T> {
-  const response = await fetch(path).catch(() => Promise.reject(new Error(LOST)));
-  if (!response.ok) throw new Error(`The figures cannot be read: ${await response.text()}`);
+async function load<T>(path: string, query: Query = {}): Promise<T> {
+  const search = String(new URLSearchParams(query));
+  const response = await fetch(search ? `/${path}?${search}` : `/${path}`).catch(() =>
+    Promise.reject(new Error(LOST)),
+  );
+  if (!response.ok) throw new Error(`This cannot be read: ${await response.text()}`);
   return (await response.json()) as T;
 }
 
-/** A tree that the run has forgotten stays on the page. */
-async function loadTree(): Promise<void> {
-  const { rootId } = state;
-  if (!rootId) return;
-  const tree = await load<TreeView | null>(`/tree?root=${encodeURIComponent(rootId)}`);
-  if (rootId === state.rootId && (tree || !state.tree)) change({ tree });
+function ask(inquiry: Inquiry, query: Query): void {
+  change({ [inquiry]: { query } });
+  void renew(inquiry);
+}
+
+/** An answer stays on the page if the run has since forgotten it, or has gone. */
+async function renew(inquiry: Inquiry): Promise<void> {
+  const { query } = state[inquiry] ?? {};
+  if (!query) return;
+  const news = await load(inquiry, query).then(
+    (answer) => ({ answer }),
+    (error: Error) => ({
+      answer: undefined,
+      error: error.message === LOST ? 'The live view has stopped.' : error.message,
+    }),
+  );
+  const asked = state[inquiry];
+  if (asked?.query === query && (news.answer ?? !asked.answer)) change({ [inquiry]: { query, ...news } });
+}
+
+/** Of an earlier run, only the questions that make sense for any run are kept. */
+function take(snapshot: Snapshot): void {
+  if (state.snapshot && state.snapshot.runId !== snapshot.runId) {
+    const { componentId, showsWholeGraph, trace, dues } = state;
+    state = {
+      componentId,
+      showsWholeGraph,
+      heldLists: {},
+      trace: trace && { query: trace.query },
+      dues: dues && { query: dues.query },
+    };
+  }
+  change({ snapshot, trouble: undefined });
+}
+
+/** The server answers as it closes, so the final figures arrive even while the page is hidden. */
+async function awaitEnd(): Promise<void> {
+  awaitsEnd = true;
+  const last = await load<Snapshot | null>('end').catch(() => null);
+  awaitsEnd = false;
+  if (last) take(last);
 }
 
 async function refresh(): Promise<void> {
+  const before = state.snapshot;
   try {
-    change({ snapshot: await load<Snapshot>('/snapshot'), trouble: undefined });
-    await loadTree();
+    const snapshot = await load<Snapshot>('snapshot');
+    take(snapshot);
+    if (!awaitsEnd) void awaitEnd();
+    const isNew = snapshot.atMs !== before?.atMs || snapshot.runId !== before.runId;
+    if (isNew) await Promise.all(RENEWED[snapshot.roots ? 'local' : 'deployed'].map(renew));
   } catch (error) {
-    change({ trouble: (error as Error).message });
+    if (!state.snapshot || !isOver(state.snapshot)) change({ trouble: (error as Error).message });
   }
 }
 

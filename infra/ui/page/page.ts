@@ -1,13 +1,16 @@
 import { h, type VNode } from 'snabbdom';
 import type { BillView, Snapshot } from '../snapshot.js';
 import { componentsOf } from './components.js';
+import { deadLettersOf } from './dead-letters.js';
+import { errorsOf } from './errors.js';
 import { graphOf } from './graph.js';
 import { section } from './parts.js';
-import { deadLettersOf, errorsOf } from './problems.js';
-import type { Change, State } from './state.js';
-import { treesOf } from './trees.js';
+import type { Page, State } from './state.js';
+import { tasksOf } from './tasks.js';
+import { tuplesOf } from './tuples.js';
 
 const PHASES: Record<Snapshot['phase'], readonly [label: string, tone: string]> = {
+  starting: ['Starting', 'dim'],
   running: ['Running', 'good'],
   draining: ['Draining', 'warn'],
   deactivated: ['Deactivated', 'warn'],
@@ -38,25 +41,31 @@ function headerOf({ snapshot, trouble }: State): VNode {
   ]);
 }
 
-export function pageOf(state: State, change: Change): VNode {
+function sectionsOf(page: Page): VNode {
+  const { snapshot, state } = page;
+  const chosen = snapshot.components.find(({ id }) => id === state.componentId);
+  return h('main', [
+    graphOf(page),
+    componentsOf(page),
+    chosen && tasksOf(page, chosen),
+    tuplesOf(page),
+    errorsOf(snapshot),
+    deadLettersOf(page),
+    snapshot.bill && billOf(snapshot.bill),
+  ]);
+}
+
+export function pageOf(state: State, change: Page['change'], ask: Page['ask']): VNode {
   const { snapshot, trouble } = state;
-  return h(
-    'div',
-    [
-      headerOf(state),
-      h('div', { attrs: { role: 'alert' } }, [
-        trouble && h('p.notice.bad', trouble),
-        ...(snapshot?.notices ?? []).map((notice) => h('p.notice', notice)),
-      ]),
-      snapshot &&
-        h('main', [
-          graphOf(snapshot, state, change),
-          componentsOf(snapshot, state, change),
-          billOf(snapshot.bill),
-          errorsOf(snapshot),
-          deadLettersOf(snapshot),
-          snapshot.roots && treesOf(snapshot.roots, state, change),
-        ]),
-    ].filter((part) => part !== undefined),
-  );
+  const isFailed = snapshot?.phase === 'failed';
+  return h('div', [
+    headerOf(state),
+    h('div', { attrs: { role: 'alert' } }, [
+      trouble && h('p.notice.bad', trouble),
+      ...(snapshot?.notices ?? []).map((notice, at) =>
+        h('p.notice', { class: { bad: isFailed && at === 0 } }, notice),
+      ),
+    ]),
+    snapshot?.components.length ? sectionsOf({ state, snapshot, change, ask }) : undefined,
+  ]);
 }

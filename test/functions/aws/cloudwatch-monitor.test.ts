@@ -120,8 +120,20 @@ test('a flood of errors costs a few lines a minute, and is counted', () => {
   for (let index = 0; index < 500; index++) monitor.error(task, 'execute', new Error(`row ${index}`));
   seen.nowMs = 60_000;
   monitor.error(task, 'execute', new Error('same'));
-  expect(seen.lines).toHaveLength(21);
+  expect(seen.lines).toHaveLength(1 + 5 + 1);
   expect(seen.lines.reduce((sum, { suppressed = 0 }) => sum + 1 + suppressed, 0)).toBe(1001);
+});
+
+test('errors from one line do not crowd out those from another, even with the same message', () => {
+  const { seen, monitor } = start();
+  const thrownAt = (line, message) =>
+    Object.assign(new Error(message), { stack: `Error\n    at f (bolt.ts:${line}:1)` });
+  for (let index = 0; index < 500; index++) monitor.error(task, 'execute', thrownAt(1, `row ${index}`));
+  for (let line = 2; line < 100; line++) monitor.error(task, 'execute', thrownAt(line, 'row 0'));
+  expect(seen.lines.map(({ stack }) => Number(/bolt.ts:(\d+)/.exec(stack)[1]))).toEqual([
+    ...[1, 1, 1, 1, 1],
+    ...Array.from({ length: 15 }, (_, at) => at + 2),
+  ]);
 });
 
 test('each report of a full state writes the metric of its alarm, though the error is logged once', () => {

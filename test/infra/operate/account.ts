@@ -18,6 +18,7 @@ import { freeze } from '../../../shared/wire/values.js';
 import { startEmulators } from '../../cloud/emulators.js';
 import { Keeper, planOf } from '../../shared/plan/components.js';
 import { startControlPlane } from './control-plane.js';
+import { componentOf } from '../../../shared/plan/lookup.js';
 
 const KEYS = {
   KeySchema: [
@@ -79,9 +80,9 @@ export async function publish(StackName, manifest, plan, Resources) {
   return stack;
 }
 
-/** The spout "words" and whatever `wire` adds. Nothing reads its queues. */
+/** The spout "words" and whatever `wire` adds, or else a whole plan. Nothing reads its queues. */
 export async function deployed(name = 'shop', wire = counting, stackName = `${name}-stack`) {
-  const plan = planOf(wire, { 'topology.name': name });
+  const plan = wire.components ? wire : planOf(wire, { 'topology.name': name });
   const id = `${stackName}-${name}`;
   const prefix = `${id}-`;
   const storage = { stateTable: id, bucket: id, planBucket: `${id}-assets`, planKey: 'plan.json' };
@@ -119,7 +120,7 @@ export async function deployed(name = 'shop', wire = counting, stackName = `${na
     monitorOf: (component, atMs = Date.now()) =>
       new CloudWatchMonitor({
         topology: id,
-        debug: true,
+        isDebugged: () => true,
         now: () => atMs,
         write: (line) => log(component, line, atMs),
       }),
@@ -140,6 +141,7 @@ export async function deployed(name = 'shop', wire = counting, stackName = `${na
         task: { component, taskIndex },
         now: () => Date.now() - ageMs,
         activity: {},
+        environment: { component: componentOf(plan, 'words'), ports: { monitor: {} } },
       };
       const emission = new Emission({ id: stream, fields: ['word'] }, [freeze(word)], true, 1, undefined);
       return sendDeadLetters(invocation, [{ emission, reason, redrives }]);

@@ -85,13 +85,25 @@ function actionsOf(plane) {
           ({ message, timestamp }) =>
             message.includes('"_aws"') && timestamp >= StartTime * 1000 && timestamp <= EndTime * 1000,
         )
-        .map(({ message }) => JSON.parse(message));
-      const results = MetricDataQueries.map(({ Id, MetricStat: { Metric, Stat } }) => {
-        const values = records
+        .map(({ message, timestamp }) => ({ ...JSON.parse(message), atSecs: timestamp / 1000 }));
+      const results = MetricDataQueries.map(({ Id, MetricStat: { Metric, Stat, Period } }) => {
+        const fromSecs = StartTime - (StartTime % 60);
+        const periodOf = ({ atSecs }) => atSecs - ((atSecs - fromSecs) % Period);
+        const own = records
           .filter(({ _aws }) => _aws.CloudWatchMetrics[0].Namespace === Metric.Namespace)
           .filter((record) => Metric.Dimensions.every(({ Name, Value }) => record[Name] === Value))
-          .flatMap((record) => record[Metric.MetricName] ?? []);
-        return { Id, StatusCode: 'Complete', Values: values.length > 0 ? [STATISTICS[Stat](values)] : [] };
+          .filter((record) => Metric.MetricName in record);
+        const Timestamps = [...new Set(own.map((record) => Math.round(periodOf(record))))].sort(
+          (a, b) => b - a,
+        );
+        const valuesAt = (atSecs) =>
+          own.flatMap((record) => (Math.round(periodOf(record)) === atSecs ? record[Metric.MetricName] : []));
+        return {
+          Id,
+          StatusCode: 'Complete',
+          Timestamps,
+          Values: Timestamps.map((atSecs) => STATISTICS[Stat](valuesAt(atSecs))),
+        };
       });
       return paged(results, NextToken, 'MetricDataResults', 'NextToken');
     },

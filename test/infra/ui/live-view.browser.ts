@@ -1,47 +1,7 @@
-// Run by `npm run test:browser`. CHROMIUM names the browser, and SCREENSHOTS a folder for pictures.
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
-import { chromium } from 'playwright-core';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { HOSTILE, HOSTILE_THROW_LINE, HTML_ERROR, HTML_TUPLE, LARGE } from './topologies.js';
+import { expect, test } from 'vitest';
+import { choose, open, photograph, photographAll, polls } from './chromium.js';
+import { HOSTILE, HOSTILE_THROW_LINE, HTML_ERROR, HTML_TUPLE, LARGE, SLOWING } from './topologies.js';
 import { moduleWith, running } from './viewed.js';
-
-const QUIET = [
-  '--disable-gpu',
-  '--disable-quic',
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-sync',
-];
-let browser;
-
-beforeAll(async () => {
-  const onPath = process.env.PATH.split(delimiter).flatMap((folder) =>
-    ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)),
-  );
-  const executablePath = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
-  if (!executablePath)
-    throw new Error('Chromium is not on the PATH. Install it, or set CHROMIUM to its path.');
-  browser = await chromium.launch({ executablePath, args: QUIET, chromiumSandbox: process.getuid?.() !== 0 });
-});
-afterAll(() => browser?.close());
-
-async function open(url) {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 900 } });
-  onTestFinished(() => page.close());
-  page.setDefaultTimeout(60_000);
-  const seen = { origins: new Set(), complaints: [] };
-  page.on('request', (request) => seen.origins.add(new URL(request.url()).origin));
-  page.on('console', (message) => seen.complaints.push(message.text()));
-  page.on('pageerror', (error) => seen.complaints.push(error.message));
-  await page.goto(url);
-  return { page, seen };
-}
-
-async function photograph(page, name) {
-  if (process.env.SCREENSHOTS)
-    await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`), fullPage: true });
-}
 
 async function openEnded() {
   const run = running(moduleWith(HOSTILE), '--drain', '--ui');
@@ -54,10 +14,11 @@ async function openEnded() {
 test('HTML in a tuple, an error and a name stays text, and nothing comes from elsewhere', async () => {
   const { url, page, seen } = await openEnded();
   await page.locator('.roots button', { hasText: 'onerror' }).click();
-  await page.locator('.tree code').waitFor();
-  for (const part of ['.roots', '.tree', '#dead-letters'])
+  await page.locator('.letters button').click();
+  for (const part of ['#trees', '#letter']) await page.locator(`${part} .tree`).waitFor();
+  for (const part of ['.roots', '.tree', '.letters', '#letter'])
     expect(await page.innerText(part)).toContain(HTML_TUPLE);
-  for (const part of ['#errors', '.tree', '#dead-letters'])
+  for (const part of ['#errors', '.tree', '.letters', '#letter'])
     expect(await page.innerText(part)).toContain(HTML_ERROR);
   for (const part of ['#graph', '#components'])
     expect(await page.textContent(part)).toContain('<u>count</u>');
@@ -70,15 +31,14 @@ test('HTML in a tuple, an error and a name stays text, and nothing comes from el
 
 test('the keyboard opens tasks and trees, and keeps its place as the figures refresh', async () => {
   const { page } = await openEnded();
-  for (let presses = 0; presses < 3; presses++) await page.keyboard.press('Tab');
-  await page.keyboard.press('Enter');
+  for (const key of ['Tab', 'ArrowRight', 'ArrowRight', 'Enter']) await page.keyboard.press(key);
   expect(await page.locator('tr.task th').allInnerTexts()).toEqual(['task 0', 'task 1']);
 
   await page.locator('.roots button', { hasText: 'a a a b' }).focus();
-  for (let polls = 0; polls < 2; polls++) await page.waitForResponse('**/snapshot');
+  await polls(page, 2);
   await page.keyboard.press('Space');
   await page.getByText('9 tuples, acked').waitFor();
-  expect(await page.locator('.tree ul ul ul code').allInnerTexts()).toContain("{ word: 'a', count: 3 }");
+  expect(await page.locator('.tree code').allInnerTexts()).toContain("{ word: 'a', count: 3 }");
 });
 
 test('the page follows the colour scheme', async () => {
@@ -96,11 +56,26 @@ test('the page follows the colour scheme', async () => {
 });
 
 test('a lost connection is told, and the last figures stay', async () => {
-  const { run, page } = await openEnded();
-  run.child.kill('SIGINT');
-  expect((await run.ended).code).toBe(0);
+  const run = running(moduleWith(SLOWING), '--ui');
+  const { page } = await open(await run.url());
+  await page.getByRole('status').getByText('Running').waitFor();
+  run.child.kill('SIGKILL');
   await page.getByRole('alert').getByText('The connection is lost').waitFor();
-  expect(await page.locator('.node').count()).toBe(3);
+  expect(await page.locator('.node').count()).toBe(2);
+});
+
+test('a page that is opened late shows the present rate, and the burst before it in a chart', async () => {
+  const run = running(moduleWith(SLOWING), '--ui');
+  await run.prints('stdout', 'quiet for 8 s');
+  const { page } = await open(await run.url());
+  await page.locator('.label .rate').waitFor();
+  expect(await page.textContent('.label .rate')).toBe('0/s');
+  await choose(page, 'take');
+  const [rate, lag] = await page.locator('figcaption').allInnerTexts();
+  expect(rate).toMatch(/^Tuples a second over the last \d+ s, at most [1-9]/);
+  expect(lag).toMatch(/^Lag over the last/);
+  // The line falls from the top of its chart to the bottom.
+  expect(await page.getAttribute('figure path', 'd')).toMatch(/,0\.0\D.*L100\.0,20\.0$/);
 });
 
 test('thirty components fit the page at a legible size, apart from each other, with rates on the edges', async () => {
@@ -119,5 +94,38 @@ test('thirty components fit the page at a legible size, apart from each other, w
     boxes.filter((box) => box.width < 120 || box.right > 1280 || boxes.some((other) => overlap(box, other))),
   ).toEqual([]);
   expect(seen.complaints).toEqual([]);
-  await photograph(page, 'large');
+  await photographAll(page, 'large');
+});
+
+test('at 420 px names can be read, and only the graph and the tables scroll sideways', async () => {
+  const { page } = await open(await running(moduleWith(LARGE), '--ui').url());
+  await page.setViewportSize({ width: 420, height: 800 });
+  await polls(page, 2);
+  await choose(page, 'audit');
+  const heights = await page
+    .locator('.node .name')
+    .evaluateAll((all) => all.map((each) => each.getBoundingClientRect().height));
+  expect(heights).toHaveLength(30);
+  expect(Math.min(...heights)).toBeGreaterThanOrEqual(12);
+  expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(420);
+});
+
+test('among thirty components the first tuple is a few tabs away, and keeps the focus as it ages out', async () => {
+  const url = await running(moduleWith(LARGE), '--ui').url();
+  const { page } = await open(url);
+  await page.locator('.roots button').first().waitFor();
+  let tabs = 0;
+  for (; (await page.locator('.roots button:focus').count()) === 0 && tabs < 100; tabs++)
+    await page.keyboard.press('Tab');
+  expect(tabs).toBeLessThanOrEqual(6);
+
+  const values = await page.innerText('.roots button:focus code');
+  const { roots } = await (await fetch(`${url}snapshot`)).json();
+  const isListed = async () =>
+    (await (await fetch(`${url}snapshot`)).json()).roots.some(({ id }) => id === roots[0].id);
+  while (await isListed()) await polls(page, 1);
+  await polls(page, 2);
+  expect(await page.innerText('.roots button:focus code')).toBe(values);
+  await page.keyboard.press('Enter');
+  expect(await page.innerText('.tree code')).toBe(values);
 });

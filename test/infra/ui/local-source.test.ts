@@ -1,15 +1,18 @@
+import { inspect } from 'node:util';
 import { expect, test, vi } from 'vitest';
 import { loadTopology } from '../../../infra/bundle/load-topology.js';
 import { startLocalRun } from '../../../infra/local/local-run.js';
 import { withSources } from '../../../infra/local/sources.js';
 import { LocalSource } from '../../../infra/ui/local/local-source.js';
-import { Rates } from '../../../infra/ui/local/rates.js';
+import { Samples } from '../../../infra/ui/local/samples.js';
 import {
-  MAX_DESCENDANTS,
-  SAMPLE_PERIOD_MS,
-  TREES_PER_SPOUT,
+  FOLLOWED_PER_SECOND,
+  ROOTS_LISTED,
+  TREES_KEPT,
   TupleTrees,
 } from '../../../infra/ui/local/tuple-trees.js';
+import { viewOfPrinted, viewOfThrown } from '../../../infra/ui/thrown.js';
+import { MAX_DESCENDANTS } from '../../../infra/ui/tree.js';
 import { ERRORS_PER_COMPONENT, RecentErrors } from '../../../infra/ui/recent-errors.js';
 import { planTopology } from '../../../shared/plan/plan-topology.js';
 import { HOSTILE, HOSTILE_THROW_LINE, HTML_ERROR, HTML_TUPLE } from './topologies.js';
@@ -26,6 +29,7 @@ async function drained(what, options, follow = (_run) => {}) {
 async function viewOf(what) {
   const source = new LocalSource(planTopology(what));
   await drained(what, source.options, (run) => source.follow(run));
+  source.end();
   return { source, snapshot: await source.snapshot() };
 }
 
@@ -41,7 +45,7 @@ test('a snapshot has the figures of each component, task and edge', async () => 
     { from: 'lines', to: 'split', grouping: 'shuffle', tuples: 3 },
     { from: 'split', grouping: 'fields by word', tuples: 6 },
   ]);
-  expect(snapshot.deadLetters).toEqual({
+  expect(snapshot.deadLetters).toMatchObject({
     count: 1,
     shown: [
       {
@@ -58,8 +62,8 @@ test.each([
   ['that all tasks share', withSources(topology, { lines: [['a a a b'], [HTML_TUPLE], ['a c']] }).topology],
 ])('a spout tuple with ids %s shows its outcome and its tree, through a stateful bolt', async (_, what) => {
   const { source, snapshot } = await viewOf(what);
-  expect(snapshot.roots.map(({ outcome }) => outcome)).toEqual(['acked', 'failed', 'acked']);
-  const { root, descendants } = source.tree(snapshot.roots[0].id);
+  expect(snapshot.roots.map(({ outcome }) => outcome)).toEqual(['failed', 'acked', 'acked']);
+  const { root, descendants } = await source.tree({ root: snapshot.roots[1].id });
   const valuesOf = (id) => [root, ...descendants].find((each) => each.id === id).values;
   expect(descendants.map(({ parent, values }) => `${valuesOf(parent)} ${values}`).sort()).toEqual([
     "{ line: 'a c' } { word: 'a' }",
@@ -67,60 +71,110 @@ test.each([
     "{ word: 'a' } { word: 'a', count: 4 }",
     "{ word: 'c' } { word: 'c', count: 1 }",
   ]);
-  expect(source.tree(snapshot.roots[1].id)).toMatchObject({
+  expect(await source.tree({ root: snapshot.roots[0].id })).toMatchObject({
     failures: 1,
     lastReason: expect.stringContaining(HTML_ERROR),
   });
 });
 
-test('trees are sampled, cut short and forgotten', async () => {
-  let nowMs = 0;
-  const tap = new TupleTrees(plan, () => nowMs);
-  const lines = Array.from({ length: 100 }, (_, at) => [at === 0 ? 'a '.repeat(500) : `line${at}`]);
-  await drained(withSources(topology, { lines }).topology, { tap });
-  const oldest = tap.roots().at(-1);
-  expect(tap.roots()).toHaveLength(TREES_PER_SPOUT);
-  expect([tap.tree(oldest.id).cut, tap.tree(oldest.id).descendants.length]).toEqual([true, MAX_DESCENDANTS]);
-  expect(oldest.values.length).toBeLessThan(310);
+function tapOf(trees) {
+  return { follows: (tuple) => trees.follows(tuple), traced: vi.fn((task, event) => trees.add(task, event)) };
+}
 
-  nowMs += SAMPLE_PERIOD_MS;
-  await drained(withSources(topology, { lines }).topology, { tap });
-  expect(tap.roots()).toHaveLength(TREES_PER_SPOUT);
-  expect(tap.roots()[0].values).toBe(`{ line: 'line${TREES_PER_SPOUT}' }`);
-  expect(tap.tree(oldest.id)).toBeUndefined();
+const numbered = (from, to) => Array.from({ length: to - from }, (_, at) => [`line${from + at}`]);
+
+test('trees are sampled, cut short and forgotten, but an acked one never pushes out a failed one', async () => {
+  let nowMs = 0;
+  const trees = new TupleTrees(plan, () => nowMs);
+  const run = (lines) => drained(withSources(topology, { lines }).topology, { tap: tapOf(trees) });
+  await run([['a '.repeat(500)], [HTML_TUPLE], ...numbered(2, 3000)]);
+  const [long] = trees.search('a a a');
+  expect([long.view().cut, long.view().descendants.length]).toEqual([true, MAX_DESCENDANTS]);
+  expect(long.root.values.length).toBeLessThan(310);
+  expect(trees.search('line')).toHaveLength(TREES_KEPT);
+
+  nowMs += 1000;
+  await run([...numbered(0, TREES_KEPT).fill(['again']), ...numbered(TREES_KEPT, 3000)]);
+  expect(trees.search('a a a')).toEqual([]);
+  const roots = trees.roots();
+  expect(roots).toHaveLength(1 + ROOTS_LISTED);
+  expect(roots[0]).toMatchObject({ values: expect.stringContaining(HTML_TUPLE), isDeadLettered: true });
+  expect(roots[1].values).toBe(`{ line: 'line${TREES_KEPT + FOLLOWED_PER_SECOND - 1}' }`);
 });
 
-test('a bolt makes no ids for the tuples outside the sample', async () => {
-  const tap = new TupleTrees(plan, () => 0);
-  const emitted = vi.spyOn(tap, 'emitted');
-  const lines = Array.from({ length: 1000 }, (_, at) => [`line${at}`]);
-  await drained(withSources(topology, { lines }).topology, { tap });
-  const ofBolts = emitted.mock.calls.filter(([{ component }]) => component !== 'lines');
-  expect(ofBolts.length).toBeGreaterThanOrEqual(2 * TREES_PER_SPOUT);
-  expect(ofBolts.length).toBeLessThan(3 * TREES_PER_SPOUT);
+test('a bolt makes hardly any ids for the tuples outside the sample', async () => {
+  const tap = tapOf(new TupleTrees(plan, () => 0));
+  await drained(withSources(topology, { lines: numbered(0, 10 * TREES_KEPT) }).topology, { tap });
+  const ofBolts = tap.traced.mock.calls.filter(
+    ([{ component }, { kind }]) => component !== 'lines' && kind === 'emitted',
+  );
+  expect(ofBolts.length).toBeGreaterThanOrEqual(2 * TREES_KEPT);
+  expect(ofBolts.length).toBeLessThan(3 * TREES_KEPT);
 });
 
 test("repeats of an error are counted, and a noisy component does not push out another's", () => {
   const errors = new RecentErrors();
-  const add = (component, message, atMs) =>
-    errors.add({ component, phase: 'execute', message, atMs, stack: () => '' });
-  add('quiet', 'rare', 0);
-  add('quiet', 'rare', 1);
-  for (let at = 2; at < 1000; at++) add('noisy', `error ${at}`, at);
+  const add = (component, message, line, atMs) =>
+    errors.add(
+      component,
+      'execute',
+      { message, frames: [{ text: `at bolt.ts:${line}:1`, inUserCode: true }] },
+      atMs,
+    );
+  add('quiet', 'rare 1', 1, 0);
+  add('quiet', 'rare 2', 1, 1);
+  for (let at = 2; at < 1000; at++) add('noisy', `error ${at}`, at, at);
   expect(errors.views()).toHaveLength(ERRORS_PER_COMPONENT + 1);
   expect([errors.views()[0].message, errors.views().at(-1)]).toMatchObject([
     'error 999',
-    { message: 'rare', times: 2 },
+    { message: 'rare 2', times: 2 },
   ]);
 });
 
-test('a rate covers the last five seconds', () => {
-  const rates = new Rates(0);
-  const seen = Array.from(
-    { length: 8 },
-    (_, at) => rates.perSecond([100 * Math.min(at + 1, 2)], 1000 * (at + 1))[0],
+test('what is thrown with no stack is grouped by its message, less its ids', () => {
+  const errors = new RecentErrors();
+  for (const thrown of ['no order 12', 'no order ab-3f', 'no customer 12'])
+    errors.add('bolt', 'execute', viewOfThrown(thrown), 0);
+  expect(errors.views().map(({ times }) => times)).toEqual([1, 2]);
+});
+
+test('an error from the logs has the same causes and lines as it had when it was thrown', () => {
+  const at = (error, line) =>
+    Object.assign(error, { stack: `${error}\n    at f (/var/task/bolt.ts:${line}:1)` });
+  const inner = at(new RangeError('two\nlines', { cause: 'text' }), 2);
+  const error = at(new Error('outer', { cause: inner }), 1);
+  const printed = viewOfPrinted(inspect(error));
+  expect(printed).toMatchObject({ ...viewOfThrown(error), cause: { frames: viewOfThrown(inner).frames } });
+  expect([printed.cause.message, printed.cause.cause.message]).toEqual([
+    expect.stringMatching(/^RangeError: two\s+lines$/),
+    "'text'",
+  ]);
+});
+
+test('a rate covers the last five seconds, however seldom it is looked at', () => {
+  const samples = new Samples();
+  for (let at = 0; at <= 8; at++) samples.add(1000 * at, new Map([['tuples', 100 * Math.min(at, 2)]]));
+  expect(samples.rates('tuples').map(Math.round)).toEqual([100, 100, 67, 50, 40, 20, 0, 0]);
+});
+
+test('--trace prints what became of a message, though threads were asked for', async () => {
+  const run = running(
+    moduleWith(HOSTILE),
+    '--drain',
+    '--trace',
+    '1',
+    '--trace',
+    '7',
+    '--conf',
+    'topology.workers=2',
   );
-  expect(seen.map(Math.round)).toEqual([100, 100, 67, 50, 40, 20, 0, 0]);
+  const { stderr, code } = await run.ended;
+  expect(stderr).toContain('1 tuple, dead-lettered. Message id: 1');
+  expect(stderr).toMatch(
+    new RegExp(`\\n    split task 0: failed\\n.*slanted.*\\n.*topology.ts:${HOSTILE_THROW_LINE}:`),
+  );
+  expect(stderr).toContain('No tuple that is kept has the message id 7.');
+  expect(code).toBe(0);
 });
 
 test("after a drain the view stays until Ctrl-C, with errors placed in the user's source", async () => {

@@ -5,14 +5,14 @@ import { portOf } from '../../../infra/cli/port-flag.js';
 import { serveLiveView } from '../../../infra/ui/server.js';
 
 let snapshot = async () => ({ name: 'secret' });
-const view = await serveLiveView({ snapshot: () => snapshot() }, 0);
+const view = await serveLiveView(() => snapshot(), 0);
 afterAll(() => view.close());
 
-function ask(path, { host = `127.0.0.1:${view.port}`, method = 'GET' } = {}) {
+function ask(path, { host = `127.0.0.1:${view.port}`, method = 'GET', headers = {} } = {}) {
   return new Promise((resolve, reject) => {
     const answered = async (response) =>
       resolve({ status: response.statusCode, headers: response.headers, body: await text(response) });
-    request({ host: '127.0.0.1', port: view.port, path, method, headers: { host } }, answered)
+    request({ host: '127.0.0.1', port: view.port, path, method, headers: { ...headers, host } }, answered)
       .on('error', reject)
       .end();
   });
@@ -47,6 +47,12 @@ test('it serves its own few paths, only for reading, and always under a strict p
   }
 });
 
+test('a page of another site may link to the view, but not have it read anything', async () => {
+  const headers = { 'sec-fetch-site': 'cross-site' };
+  const answers = await Promise.all([ask('/', { headers }), ask('/trace?id=1', { headers })]);
+  expect(answers.map(({ status }) => status)).toEqual([200, 403]);
+});
+
 test("a source's failure is passed on as text", async () => {
   snapshot = () => Promise.reject(new Error('<b>no</b>'));
   expect(await ask('/snapshot')).toMatchObject({
@@ -57,7 +63,7 @@ test("a source's failure is passed on as text", async () => {
 });
 
 test('a port that is taken or is no port gets the fix', async () => {
-  await expect(serveLiveView({ snapshot }, view.port)).rejects.toThrow(/in use. Give another --port/);
+  await expect(serveLiveView(snapshot, view.port)).rejects.toThrow(/in use. Give another --port/);
   for (const port of ['65536', '-1', '80x', ''])
     expect(() => portOf(new Map([['port', [port]]]))).toThrow(/0 to 65535/);
 });

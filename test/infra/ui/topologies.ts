@@ -72,3 +72,97 @@ builder.setBolt('audit', Pass).shuffleGrouping('store-orders').shuffleGrouping('
 builder.setBolt('alert', Pass).globalGrouping('audit').allGrouping('score-signups');
 export default builder.createTopology();
 `;
+
+/** A burst of 500 tuples, and then silence. */
+export const SLOWING = `import { BasicBolt, Spout, TopologyBuilder } from 'stormless';
+class Burst extends Spout {
+  declareOutputFields(declarer) { declarer.declare(['n']); }
+  open(conf, context, collector) { this.collector = collector; }
+  initState(state) { this.state = state; }
+  nextTuple() {
+    const n = this.state.get('n', 0);
+    if (n < 500) this.collector.emit({ n }, n);
+    if (n < 500) this.state.put('n', n + 1);
+  }
+}
+class Take extends BasicBolt {
+  execute(input) { if (input.get('n') === 499) setTimeout(() => console.log('quiet for 8 s'), 8000); }
+}
+const builder = new TopologyBuilder();
+builder.setSpout('burst', Burst);
+builder.setBolt('take', Take).shuffleGrouping('burst');
+export default builder.createTopology();
+`;
+
+/** Usage is checked, summed by customer and hour, and counted by customer. */
+export const METERING = `import { FailedError, PermanentError, resource } from 'stormless';
+import { KinesisSpout } from 'stormless/connectors';
+import { StreamBuilder } from 'stormless/streams';
+function check(row) {
+  if (row.units === 'busy') throw new FailedError('The API says 429.');
+  if (row.units < 0) throw new PermanentError('Event ' + row.id + ' is refused', { cause: new RangeError('below zero') });
+  if (row.units > 1000) throw new PermanentError('Refused');
+  if (row.units === 999) throw new PermanentError('Refused');
+  return row;
+}
+const builder = new StreamBuilder();
+const usage = builder
+  .newStream('usage', () => new KinesisSpout({ stream: resource('usage'), messageId: ({ id }) => id, fields: ['id', 'customer', 'at', 'units', 'note'] }))
+  .withTime('at')
+  .repartition('check')
+  .map(check);
+usage.keyBy('customer').window({ tumbling: { hours: 1 } }).aggregate('hourly', (of) => ({ units: of.sum('units') }), { tasks: 2 });
+usage.keyBy('customer').aggregate('total', (of) => ({ events: of.count() }), { tasks: 4 });
+export default builder.build();
+`;
+
+/** One in ten goes straight to "few", and the rest to "many". Every task of "all" gets a copy, and one of them fails it. */
+export const DIRECT = `import { BasicBolt, PermanentError, Spout, TopologyBuilder } from 'stormless';
+class Numbers extends Spout {
+  declareOutputFields(declarer) { declarer.declare(true, ['n']); declarer.declareStream('news', ['text']); }
+  open(conf, context, collector) { Object.assign(this, { context, collector }); }
+  initState(state) { this.state = state; }
+  nextTuple() {
+    if (this.state.get('done')) return;
+    for (let n = 0; n < 100; n++) this.collector.emitDirect(this.context.getComponentTasks(n % 10 ? 'many' : 'few')[0], { n }, n);
+    this.collector.emit('news', { text: 'hello' }, 'news');
+    this.state.put('done', true);
+  }
+}
+class Take extends BasicBolt {
+  prepare(conf, context) { this.index = context.getThisTaskIndex(); }
+  execute() { if (this.index === 2) throw new PermanentError('not here'); }
+}
+const builder = new TopologyBuilder();
+builder.setSpout('numbers', Numbers);
+builder.setBolt('few', Take).directGrouping('numbers');
+builder.setBolt('many', Take).directGrouping('numbers');
+builder.setBolt('all', Take, 3).allGrouping('numbers', 'news');
+export default builder.createTopology();
+`;
+
+/** A timer by the clock for each device, a minute after its beat. "check" keeps failing the device "bad". */
+export const SILENCE = `import { BasicBolt, FailedError, resource, TopologyBuilder } from 'stormless';
+import { KinesisSpout } from 'stormless/connectors';
+class Check extends BasicBolt {
+  declareOutputFields(declarer) { declarer.declare(['device']); }
+  execute(input, collector) {
+    if (input.get('device') === 'bad') throw new FailedError('Try again.');
+    collector.emit(input.record);
+  }
+}
+class Watch extends BasicBolt {
+  prepare(conf, context) { this.context = context; }
+  initState(state) { this.state = state; }
+  execute(input) {
+    this.state.put(input.get('device'), { beats: 1 });
+    this.context.timers.set(input.get('device'), this.context.now() + 60_000);
+  }
+  onTimer(device) { if (device === 'cursed') throw new Error('No alert.'); }
+}
+const builder = new TopologyBuilder();
+builder.setSpout('beats', () => new KinesisSpout({ stream: resource('beats'), fields: ['device'] }));
+builder.setBolt('check', Check).shuffleGrouping('beats');
+builder.setBolt('watch', Watch).fieldsGrouping('check', ['device']);
+export default builder.createTopology();
+`;

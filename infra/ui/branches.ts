@@ -1,0 +1,109 @@
+// A tree as it is drawn, on the page or in a terminal: tuples and the bolts that they came to, in turn.
+import { counted } from '../common/text.js';
+import type { Descendant, TreeView, Visit } from './questions.js';
+import type { RootView, ThrownView, TupleView } from './snapshot.js';
+
+export interface Branch {
+  /** A bolt's name, or a tuple's values. */
+  readonly title: string;
+  readonly isTuple: boolean;
+  readonly remark: string;
+  /** A failure here or below has not been made good. */
+  readonly isFailed: boolean;
+  readonly reason?: string;
+  readonly thrown?: ThrownView;
+  readonly branches: readonly Branch[];
+}
+
+const OUTCOMES: Record<Visit['outcome'], string> = {
+  acked: 'acked',
+  failed: 'failed',
+  refused: 'busy, so the tuple waits',
+  repeat: 'dropped as a repeat',
+  'dead-lettered': 'dead-lettered',
+};
+
+export function outcomeOf({ outcome, isDeadLettered, hasFailed }: RootView): string {
+  if (isDeadLettered) return 'dead-lettered';
+  return hasFailed && outcome !== 'failed' ? `${outcome}, with failures` : outcome;
+}
+
+export function summaryOf({ root, descendants, cut }: TreeView): string {
+  const size = counted(new Set(descendants.map(({ id }) => id)).size + 1, 'tuple');
+  const id = root.messageId === undefined ? '' : `. Message id: ${root.messageId}`;
+  return `${cut ? 'The first ' : ''}${size}, ${outcomeOf(root)}${id}`;
+}
+
+function remarkOn({ taskIndex, isSteps, outcome, failures, repeats }: Visit, hasOutput: boolean): string {
+  if (isSteps && outcome === 'acked' && failures === 0) return hasOutput ? '' : 'let nothing through';
+  return [
+    `task ${taskIndex}: ${OUTCOMES[outcome]}${outcome === 'failed' && failures > 1 ? ` ${failures} times` : ''}`,
+    ...(outcome !== 'failed' && failures > 0 ? [`after ${counted(failures, 'failure')}`] : []),
+    ...(outcome === 'acked' && !hasOutput ? ['emitted nothing for it'] : []),
+    ...(outcome !== 'repeat' && repeats > 0 ? [`dropped ${counted(repeats, 'repeat')}`] : []),
+  ].join(', ');
+}
+
+export function trunkOf(tree: TreeView): Branch {
+  const drawn = new Set<string>();
+
+  function tupleBranch(tuple: TupleView & Partial<Descendant>): Branch {
+    const { id, values, stream, component, isIndirect } = tuple;
+    const isAgain = drawn.has(id);
+    drawn.add(id);
+    const remarks = [
+      ...(isIndirect ? [`from ${component}, by a way that was not followed`] : []),
+      ...(stream === 'default' || stream === '' ? [] : [`on ${stream}`]),
+      ...(isAgain ? ['as above'] : []),
+    ];
+    const branches = isAgain ? [] : below(id);
+    return {
+      title: values,
+      isTuple: true,
+      remark: remarks.join(', '),
+      isFailed: anyFailed(branches),
+      branches,
+    };
+  }
+
+  function below(id: string): Branch[] {
+    const visits = tree.visits.filter((visit) => visit.tuple === id);
+    const ids = new Set([id, ...visits.map(({ as }) => as)]);
+    const children = new Set(tree.descendants.filter(({ parent }) => ids.has(parent)));
+    const visited = visits.map((visit) => {
+      const { as, component, isSteps, outcome, reason, thrown } = visit;
+      const own = [...children].filter(
+        (child) => child.parent === as && child.component === component && !child.isIndirect,
+      );
+      for (const child of own) children.delete(child);
+      const branches = own.map(tupleBranch);
+      const isFailed = outcome === 'failed' || outcome === 'dead-lettered' || anyFailed(branches);
+      return {
+        title: isSteps ? `steps after ${component}` : component,
+        isTuple: false,
+        remark: remarkOn(visit, own.length > 0),
+        isFailed,
+        reason,
+        thrown,
+        branches,
+      };
+    });
+    // A bolt's emits may be seen before its ack.
+    return [...visited, ...[...children].map(tupleBranch)];
+  }
+
+  const { root, failures, lastReason } = tree;
+  const first = tupleBranch(root);
+  return {
+    title: root.component,
+    isTuple: false,
+    remark: `task ${root.taskIndex}${failures > 0 ? `: heard of ${counted(failures, 'failure')}` : ''}`,
+    isFailed: first.isFailed || root.outcome === 'failed',
+    reason: tree.visits.some(({ reason }) => reason) ? undefined : lastReason,
+    branches: [first],
+  };
+}
+
+function anyFailed(branches: readonly Branch[]): boolean {
+  return branches.some(({ isFailed }) => isFailed);
+}

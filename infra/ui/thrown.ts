@@ -1,0 +1,59 @@
+// What user code has thrown, with its causes, and which of its frames are the user's.
+import { sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { inspect } from 'node:util';
+import type { Frame, ThrownView } from './snapshot.js';
+import { clip } from './text.js';
+
+const MAX_FRAMES = 20;
+const MAX_CAUSES = 5;
+const PACKAGE_ROOT = new URL('../../', import.meta.url);
+const ENGINE_FOLDERS = ['shared/', 'functions/', 'infra/']
+  .map((folder) => new URL(folder, PACKAGE_ROOT))
+  .flatMap((url) => [url.href, fileURLToPath(url)]);
+
+function isUsers(frame: string): boolean {
+  if (!/:\d+:\d+\)?$/.test(frame) || /[ (]node:|node_modules|\/var\/runtime\//.test(frame)) return false;
+  return !ENGINE_FOLDERS.some((folder) => frame.includes(folder));
+}
+
+export function framesOf(stack: string | undefined): Frame[] {
+  return (
+    (stack ?? '')
+      .split('\n')
+      .filter((line) => /^\s+at /.test(line))
+      .slice(0, MAX_FRAMES)
+      // A printed error's properties begin on the line of its last frame.
+      .map((line) => line.replace(/ \{$/, ''))
+      .map((line) => ({
+        text: clip(line.trim().replace(`${process.cwd()}${sep}`, '')),
+        inUserCode: isUsers(line),
+      }))
+  );
+}
+
+export function viewOfThrown(error: unknown, depth = 0): ThrownView {
+  if (!(error instanceof Error)) return { message: clip(inspect(error)), frames: [] };
+  const cause =
+    error.cause !== undefined && depth < MAX_CAUSES ? viewOfThrown(error.cause, depth + 1) : undefined;
+  return { message: clip(`${error.name}: ${error.message}`), frames: framesOf(error.stack), cause };
+}
+
+/** From an error as `util.inspect` prints it, which is how the logs have it. */
+export function viewOfPrinted(printed: string): ThrownView {
+  return printed
+    .split(/\n\s+\[cause\]: /, MAX_CAUSES + 1)
+    .reduceRight<ThrownView | undefined>((cause, part) => {
+      const [message = ''] = part.split(/\n\s+at |(?:\n\s*\})+$/, 1);
+      return { message: clip(message), frames: framesOf(part), cause };
+    }, undefined)!;
+}
+
+/** Equal for errors that were thrown at one place. With no line of the user's, the message stands in, less its ids. */
+export function placeOf(thrown: ThrownView): string {
+  const lines: string[] = [];
+  for (let each: ThrownView | undefined = thrown; each; each = each.cause)
+    lines.push(each.frames.find(({ inUserCode }) => inUserCode)?.text ?? '');
+  if (lines.some(Boolean)) return lines.join();
+  return `${thrown.frames[0]?.text} ${thrown.message.replace(/[\w-]*\d[\w-]*/g, '#')}`;
+}

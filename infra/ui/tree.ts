@@ -1,0 +1,149 @@
+// One tuple and all that came of it, put together from events: those of a run on this machine, or those in the logs.
+import type { TaskRef } from '../../functions/runtime/ports.js';
+import { valuesOf, type TupleEvent } from '../../functions/runtime/tuple-events.js';
+import type { Descendant, TreeView, Visit } from './questions.js';
+import type { RootView, ThrownView, TupleView } from './snapshot.js';
+import { clip, valuesText } from './text.js';
+
+export const MAX_DESCENDANTS = 200;
+
+/** An event that holds on to none of the user's objects. */
+export interface Sighting
+  extends TaskRef, Pick<TupleEvent, 'kind' | 'parents' | 'copies' | 'outcome' | 'reason'> {
+  readonly tuple: TupleView;
+  readonly messageId?: string;
+  readonly thrown?: ThrownView;
+}
+
+export function sightingOf(task: TaskRef, event: TupleEvent, thrown?: ThrownView): Sighting {
+  const { kind, parents, copies, outcome, reason, messageId } = event;
+  const { id, source } = event.tuple;
+  return {
+    ...{ ...task, kind, parents, copies, outcome, thrown, reason: reason && clip(reason) },
+    tuple: {
+      id,
+      component: source.component,
+      taskIndex: task.taskIndex,
+      stream: source.stream,
+      values: valuesText(valuesOf(event.tuple)),
+    },
+    messageId:
+      typeof messageId === 'string'
+        ? clip(messageId)
+        : messageId === undefined
+          ? undefined
+          : valuesText(messageId),
+  };
+}
+
+export class Tree {
+  readonly #root: TupleView & Pick<RootView, 'messageId'>;
+  /** From each id that a tuple of the tree goes by, to its own. */
+  readonly #ids = new Map<string, string>();
+  /** By parent and id. */
+  readonly #descendants = new Map<string, Descendant>();
+  /** By id and component. */
+  readonly #visits = new Map<string, Visit>();
+  #outcome: RootView['outcome'] = 'emitted';
+  #cut = false;
+  #failures = 0;
+  #lastReason: string | undefined;
+  isDeadLettered = false;
+  hasFailed = false;
+
+  /** `first` is any sighting of the root. It has yet to be added. */
+  constructor(first: Sighting) {
+    this.#root = { ...first.tuple, messageId: first.messageId };
+    this.#ids.set(first.tuple.id, first.tuple.id);
+  }
+
+  get ids(): Iterable<string> {
+    return this.#ids.keys();
+  }
+
+  get root(): RootView {
+    const { isDeadLettered, hasFailed } = this;
+    return { ...this.#root, outcome: this.#outcome, isDeadLettered, hasFailed };
+  }
+
+  view(): TreeView {
+    return {
+      root: this.root,
+      descendants: [...this.#descendants.values()],
+      visits: [...this.#visits.values()],
+      cut: this.#cut,
+      failures: this.#failures,
+      lastReason: this.#lastReason,
+    };
+  }
+
+  /** Returns the ids that the tree has gained. What is not about one of its tuples is left aside. */
+  add(sighting: Sighting): string[] {
+    if (sighting.kind === 'emitted') return this.#grow(sighting);
+    const id = this.#ids.get(sighting.tuple.id);
+    if (id === undefined) return [];
+    const { kind, outcome, component } = sighting;
+    this.isDeadLettered ||= outcome === 'dead-lettered';
+    this.hasFailed ||= outcome === 'failed' || outcome === 'dead-lettered';
+    if (kind === 'settled' && id === this.#root.id && component === this.#root.component)
+      this.#settle(sighting);
+    // A stateful bolt answers for its own emits, and a window dead-letters what comes late.
+    else if (kind !== 'settled' || outcome === 'dead-lettered') this.#visit(id, sighting);
+    return [];
+  }
+
+  /** For a failure somewhere below the tuple `parent`, of a tuple that nothing followed. */
+  addIndirect(parent: string, failure: Sighting): string[] {
+    const { tuple } = failure;
+    const isNew = !this.#ids.has(tuple.id) && this.#descendants.size < 2 * MAX_DESCENDANTS;
+    if (isNew) {
+      this.#ids.set(tuple.id, tuple.id);
+      this.#descendants.set(tuple.id, { ...tuple, parent, isIndirect: true });
+    }
+    this.add(failure);
+    return isNew ? [tuple.id] : [];
+  }
+
+  #grow({ tuple, parents = [], copies = [] }: Sighting): string[] {
+    // A replay emits the same ids again.
+    const unlisted = parents.filter(
+      (parent) => this.#ids.has(parent) && !this.#descendants.has(parent + tuple.id),
+    );
+    if (unlisted.length > 0 && this.#descendants.size >= MAX_DESCENDANTS) this.#cut = true;
+    else
+      for (const parent of unlisted) {
+        // The way to a failed tuple may come to light when it is retried.
+        this.#descendants.delete(tuple.id);
+        this.#descendants.set(parent + tuple.id, { ...tuple, parent });
+      }
+    const isListed = this.#ids.has(tuple.id) || (unlisted.length > 0 && !this.#cut);
+    const gained = isListed ? [tuple.id, ...copies].filter((id) => !this.#ids.has(id)) : [];
+    for (const id of gained) this.#ids.set(id, tuple.id);
+    return gained;
+  }
+
+  #settle({ outcome, reason }: Sighting): void {
+    if (outcome === 'refused') return;
+    this.#outcome = outcome === 'acked' ? 'acked' : 'failed';
+    if (outcome === 'failed') this.#failures++;
+    this.#lastReason = reason ?? this.#lastReason;
+  }
+
+  #visit(
+    id: string,
+    { kind, tuple, component, taskIndex, outcome = 'acked', reason, thrown }: Sighting,
+  ): void {
+    const key = `${tuple.id} ${component}`;
+    const earlier = this.#visits.get(key);
+    const stands =
+      earlier?.outcome === 'dead-lettered' || (earlier?.outcome === 'acked' && outcome === 'repeat');
+    this.#visits.set(key, {
+      ...{ tuple: id, as: tuple.id, component, taskIndex, isSteps: kind === 'stepped' },
+      outcome: stands ? earlier.outcome : outcome,
+      failures: (earlier?.failures ?? 0) + Number(outcome === 'failed'),
+      repeats: (earlier?.repeats ?? 0) + Number(outcome === 'repeat'),
+      reason: reason ?? earlier?.reason,
+      thrown: reason ? thrown : earlier?.thrown,
+    });
+  }
+}
