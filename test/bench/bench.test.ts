@@ -4,43 +4,34 @@ import { INVOCATION_LOG_BYTES, logDollars } from '../../infra/cost/cloudwatch.js
 import { PRICES } from '../../infra/local/prices.js';
 import { plainAtFullLoad } from './jobs/plain.js';
 import { roundTrips } from './jobs/steps.js';
-import { judge, withReport } from './report.js';
+import { inSection, withReport } from './report.js';
 import { wordsOf } from './workloads/bare.js';
 import { rowsOf } from './workloads/inputs.js';
 import { MONTH_MS } from '../../infra/cost/month.js';
 import { chartOf } from './chart.js';
 import { oneFunctionAtRate } from './jobs/one-function.js';
 
-const row = (measured, value, target) =>
-  judge('s', { measure: 'A $1 test', unit: 'ms', measured, peer: { name: 'peer', value }, target });
+const row = (section, measure, more = {}) =>
+  inSection(section, { measure, unit: 'ms', measured: 3, peer: { name: 'peer', value: 2 }, ...more });
+const marked = (names) => `<!-- bench:start${names} -->\nold\n<!-- bench:end -->\n`;
 
-test('a target is met only by its figure, and never without its peer', () => {
-  const twice = { of: 'ratio', is: 'at least', bound: 2 };
-  const under = { of: 'measured', is: 'under', bound: 5 };
-  const rows = [
-    row(4, 2, twice),
-    row(3, 2, twice),
-    row(4, undefined, twice),
-    row(NaN, 2, twice),
-    row(5, 1, under),
-  ];
-  expect(rows.map(({ verdict }) => verdict)).toEqual(['met', 'missed', 'skipped', 'missed', 'missed']);
-});
-
-test('the page gets the figures between its markers, misses shown, and stays formatted', async () => {
+test('a page gets the sections that its markers name, with their warnings, and stays formatted', async () => {
   const path = 'docs/cost.md';
-  const rows = [row(3, 2, { of: 'ratio', is: 'at most', bound: 1 })];
+  const rows = [row('a', 'A $1 test'), row('b', 'Second', { warning: 'fell behind' }), row('c', 'Elsewhere')];
   const report = { version: 1, date: '2030-01-01', machine: 'a laptop', quick: false, rows };
   const page = await withReport(
-    'Before\n\n<!-- bench:start -->\nold\n<!-- bench:end -->\n\nAfter\n',
+    `Before\n\n${marked('')}\nBetween\n\n${marked(' b a')}\nAfter\n`,
     path,
     report,
   );
-  expect(page).toMatch(/^Before\n.*A \$1 test.*1\.5x.*\*\*missed\*\*.*\nAfter\n$/s);
-  expect(page).not.toContain('old');
+  expect(page).toMatch(
+    /^Before\n.*a laptop.*Between.*Second.*\*\*fell behind\*\*.*A \$1 test.*1\.5x.*\nAfter\n$/s,
+  );
+  expect(page).not.toMatch(/old|Elsewhere/);
   expect(await withReport(page, path, report)).toBe(page);
   expect(await check(page, { ...(await resolveConfig(path)), filepath: path })).toBe(true);
   await expect(withReport('No markers', path, report)).rejects.toThrow('bench:start');
+  await expect(withReport(marked(' d'), path, report)).rejects.toThrow('"d"');
 });
 
 test('the plain design is billed little more than its requests, with full batches, come to', async () => {

@@ -6,10 +6,10 @@ import { invoke, type Command } from '../../infra/cli/command.js';
 import { json, say } from '../../infra/cli/output.js';
 import { EXIT, runProgram, UsageError } from '../../infra/cli/program.js';
 import { isolator } from './isolated.js';
-import { figure, judge, markdownOf, withReport, type Judged, type Report } from './report.js';
+import { figure, inSection, markdownOf, withReport, type Report, type SectionRow } from './report.js';
 import { bills, idle, scale } from './sections/bills.js';
 import { bundle } from './sections/bundle.js';
-import { growth } from './sections/growth.js';
+import { collections, rescale } from './sections/growth.js';
 import { memory, model, state } from './sections/limits.js';
 import type { Bench, Section } from './sections/section.js';
 import { speed, step, trips } from './sections/speed.js';
@@ -28,13 +28,14 @@ const SECTIONS: Record<string, Section> = {
   bundle,
   scale,
   state,
-  growth,
+  rescale,
+  collections,
   memory,
   model,
 };
 const NAMES = Object.keys(SECTIONS);
 const ROOT = join(import.meta.dirname, '../..');
-const PAGE = join(ROOT, 'docs/cost.md');
+const PAGES = ['docs/cost.md', 'docs/checks.md'].map((page) => join(ROOT, page));
 const CHART = join(ROOT, 'docs/cost.svg');
 const JSON_FILE = join(ROOT, '.cache/bench.json');
 
@@ -48,13 +49,13 @@ function hasJava(): boolean {
 async function measure(
   names: readonly string[],
   bench: Bench,
-): Promise<{ rows: Judged[]; broken: string[] }> {
-  const rows: Judged[] = [];
+): Promise<{ rows: SectionRow[]; broken: string[] }> {
+  const rows: SectionRow[] = [];
   const broken: string[] = [];
   for (const name of names) {
     const startMs = performance.now();
     try {
-      for await (const row of SECTIONS[name]!(bench)) rows.push(judge(name, row));
+      for await (const row of SECTIONS[name]!(bench)) rows.push(inSection(name, row));
       say(`${name}: ${figure((performance.now() - startMs) / 1000)} s`);
     } catch (error) {
       broken.push(name);
@@ -72,7 +73,7 @@ const command: Command = {
     'no-storm': { help: 'Leave Apache Storm out' },
     profile: { value: 'FOLDER', help: 'Write a CPU profile of each job there' },
     json: { help: 'Print JSON. It is written to .cache/bench.json either way' },
-    'write-docs': { help: 'Put the table in docs/cost.md, and draw its chart' },
+    'write-docs': { help: 'Put the tables in docs/cost.md and docs/checks.md, and draw the chart' },
   },
   async run(_, given) {
     const names = given.get('only')?.flatMap((list) => list.split(',')) ?? NAMES;
@@ -106,7 +107,8 @@ const command: Command = {
     process.stdout.write(given.has('json') ? `${json(report, 2)}\n` : await markdownOf(report));
     if (broken.length > 0) say(`These broke: ${broken.join(', ')}.`);
     else if (given.has('write-docs')) {
-      writeFileSync(PAGE, await withReport(readFileSync(PAGE, 'utf8'), PAGE, report));
+      for (const page of PAGES)
+        writeFileSync(page, await withReport(readFileSync(page, 'utf8'), page, report));
       writeFileSync(CHART, chartOf(curves));
     }
     return broken.length > 0 ? EXIT.failed : EXIT.ok;

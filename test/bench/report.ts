@@ -3,30 +3,21 @@ import type { Curves } from './chart.js';
 
 export type Unit = '$/M lines' | '$/M hops' | '$/month' | 'tuples/s' | 'ns' | 'ms' | 'KB' | 'MB' | 'requests';
 
-/** A bound on the figure itself, or on its ratio to the peer's. */
-export interface Target {
-  readonly of: 'measured' | 'ratio';
-  readonly is: 'at most' | 'under' | 'at least';
-  readonly bound: number;
-}
-
 export interface Row {
   readonly measure: string;
   readonly unit: Unit;
   readonly measured: number;
   /** It has no value if it could not be run. */
   readonly peer?: { readonly name: string; readonly value?: number };
-  readonly target?: Target;
-  /** Makes it a miss whatever the figure. */
-  readonly spoilt?: boolean;
+  /** Says what makes the figure misleading, such as a run that fell behind its input. */
+  readonly warning?: string;
   readonly note?: string;
 }
 
-export interface Judged extends Row {
+export interface SectionRow extends Row {
   readonly section: string;
   /** Stormless's figure over the peer's. */
   readonly ratio?: number;
-  readonly verdict?: 'met' | 'missed' | 'skipped';
 }
 
 export interface Report {
@@ -34,29 +25,21 @@ export interface Report {
   readonly date: string;
   readonly machine: string;
   readonly quick: boolean;
-  readonly rows: readonly Judged[];
+  readonly rows: readonly SectionRow[];
   readonly curves?: Curves;
 }
 
 const FIGURE = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
-const MARKED = /(<!-- bench:start -->\n).*?(<!-- bench:end -->)/s;
+const HEAD = ['Measure', 'Stormless', 'Peer', 'Ratio', 'Note'];
+const MARKED = /(<!-- bench:start((?: \w+)*) -->\n).*?(<!-- bench:end -->)/gs;
 
 export function figure(value: number): string {
   return FIGURE.format(value);
 }
 
-export function judge(section: string, row: Row): Judged {
-  const { measured, peer, target, spoilt } = row;
-  const ratio = peer?.value === undefined ? undefined : measured / peer.value;
-  if (!target) return { section, ...row, ratio };
-  const value = target.of === 'ratio' ? ratio : measured;
-  if (value === undefined) return { section, ...row, verdict: 'skipped' };
-  const holds = {
-    'at most': value <= target.bound,
-    under: value < target.bound,
-    'at least': value >= target.bound,
-  };
-  return { section, ...row, ratio, verdict: holds[target.is] && !spoilt ? 'met' : 'missed' };
+export function inSection(section: string, row: Row): SectionRow {
+  const { measured, peer } = row;
+  return { section, ...row, ratio: peer?.value === undefined ? undefined : measured / peer.value };
 }
 
 function amount(value: number, unit: Unit): string {
@@ -67,30 +50,47 @@ function times(ratio: number): string {
   return ratio > 0 && ratio < 0.1 ? `1/${figure(1 / ratio)}` : `${figure(ratio)}x`;
 }
 
-function cellsOf({ measure, unit, measured, peer, ratio, target, verdict, note }: Judged): string[] {
+function cellsOf({ measure, unit, measured, peer, ratio, warning, note }: SectionRow): string[] {
   return [
     measure,
     amount(measured, unit),
     peer ? `${peer.name}: ${peer.value === undefined ? 'not run' : amount(peer.value, unit)}` : '',
     ratio === undefined ? '' : times(ratio),
-    target ? `${target.is} ${target.of === 'ratio' ? times(target.bound) : amount(target.bound, unit)}` : '',
-    verdict === 'missed' ? '**missed**' : (verdict ?? ''),
-    note ?? '',
+    [warning && `**${warning}**`, note].filter(Boolean).join('; '),
   ];
 }
 
-export function markdownOf({ date, machine, quick, rows }: Report): Promise<string> {
-  const head = ['Measure', 'Stormless', 'Peer', 'Ratio', 'Target', 'Result', 'Note'];
-  const lines = [head, head.map(() => '-'), ...rows.map(cellsOf)].map((cells) => `| ${cells.join(' | ')} |`);
-  const size = quick ? ' This was a quick run, whose inputs are too small for its figures to count.' : '';
-  return format(`Run on ${date}: ${machine}.${size}\n\n${lines.join('\n')}\n`, { parser: 'markdown' });
+function tableOf(rows: readonly SectionRow[]): string {
+  return [HEAD, HEAD.map(() => '-'), ...rows.map(cellsOf)]
+    .map((cells) => `| ${cells.join(' | ')} |`)
+    .join('\n');
 }
 
-/** The page with the report between its markers. */
+function runOf({ date, machine, quick }: Report): string {
+  const size = quick ? ' This was a quick run, whose inputs are too small for its figures to count.' : '';
+  return `Run on ${date}: ${machine}.${size}`;
+}
+
+export function markdownOf(report: Report): Promise<string> {
+  return format(`${runOf(report)}\n\n${tableOf(report.rows)}\n`, { parser: 'markdown' });
+}
+
+/**
+ * Fills in each pair of markers on a page. `<!-- bench:start idle rates -->` gets a table of those sections, and a
+ * marker that names none gets the date and the machine.
+ */
 export async function withReport(page: string, path: string, report: Report): Promise<string> {
-  if (!MARKED.test(page))
+  if (page.search(MARKED) < 0)
     throw new Error(`${path} needs the lines <!-- bench:start --> and <!-- bench:end -->.`);
-  const table = await markdownOf(report);
-  const text = page.replace(MARKED, (_, start, end) => `${start}\n${table}\n${end}`);
+  const rowsOf = (name: string): SectionRow[] => {
+    const rows = report.rows.filter(({ section }) => section === name);
+    if (rows.length === 0)
+      throw new Error(`${path} has a marker for "${name}", but no such section was run.`);
+    return rows;
+  };
+  const text = page.replace(MARKED, (_, start: string, names: string, end: string) => {
+    const body = names ? tableOf(names.trim().split(' ').flatMap(rowsOf)) : runOf(report);
+    return `${start}\n${body}\n\n${end}`;
+  });
   return format(text, { ...(await resolveConfig(path)), filepath: path });
 }

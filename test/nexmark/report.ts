@@ -37,7 +37,7 @@ export function markdownOf(
     `Events per CPU-second, over ${events.toLocaleString('en-US')} events. Run on ${date}: ${machine}.`,
     table.join('\n'),
     `The geometric mean of the ratios is ${times(mean)}. The least is ${times(ratioOf(least))}, for ${least.query}.`,
-    `With no query and no state, sending two fields of each bid over one hop runs at ${speed(hop)}.`,
+    `With no query and no state, Stormless passes two fields of each bid to one bolt at ${speed(hop)} events per CPU-second.`,
   ];
   return format(paragraphs.join('\n\n'), { parser: 'markdown' });
 }

@@ -1,14 +1,13 @@
 import { PRICES } from '../../../infra/local/prices.js';
 import { AWS_LIMITS } from '../../../shared/plan/aws-limits.js';
 import type { FullLoad } from '../jobs/bills.js';
-import { figure, type Row, type Target } from '../report.js';
+import { figure, type Row } from '../report.js';
 import { wordsOf } from '../workloads/bare.js';
 import { firstRows } from '../workloads/inputs.js';
 import { WORKLOADS, type Workload } from '../workloads/topologies.js';
 import type { Bench } from './section.js';
 import { totalOf, type Charges } from '../../../infra/cost/metered-run.js';
 
-const CENT: Target = { of: 'measured', is: 'at most', bound: 0.01 };
 const NUMBER_BYTES = 8;
 
 /** SQS's charge for a million hops of the workload's values, sent, received and deleted in full messages. */
@@ -35,9 +34,9 @@ export function shares(charges: Charges): string {
     .join(', ');
 }
 
-function perHop(measure: string, workload: Workload, load: FullLoad, target?: Target): Row {
+function perHop(measure: string, workload: Workload, load: FullLoad): Row {
   const measured = (1e6 * load.dollars) / load.hops;
-  return { measure, unit: '$/M hops', measured, peer: floorOf(workload), target, note: shares(load.charges) };
+  return { measure, unit: '$/M hops', measured, peer: floorOf(workload), note: shares(load.charges) };
 }
 
 export function* bills({ run, size }: Bench): Iterable<Row> {
@@ -48,22 +47,20 @@ export function* bills({ run, size }: Bench): Iterable<Row> {
     unit: '$/M lines',
     measured: (1e6 * words.dollars) / lines,
     peer: { name: 'message per tuple', value: (1e6 * run('plainAtFullLoad', plainLines)) / plainLines },
-    target: { of: 'ratio', is: 'at most', bound: 1 / 300 },
     note: `${figure((1000 * lines) / words.modelledMs)} lines/s in the model`,
   };
   yield perHop('Bill: word count, by hop', 'words', words);
-  for (const [measure, workload, target] of [
-    ['Bill: word count, exactly once', 'wordsOnce', CENT],
-    ['Bill: 100 random bytes, three hops', 'passBytes', CENT],
-    ['Bill: the same, inline', 'passBytesInline', undefined],
-    ['Bill: the same, fused', 'passBytesFused', undefined],
-    ['Bill: windowed sum', 'windowedSum', undefined],
+  for (const [measure, workload] of [
+    ['Bill: word count, exactly once', 'wordsOnce'],
+    ['Bill: 100 random bytes, three hops', 'passBytes'],
+    ['Bill: the same, inline', 'passBytesInline'],
+    ['Bill: the same, fused', 'passBytesFused'],
+    ['Bill: windowed sum', 'windowedSum'],
   ] as const) {
     yield perHop(
       measure,
       workload,
       run('billAtFullLoad', workload, workload === 'wordsOnce' ? lines / 2 : tuples),
-      target,
     );
   }
 }
@@ -74,7 +71,6 @@ export function* idle({ run }: Bench): Iterable<Row> {
     unit: '$/month',
     measured: run('billWhenIdle'),
     peer: { name: 'cluster', value: PRICES.clusterMonth },
-    target: { of: 'measured', is: 'under', bound: 5 },
   };
 }
 
@@ -92,7 +88,6 @@ export function* scale({ run, size }: Bench): Iterable<Row> {
       unit: 'ms',
       measured: load.wallMs,
       peer: { name: 'once', value: base.wallMs },
-      target: { of: 'ratio', is: 'at most', bound: 12 },
       note:
         `CPU ${figure(load.cpuMs / base.cpuMs)}x; ${cost(base, lines)} to ${cost(load, count)}/M lines; ` +
         `peak ${figure(base.peakMb)} to ${figure(load.peakMb)} MB`,

@@ -124,7 +124,6 @@ export async function* bundle({ quick }: Bench): AsyncIterable<Row> {
       measure: `Bundle of a ${kind} bolt: Stormless's code`,
       unit: 'KB',
       measured: (await ownBytes(recipeOf(plan, boltId))) / 1000,
-      target: { of: 'measured', is: 'under', bound: 100 },
     };
   }
   const scratch = mkdtempSync(join(tmpdir(), 'stormless-bench-'));
@@ -140,7 +139,6 @@ export async function* bundle({ quick }: Bench): AsyncIterable<Row> {
         unit: 'ms',
         measured: ours.wallMs,
         peer: { name: 'bare handler', value: bare!.wallMs },
-        target: { of: 'ratio', is: 'at most', bound: 1.3 },
         note: `CPU ${figure(ours.cpuMs / bare!.cpuMs)}x`,
       };
     }

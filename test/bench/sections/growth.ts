@@ -1,18 +1,18 @@
 import { figure, type Row } from '../report.js';
 import type { Bench } from './section.js';
 
-export function* growth({ run, size }: Bench): Iterable<Row> {
+export function* rescale({ run, size }: Bench): Iterable<Row> {
   const megabytes = size(400);
   const { deployMs, pauseMs, dollars, reloads } = run('rescaleModel', megabytes, 8, 16);
   yield {
     measure: `Model: longest wait while ${megabytes} MB go from 8 tasks to 16`,
     unit: 'ms',
     measured: pauseMs,
-    target: { of: 'measured', is: 'under', bound: 60_000 },
-    spoilt: reloads > 0,
     note: `update and move ${figure(deployMs / 1000)} s; $${figure(dollars)}; ${reloads} reloads afterwards`,
   };
+}
 
+export function* collections({ run, size }: Bench): Iterable<Row> {
   const appends = size(20_000);
   const { few, many } = run('listAppends', appends);
   yield {
@@ -20,7 +20,6 @@ export function* growth({ run, size }: Bench): Iterable<Row> {
     unit: 'ms',
     measured: many.cpuMs,
     peer: { name: 'a tenth as many', value: few.cpuMs },
-    target: { of: 'ratio', is: 'at most', bound: 12 },
   };
 
   const bids = size(100_000);

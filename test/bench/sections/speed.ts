@@ -50,12 +50,9 @@ export function* speed(bench: Bench): Iterable<Row> {
   const cores = availableParallelism();
   const counters: Entrant[] = [['Local: word count, one thread', 'words', 1]];
   if (cores > 1) counters.push([`Local: word count, ${cores} threads`, 'words', cores]);
-  // This one has a target, and a shared machine's speed drifts, so it gets more turns.
+  // A shared machine's speed drifts, so the word count gets more turns.
   const words = race(bench, 'word-count', lines, counters, [...STORM_TUNINGS, ...STORM_TUNINGS]);
-  // Storm has all the cores, so the target is for the better way to use them.
-  const [best, ...rest] = words.toSorted((left, right) => right.measured - left.measured);
-  yield { ...best!, target: { of: 'ratio', is: 'at least', bound: 2 } };
-  yield* rest;
+  yield* words.toSorted((left, right) => right.measured - left.measured);
   const bare = run('bareSpeed', lines);
   yield {
     ...words[0]!,
@@ -82,7 +79,6 @@ export function* step({ run, size }: Bench): Iterable<Row> {
       unit: 'ns',
       measured: (1e6 * (engine.wallMs - bare.wallMs)) / hops,
       peer: { name: 'JSON round trip', value: (1e6 * json.wallMs) / hops },
-      target: { of: 'ratio', is: 'at most', bound: 1 },
       note: `CPU ${figure((engine.cpuMs - bare.cpuMs) / json.cpuMs)}x`,
     };
   }
@@ -94,7 +90,6 @@ export function* trips({ run }: Bench): Iterable<Row> {
     measure: 'Round trips until output is sent',
     unit: 'requests',
     measured: chain.length,
-    target: { of: 'measured', is: 'at most', bound: 2 },
     note: chain.join(', then '),
   };
 }
