@@ -48,6 +48,7 @@ export interface SelfManagedCluster extends Credentials {
 /** What a `KafkaSpout`'s `cluster` is bound to. */
 export type KafkaCluster = MskCluster | SelfManagedCluster;
 
+/** The module that a `Topology` deploys, and how. */
 export interface TopologyProps {
   /** The module whose default export is the topology. A relative path starts at the working directory. */
   readonly entry: string;
@@ -85,6 +86,7 @@ export interface TopologyProps {
   readonly dashboard?: boolean;
 }
 
+/** Settings of a component's Lambda function. */
 export interface ComponentProps {
   /** In MB. By default, what the component's configuration says. */
   readonly memorySize?: number;

@@ -15,6 +15,7 @@ declare const STORMLESS_FUNCTION: true | undefined;
 export class TopologyBuilder {
   readonly #specs: ComponentSpec[] = [];
 
+  /** Adds a spout. The hint is its number of tasks, or on an event source how many invocations may run at once. */
   setSpout<O = Row>(
     id: string,
     spout: ClassOrFactory<Emits<O> & { readonly [KIND]: 'spout' }>,
@@ -24,6 +25,7 @@ export class TopologyBuilder {
   }
 
   // `M` is the streams that a method has added to those of the bolt's class, as `withLateTupleStream` does.
+  /** Adds a bolt. The hint is its number of tasks, 1 by default. */
   setBolt<I = Row, O = Row, M = unknown>(
     id: string,
     bolt: ClassOrFactory<Reads<I> & Emits<O> & Partial<Streams<M>> & { readonly [KIND]: BoltKind }>,

@@ -61,10 +61,12 @@ export abstract class Spout<O = Row> extends Component<O> {
     return 'spout';
   }
 
+  /** Called before the spout is asked for tuples. Keep the collector: `nextTuple` emits through it. */
   open?(conf: Config, context: TopologyContext, collector: SpoutOutputCollector<O>): unknown;
   activate?(): unknown;
   /** Emits what is ready. Emitting nothing says that the source is dry for now. */
   abstract nextTuple(): unknown;
+  /** Called when the tuple with this message id, and all that stems from it, has been processed. */
   ack?(messageId: unknown): unknown;
   /** Without this method, a failed tuple is replayed for you, and dead-lettered if it keeps failing. */
   fail?(messageId: unknown, reason: string): unknown;
@@ -90,6 +92,7 @@ export abstract class RichBolt<I = Row, O = Row> extends Bolt<I, O> {
     return 'rich';
   }
 
+  /** Called on each new instance, before its first tuple. Keep the collector, and make clients here. */
   prepare?(conf: Config, context: TopologyContext, collector: OutputCollector<O>): unknown;
   abstract execute(input: Tuple<I>): unknown;
   /** Without this method, ticks go to `execute`. */
@@ -109,6 +112,7 @@ export abstract class BasicBolt<I = Row, O = Row> extends Bolt<I, O> {
     return 'basic';
   }
 
+  /** Called on each new instance, before its first tuple. Make clients here. */
   prepare?(conf: Config, context: TopologyContext): unknown;
   abstract execute(input: Tuple<I>, collector: BasicOutputCollector<O>): unknown;
   /** Without this method, ticks go to `execute`. */

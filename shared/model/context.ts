@@ -4,6 +4,7 @@ import type { Resource } from './resource.js';
 import type { Timers } from './state.js';
 import type { GlobalStreamId } from './tuple.js';
 
+/** Settings by key, each a JSON value. Keys outside `topology.`, `storm.` and `stormless.` are your own. */
 export type Config = Readonly<Record<string, unknown>>;
 
 export type LogLevel = 'debug' | 'info' | 'warn' | 'error';
@@ -21,6 +22,7 @@ export interface TopologyContext {
   /** Aborts when the current invocation is out of time. Read it afresh for each call. */
   readonly signal: AbortSignal;
   readonly log: Logger;
+  /** Reports a number of your own. On AWS it becomes a CloudWatch metric of this component. */
   metric(name: string, value: number): void;
   /** Where a resource from `declareResources` is: a table's or bucket's name, a queue's URL, a function's or secret's ARN. */
   resource(name: string | Resource): string;

@@ -49,11 +49,13 @@ export interface ComponentDeclarer<O> extends ComponentHandle<O> {
   setMemoryLoad(onHeapMb: number, offHeapMb?: number): this;
 }
 
+/** What `setSpout` returns. Give it to a grouping as the source. */
 export interface SpoutDeclarer<O = Row> extends ComponentDeclarer<O> {
   /** When to wake a dry spout: `rate(5 minutes)` or `cron(0 8 * * ? *)`. Every minute by default. */
   schedule(expression: string): this;
 }
 
+/** What `setBolt` returns. Subscribe the bolt to its inputs with a grouping, and set how it runs. */
 export interface BoltDeclarer<I = Row, O = Row> extends ComponentDeclarer<O> {
   /** Deals tuples evenly over the tasks. */
   readonly shuffleGrouping: Grouping<I, this>;

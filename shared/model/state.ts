@@ -41,6 +41,7 @@ export interface State<K = unknown, V = unknown> extends KeyValueState<K, V> {
   set<T extends MemberOf<V> = MemberOf<V>>(key: K, options?: Expiry): SetState<T>;
 }
 
+/** A list under one key of a `State`. Its items come in the order in which they were pushed. */
 export interface ListState<T = unknown> extends Iterable<T> {
   readonly size: number;
   push(item: T): void;

@@ -35,7 +35,7 @@ export type FieldList<K extends string = string> = readonly K[] | Fields<K>;
 /** What `emit` takes: the stream's record or, on an untyped stream, any record or array. */
 export type Payload<O, S> = IfUntyped<RowOf<O, S>, object, RowOf<O, S>>;
 
-/** Naming `O` itself lets a generic component emit its own type parameter. */
+/** A row of the default stream. `O` is named too, so that a generic component can emit its own type parameter. */
 export type DefaultPayload<O> = Payload<O, 'default'> | Readonly<O>;
 
 type NoneOf<K, Complaint> = [K] extends [never] ? unknown : Complaint;

@@ -32,7 +32,7 @@ export interface ComponentSpec {
 
 const TOPOLOGY: unique symbol = Symbol.for('stormless.topology');
 
-/** What `createTopology` returns, and what a topology module exports as its default. */
+/** What `createTopology` and `build` return, and what a topology module exports as its default. */
 export class StormTopology {
   /** @internal */
   readonly components: readonly ComponentSpec[];

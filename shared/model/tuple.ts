@@ -53,6 +53,7 @@ export interface AnyTuple {
   toString(): string;
 }
 
+/** Names a stream within the whole topology. */
 export interface GlobalStreamId {
   readonly componentId: string;
   readonly streamId: string;

@@ -13,6 +13,7 @@ type Awaitable<T> = T | Promise<T>;
 type HandWritten<I, O> = ClassOrFactory<BasicBolt<I, O> | RichBolt<I, O>>;
 type Sink<R> = ClassOrFactory<BasicBolt<R> | RichBolt<R> | BasicBolt<R, never> | RichBolt<R, never>>;
 
+/** The options of every step that has an id. */
 export interface Placement {
   /** 1 by default. Any deployment may change it, and the state moves. */
   readonly tasks?: number;
@@ -28,6 +29,7 @@ export interface Pace extends Placement {
   readonly perSecond?: number;
 }
 
+/** Rows of type `R`. A step with an id is a component, and one without runs inside the component before it. */
 export interface Stream<R> {
   map<O extends object>(fn: (row: R) => Awaitable<O>): Stream<O>;
   flatMap<O extends object>(fn: (row: R) => Awaitable<Iterable<O>>): Stream<O>;
@@ -35,6 +37,7 @@ export interface Stream<R> {
   filter(fn: (row: R) => Awaitable<boolean>): Stream<R>;
   /** Looks at each row. It may see one again after a retry. */
   peek(fn: (row: R) => Awaitable<void>): Stream<R>;
+  /** Adds the rows of other streams, in no particular order. */
   merge(...others: Stream<R>[]): Stream<R>;
   /** The unnamed steps that follow run in a component of their own. It is for slow work. */
   repartition(id: string, options?: Pace): Stream<R>;
@@ -49,18 +52,21 @@ export interface Stream<R> {
   keyBy<K extends Field<R> = never>(...fields: K[]): KeyedStream<R, Pick<R, K>>;
   /** Runs a bolt of your own, and goes on with its default stream. */
   through<O extends object>(id: string, bolt: HandWritten<R, O>, options?: Pace): Stream<O>;
+  /** Ends in a sink, or in any other bolt. */
   to(id: string, sink: Sink<R>, options?: Pace): void;
   /** Calls `fn` at least once for each row. */
   forEach(id: string, fn: (row: R) => Awaitable<unknown>, options?: Pace): void;
 }
 
-/** Each of these steps counts a row exactly once, and its state follows a change of its task count. */
+/** Rows grouped by a key. Each step counts a row exactly once, and but for `through` can change its task count. */
 export interface KeyedStream<R, Key> {
+  /** Keeps running results for each key, as in `(of) => ({ rows: of.count() })`. */
   aggregate<A extends Aggregates<R>>(
     id: string,
     pick: (of: Aggregators<R>) => A,
     options?: Placement,
   ): Table<Flat<Key & Results<A>>>;
+  /** Divides each key's rows by time, for the `aggregate` that follows. */
   window(window: Window): WindowedStream<R, Key>;
   /** Passes the first row of each key, from any source, and drops the others for this long. */
   distinct(id: string, options: Placement & { within: Duration }): Stream<R>;
@@ -82,15 +88,17 @@ export interface KeyedStream<R, Key> {
     processor: Processor<R, Key, State, O>,
     options?: Placement,
   ): Stream<O>;
-  /** Runs a bolt of your own, whose tasks each get all the rows of their keys. Its state does not move. */
+  /** Runs a bolt of your own, whose tasks each get all the rows of their keys. With state, it cannot be rescaled. */
   through<O extends object>(id: string, bolt: HandWritten<R, O>, options?: Pace): Stream<O>;
 }
 
+/** Which rows of a key match. `before` and `after` need event time on both streams. */
 export interface JoinOptions extends Placement {
   /** A right row matches if its time is at most this much earlier than the left's. */
   readonly before?: Duration;
   /** It matches if its time is at most this much later. */
   readonly after?: Duration;
+  /** In place of those two: rows match if they are at most this far apart. */
   readonly keep?: Duration;
 }
 
@@ -107,6 +115,7 @@ export type Window = (
   readonly earlyEvery?: Duration;
 };
 
+/** Rows grouped by a key and a window. */
 export interface WindowedStream<R, Key> {
   /** `start` and `end` are epoch milliseconds. `late` gets the rows that would otherwise be dead-lettered as late. */
   aggregate<A extends Aggregates<R>>(
@@ -121,6 +130,7 @@ export interface WindowedStream<R, Key> {
  * An aggregate below counts only that one, and a sink that keeps a row for each key is told the key and the revision.
  */
 export interface Table<R> extends Pick<Stream<R & { revision: number }>, 'to' | 'forEach' | 'keyBy'> {
+  /** Changes each result. Keep the key's fields if a sink is to go by them. */
   map<O extends object>(fn: (row: R) => O): Table<O>;
   /** Every revision, as a row like any other. */
   toStream(): Stream<Flat<R & { revision: number }>>;

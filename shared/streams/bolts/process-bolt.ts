@@ -22,6 +22,7 @@ export interface Processor<R, Key, State, O> {
   onTimer?(atMs: number, scope: Scope<Key, State, O>): void | Promise<void>;
 }
 
+/** What a `Processor` has of the key in hand: its state, its timers, and a way to emit. */
 export interface Scope<Key, State, O> {
   readonly key: Key;
   readonly context: TopologyContext;

@@ -14,7 +14,7 @@ type Numeric = number | null | undefined;
 
 declare const RESULT: unique symbol;
 
-/** `Empty` is its result for no rows, if that is no `V`. */
+/** One result of an `aggregate` step: a `V`, from rows of type `R`. `Empty` is what it may be instead if no row counts. */
 export interface Aggregate<R, V, Empty = never> {
   /** Carries a type. The property never exists. */
   readonly [RESULT]: V;
@@ -28,6 +28,7 @@ type OfValues<R, F extends keyof R, V> = Aggregate<R, R[F] extends NonNullable<u
 export type Aggregates<R> = Record<string, Aggregate<R, unknown, unknown>>;
 export type Results<A> = { [F in keyof A]: A[F] extends { [RESULT]: infer V } ? V : never };
 
+/** The `of` that `aggregate` gives to its function. As in SQL, a field that is null or missing is passed over. */
 export interface Aggregators<R> {
   count(): Aggregate<R, number>;
   countDistinct(field: Field<R>): Aggregate<R, number>;

@@ -14,6 +14,7 @@ import {
 } from '../../windows/timestamps.js';
 import type { Site } from './site.js';
 
+/** How `withTime` reads a timestamp, and how far it trusts one. */
 export interface TimeOptions {
   /** How far out of order the source's timestamps may be. None by default. */
   readonly lag?: Duration;

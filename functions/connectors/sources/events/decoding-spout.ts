@@ -7,7 +7,7 @@ import { decodeRecord, type Decoding, type Undecoded } from './record-decoder.js
 
 type Decoded<T> = T | readonly T[] | undefined;
 
-/** `B` is what the source carries, and `M` what it says about that. */
+/** How a source's records become rows of type `T`. `B` is a record's body, and `M` its metadata. */
 export type DecodingOptions<T, B, M> = RowOptions<T, M> &
   (
     | {

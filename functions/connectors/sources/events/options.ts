@@ -7,7 +7,7 @@ import type { StreamStart } from '../../../../shared/plan/traits.js';
 import { ONE_RECEIVE } from '../../../spout/events/trigger-problems.js';
 
 export interface BatchOptions {
-  /** The most records in one invocation. 1,000 by default; 10 for a FIFO queue and for S3. */
+  /** The most records in one invocation. 1,000 by default; 10,000 above inline bolts; 10 for a FIFO queue and for S3. */
   readonly batchSize?: number;
   /** How long Lambda may wait for a batch to fill. 1 by default; 0 with a batch size of 10 or less. */
   readonly batchWindowSecs?: number;
