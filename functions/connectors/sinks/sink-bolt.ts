@@ -29,6 +29,7 @@ export interface Writer<P> {
   write(groups: readonly (readonly Entry<P>[])[], delivery: Delivery): Promise<void>;
 }
 
+/** What the sinks share. Each sizes its batches by its service's limits, so `batchSize` has no effect. */
 export abstract class SinkBolt<I> extends BatchBolt<I, never> {
   #context!: TopologyContext;
   #writer!: Writer<unknown>;
