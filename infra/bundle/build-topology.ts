@@ -3,12 +3,14 @@ import { join } from 'node:path';
 import type { Config } from '../../shared/model/context.js';
 import { componentKey } from '../../shared/plan/names.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
+import type { SinkKey } from '../../shared/plan/traits.js';
 import { bundleFunction, type Bundle, type BundlingOptions, type Recipe } from './bundle-function.js';
 import { classpathOfPlan } from './classpath.js';
 import { unusedParts } from './engine-parts.js';
 import { loadTopology } from './load-topology.js';
 import { requirePortable } from './portable-conf.js';
 import { shipFiles } from './ship-files.js';
+import { sinkKeysOf } from './sink-keys.js';
 
 export interface BuildRequest {
   readonly entry: string;
@@ -27,6 +29,7 @@ export interface BuiltFunction {
 
 export interface BuiltTopology {
   readonly plan: Plan;
+  readonly sinkKeys: Readonly<Record<string, SinkKey>>;
   /** In the plan's order. */
   readonly components: readonly BuiltFunction[];
   readonly relay: BuiltFunction;
@@ -49,7 +52,7 @@ function bundlingAtSynth({ bundling, componentBundling = {} }: BuildRequest): Bu
 
 /** Plans a topology and writes one folder for each of its functions. */
 export async function buildTopology(request: BuildRequest): Promise<BuiltTopology> {
-  const { plan } = await loadTopology(request.entry, request.conf, bundlingAtSynth(request));
+  const { topology, plan } = await loadTopology(request.entry, request.conf, bundlingAtSynth(request));
   const entry = await realpath(request.entry);
   const classpath = classpathOfPlan(entry, plan);
   const ownBundling = new Map(Object.entries(request.componentBundling ?? {}));
@@ -75,5 +78,5 @@ export async function buildTopology(request: BuildRequest): Promise<BuiltTopolog
     build('relay', { kind: 'relay' }),
     build('guard', { kind: 'guard' }),
   ]);
-  return { plan, components, relay, guard };
+  return { plan, sinkKeys: sinkKeysOf(topology, plan), components, relay, guard };
 }

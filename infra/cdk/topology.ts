@@ -21,6 +21,7 @@ import { Queues } from './queues.js';
 import { checkConcurrency, checkPlanSize, checkStackSize, checkTemplateSize } from './quotas.js';
 import { addRelay } from './relay.js';
 import { Storage } from './storage.js';
+import { checkTableKeys } from './table-keys.js';
 import { addUpgradeGuard } from './upgrade-guard.js';
 
 /**
@@ -64,6 +65,7 @@ export class Topology extends Construct {
     const storage = new Storage(this, props);
     const queues = new Queues(this, plan, naming, props.encryptionKey);
     const foundation = { props, plan, naming, tokens, storage, queues };
+    checkTableKeys(this, foundation, built.sinkKeys);
     const components = addComponents(this, foundation, built.components);
     const relay = addRelay(this, foundation, built.relay);
     // An old relay would drop the timers of a task that it has not heard of.

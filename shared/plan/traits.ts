@@ -15,6 +15,16 @@ export interface TableKey {
   readonly version: string;
   /** A key may have more than one row. */
   readonly revises: boolean;
+  /** The fields of its rows that are known to hold numbers. */
+  readonly numbers: readonly string[];
+}
+
+/** The primary key under which a sink writes to a DynamoDB table. */
+export interface SinkKey {
+  readonly resource: string;
+  readonly fields: readonly string[];
+  /** The fields of its rows that are known to hold numbers. */
+  readonly numbers: readonly string[];
 }
 
 export interface Traits {
@@ -22,6 +32,7 @@ export interface Traits {
   /** The user has left the trigger's `batchSize` open, and its source allows Lambda's largest. */
   readonly hasDefaultBatchSize?: boolean;
   readonly needs?: readonly Need[];
+  readonly sinkKey?: SinkKey;
   readonly globalIds?: boolean;
   /** Stateful, timed and deduplicating, whatever methods it has. */
   readonly windowed?: boolean;

@@ -63,10 +63,12 @@ export class RowTable {
   }
 
   to(id: string, sink: unknown, options?: Pace): void {
-    const { key, replaces } = this.#source;
+    const { key, replaces, isWindowed } = this.#source;
+    // A map may have made text of a window's bounds.
+    const numbers = isWindowed && !this.#view ? ['start', 'end'] : [];
     const make = (): unknown => {
       const made = construct(sink as ClassOrFactory<{ [TAKE_KEY]?(table: TableKey): void } | undefined>);
-      made?.[TAKE_KEY]?.({ key, version: REVISION, revises: replaces !== 'never' });
+      made?.[TAKE_KEY]?.({ key, version: REVISION, revises: replaces !== 'never', numbers });
       return made;
     };
     const rows = this.#view ? this.toStream().map(withNulls) : this.toStream();

@@ -29,6 +29,19 @@ export class RowKey {
     if (table.key.every((field) => this.fields.includes(field))) this.version ??= table.version;
   }
 
+  get numbers(): readonly string[] {
+    return this.#table?.numbers ?? [];
+  }
+
+  /** To append to the error for a row that lacks a part of the key, which the user may never have named. */
+  get origin(): string {
+    if (this.fields !== this.#table?.key) return '';
+    return (
+      ` ${this.#sink} has the key of its stream's table: ${this.fields.join(', ')}. ` +
+      'Keep those fields in each map(), or give it the option "key".'
+    );
+  }
+
   problems(mostFields: number = Infinity): string[] {
     const problem = this.#problem(mostFields);
     return problem === undefined ? [] : [`${this.#sink} ${problem}`];

@@ -6,6 +6,7 @@ import { Topology } from 'stormless/cdk';
 import { vi } from 'vitest';
 import * as building from '../../../infra/bundle/build-sync.js';
 import { loadTopology } from '../../../infra/bundle/load-topology.js';
+import { sinkKeysOf } from '../../../infra/bundle/sink-keys.js';
 import { deployerConfOf } from '../../../infra/cdk/overrides.js';
 import { planTopology } from '../../../shared/plan/plan-topology.js';
 import { newStack, synthesize } from './synth.js';
@@ -23,7 +24,13 @@ export async function addWithoutCode(stack, id, props) {
       return { folder: join(outdir, name), files: {} };
     };
     const components = plan.components.map((_, at) => empty(String(at)));
-    return { plan, components, relay: empty('relay'), guard: empty('guard') };
+    return {
+      plan,
+      sinkKeys: sinkKeysOf(topology, plan),
+      components,
+      relay: empty('relay'),
+      guard: empty('guard'),
+    };
   });
   try {
     return new Topology(stack, id, props);

@@ -51,6 +51,7 @@ export class DynamoDBBolt<I = Row> extends SinkBolt<I> {
   [TRAITS](): Traits {
     return {
       needs: [{ type: 'table', resource: this.#table.name, access: 'write' }],
+      sinkKey: { resource: this.#table.name, fields: this.#key.fields, numbers: this.#key.numbers },
       refusals: this.#key.problems(2),
       inputFaults: (inputs) => [
         ...missingFields(inputs, 'its option "key"', this.#key.fields),
@@ -61,9 +62,9 @@ export class DynamoDBBolt<I = Row> extends SinkBolt<I> {
 
   /** @internal */
   protected async connect(context: TopologyContext): Promise<Writer<TableItem>> {
-    const { fields: key, version } = this.#key;
+    const key = this.#key.fields;
     const onAws = async (name: string): Promise<TableTarget> =>
       new (await import('./aws-table.js')).AwsTable(name, key).checkKey(context.signal);
-    return new TableWriter(await reach(context, this.#table, key, onAws), key, version);
+    return new TableWriter(await reach(context, this.#table, key, onAws), this.#key);
   }
 }

@@ -4,6 +4,7 @@ import type { Tuple } from '../../../../shared/model/tuple.js';
 import { AWS_LIMITS } from '../../../../shared/plan/aws-limits.js';
 import { chunk, mapLimited } from '../../../runtime/collections.js';
 import type { Delivery, Write } from '../delivery.js';
+import type { RowKey } from '../row-key.js';
 import type { Entry, Writer } from '../sink-bolt.js';
 import type { TableItem, TableTarget } from '../targets.js';
 import { checkVersion } from '../versions.js';
@@ -17,10 +18,12 @@ export class TableWriter implements Writer<TableItem> {
   readonly #target: TableTarget;
   readonly #key: readonly string[];
   readonly #version: string | undefined;
+  readonly #keyOrigin: string;
 
-  constructor(target: TableTarget, key: readonly string[], version: string | undefined) {
+  constructor(target: TableTarget, { fields, version, origin }: RowKey) {
     this.#target = target;
-    this.#key = key;
+    this.#key = fields;
+    this.#keyOrigin = origin;
     this.#version = version;
   }
 
@@ -72,7 +75,7 @@ export class TableWriter implements Writer<TableItem> {
       if (bytes > 0 && bytes <= MAX_KEY_BYTES[index]!) return;
       throw new PermanentError(
         `The key "${name}" is ${show(tuple.get(name))}, but must be a number, a date, ` +
-          `or text or bytes of 1 to ${MAX_KEY_BYTES[index]} bytes.`,
+          `or text or bytes of 1 to ${MAX_KEY_BYTES[index]} bytes.${this.#keyOrigin}`,
       );
     });
   }

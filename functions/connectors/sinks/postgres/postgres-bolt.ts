@@ -106,7 +106,8 @@ export class PostgresBolt<I = Row> extends BatchBolt<I, never> {
     const { fields: key, version } = this.#key;
     // No two nulls are equal to a unique index, so each replay would add a row.
     const absent = key.find((field) => (input.getValueByField(field) ?? null) === null);
-    if (absent !== undefined) throw new PermanentError(`The row has no value for its key "${absent}".`);
+    if (absent !== undefined)
+      throw new PermanentError(`The row has no value for its key "${absent}".${this.#key.origin}`);
     if (version !== undefined) checkVersion(version, input.getValueByField(version));
   }
 
