@@ -35,13 +35,13 @@ export interface Stream<R> {
   filter(fn: (row: R) => Awaitable<boolean>): Stream<R>;
   /** Looks at each row. It may see one again after a retry. */
   peek(fn: (row: R) => Awaitable<void>): Stream<R>;
-  merge(...others: Stream<R>[]): Stream<R>;
+  merge<Others extends R[]>(...others: { [At in keyof Others]: Stream<Others[At]> }): Stream<R>;
   /** The unnamed steps that follow run in a component of their own. It is for slow work. */
   repartition(id: string, options?: Pace): Stream<R>;
   /** Adds the field `as`. `load` is called once for all the keys of a batch that are not cached. */
   lookup<K, V, F extends string>(
     id: string,
-    options: Placement & { key(row: R): K; load(keys: K[]): Promise<Map<K, V>>; as: F; cacheSecs?: number },
+    options: Placement & { key(row: R): K; load(keys: K[]): Awaitable<Map<K, V>>; as: F; cacheSecs?: number },
   ): Stream<Flat<R & Record<F, V | undefined>>>;
   /** Gives each row its event time, which stays with it whatever later steps make of the field. */
   withTime(field: Field<R>, options?: TimeOptions): Stream<R>;

@@ -29,6 +29,14 @@ const USES = [
     "orders.keyBy().aggregate('a', (of) => ({ n: of.max('cents').where(() => true) })).map(({ n }) => ({ n: n + 1 }))",
   ],
   ['visits.merge(visits)', 'visits.merge(orders)'],
+  [
+    "visits.merge(visits.map((row) => ({ ...row, site: 'a' as const })), visits.map((row) => ({ ...row, n: 1 })), ...[visits])",
+    'visits.merge(visits.map(({ site }) => ({ site })))',
+  ],
+  [
+    "orders.lookup('a', { key: ({ shop }) => shop, load: () => new Map([['a', 1]]), as: 'n' }).filter(({ n = 0 }) => n > 0)",
+    "orders.lookup('a', { key: ({ shop }) => shop, load: () => ({ a: 1 }), as: 'n' })",
+  ],
   ['orders.map(async ({ cents }) => ({ cents }))', 'orders.map(({ cents }) => cents)'],
   [
     "totals.forEach('a', ({ shop, best, revision }) => shop + best.cents + revision)",
