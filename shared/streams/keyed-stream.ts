@@ -82,8 +82,10 @@ export class KeyedRows {
     const { init, onRow, onTimer, ordered } = (processor ?? {}) as Readonly<
       Record<keyof typeof processor, unknown>
     >;
+    site.checkSpelling(processor, PROCESSOR_MEMBERS);
     site.checkFunction(init, 'init');
     site.checkFunction(onRow, 'onRow');
+    if (onTimer !== undefined) site.checkFunction(onTimer, 'onTimer');
     const time = ordered || onTimer ? this.#flow.timeFor(site) : undefined;
     if (ordered && !time) throw site.error('is ordered, which needs event time. Call withTime before keyBy.');
     const make = (): ProcessBolt =>
@@ -165,6 +167,7 @@ export class KeyedRows {
   }
 }
 
+const PROCESSOR_MEMBERS = ['init', 'ordered', 'onRow', 'onTimer'];
 const JOIN_OPTIONS = ['before', 'after', 'keep'];
 
 function reachOf(site: Site, options: JoinOptions, isTimed: boolean): JoinSpec['reachMs'] {

@@ -1,5 +1,6 @@
 import { TIME_FIELD } from '../model/steps.js';
 import type { Row, Tuple } from '../model/tuple.js';
+import { CALENDAR_UNITS, isTimeZone } from '../windows/windowed-bolt.js';
 import { RevisingWindowBolt, WindowBolt } from './bolts/window-bolt.js';
 import { PLACEMENT } from './component.js';
 import type { Flow } from './flow.js';
@@ -32,6 +33,11 @@ export class WindowedRows {
     );
     for (const [name, value] of Object.entries(window))
       if (!CALENDAR.includes(name)) site.ms(name, value, name === 'allowedLateness' ? 0 : 1);
+    if ('calendar' in window) {
+      const { calendar, timeZone } = window;
+      site.require(CALENDAR_UNITS.includes(calendar), `'day', 'week' or 'month' as "calendar"`, calendar);
+      site.require(isTimeZone(timeZone), `an IANA time zone such as 'Europe/Berlin' as "timeZone"`, timeZone);
+    }
     this.#site = site;
     this.#rows = rows;
     this.#keys = keys;

@@ -12,7 +12,7 @@ import { TRAITS, type Traits } from '../plan/traits.js';
 import { msOf, problemsOf, WINDOW, type Aggregator, type CalendarUnit, type WindowSpec } from './spec.js';
 import type { TupleWindow } from './tuple-window.js';
 
-const CALENDAR_UNITS: readonly CalendarUnit[] = ['day', 'week', 'month'];
+export const CALENDAR_UNITS: readonly CalendarUnit[] = ['day', 'week', 'month'];
 const TIME_UNITS: readonly TimeUnit[] = ['seconds', 'ms', 'micros', 'nanos'];
 
 /** A row of the stream named by `withLateTupleStream`. */
@@ -238,7 +238,7 @@ function misuse(method: string, wanted: string, given: unknown): string {
   return `${method} takes ${wanted}, but was given ${show(given)}.`;
 }
 
-function isTimeZone(timeZone: unknown): boolean {
+export function isTimeZone(timeZone: unknown): boolean {
   if (typeof timeZone !== 'string') return false;
   try {
     new Intl.DateTimeFormat('en-US', { timeZone });

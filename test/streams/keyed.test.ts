@@ -232,7 +232,8 @@ describe('event time', () => {
 
   test.each([
     ['soon', 'Give a number since 1970'],
-    [undefined, 'The field "at" is undefined'],
+    [undefined, 'field "at"'],
+    ['03/02/2030', 'read it in a map()'],
     [1_700_000_000, "give withTime the option { unit: 'seconds' }"],
     [1.7e15, "give withTime the option { unit: 'micros' }"],
     ['2030-01-03', 'further ahead of the clock'],

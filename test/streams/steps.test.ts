@@ -309,6 +309,19 @@ test.each([
   [(s) => s.keyBy('n').join('a', s.keyBy('n'), { before: { hours: 1 } }), 'needs event time'],
   [(s) => s.keyBy('n').leftJoin('a', s.keyBy('n'), {}), 'when to give up'],
   [(s) => s.keyBy('n').process('a', { init() {}, onRow() {}, ordered: true }), 'needs event time'],
+  [(s) => s.keyBy().window({ calendar: 'day', timeZone: 'Berlin' }), 'an IANA time zone'],
+  [(s) => s.keyBy().window({ calendar: 'daily', timeZone: 'UTC' }), `'month' as "calendar"`],
+  [(s) => s.keyBy().process('a', { init() {}, onRow() {}, orderd: true }), 'Did you mean "ordered"?'],
+  [(s) => s.keyBy().process('a', { init() {}, onRow() {}, ontimer() {} }), 'Did you mean "onTimer"?'],
+  [
+    (s) =>
+      s.keyBy().aggregate('a', (of) => ({ n: of.fold({ init() {}, add() {}, merge() {}, reslt() {} }) })),
+    'Did you mean "result"?',
+  ],
+  ...[{ hours: 1 }, new Date(0), '2030-01-01'].map((at) => [
+    (s) => s.keyBy().process('a', { init() {}, onRow: (_row, { setTimer }) => setTimer(at), onTimer() {} }),
+    'must give setTimer a time in epoch milliseconds',
+  ]),
   [(s) => s.merge(new StreamBuilder().newStream('b', spoutOf(['n']))), 'another StreamBuilder'],
 ])("a wrong use is refused at the user's line (%#)", async (program, message) => {
   const error = await runStreams(numbers(1), program).catch((thrown) => thrown);
@@ -319,10 +332,6 @@ test.each([
 test.each([
   [(s) => s.keyBy('n').aggregate('a', count, { tasks: 0 }), 'parallelism hint 0'],
   [(s) => s.to('a', () => new DynamoDBBolt({ table: resource('t') })), 'needs the option "key"'],
-  [
-    (s) => s.keyBy().window({ calendar: 'day', timeZone: 'Berlin' }).aggregate('a', count),
-    'an IANA time zone',
-  ],
 ])('what the plan refuses also has the line (%#)', async (program, message) => {
   const error = await runStreams(numbers(1), program).catch((thrown) => thrown);
   expect(error.message).toContain(message);
@@ -374,4 +383,31 @@ test('a sink whose key is not that of its table must name a version', async () =
   await expect(store()).rejects.toThrow("give it version: 'revision'");
   const run = await store({ version: 'revision' });
   expect(run.resource('db').rows[0]).toEqual({ id: 'n0', count: 1, note: null, revision: 0 });
+});
+
+test.each([
+  ['DynamoDBBolt', () => new DynamoDBBolt({ table: resource('t') })],
+  ['PostgresBolt', () => new PostgresBolt({ secret: resource('db'), table: 't' })],
+])('%s says where its key comes from when a map has dropped a part of it', async (_name, sink) => {
+  const { reasons } = await runStreams(numbers(1), (s) =>
+    s
+      .keyBy('n')
+      .window({ tumbling: { hours: 1 } })
+      .aggregate('a', count)
+      .map(({ n, start }) => ({ n, hour: start }))
+      .to('store', sink),
+  );
+  expect(reasons).toEqual([expect.stringMatching(/"start".*its stream's table: n, start\. Keep/)]);
+});
+
+test('a processor may have members of its own', async () => {
+  const processor = {
+    offset: 5,
+    init() {},
+    onRow({ n }, scope) {
+      scope.emit({ n: n + this.offset });
+    },
+  };
+  const { rows } = await runStreams(numbers(1), (s) => s.keyBy().process('a', processor));
+  expect(rows).toEqual([{ n: 5 }]);
 });

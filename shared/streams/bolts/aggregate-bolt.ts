@@ -6,6 +6,7 @@ import { newMembers, type Members } from '../rows/aggregators.js';
 import { ownKey, partKey, type Keys } from '../rows/keys.js';
 import type { Sums } from '../rows/sums.js';
 import { newerOf, PREVIOUS, REVISION, ROW_ID, type Newest } from '../rows/updates.js';
+import { FieldCheck } from './field-check.js';
 import { KeyedBolt } from './keyed-bolt.js';
 
 interface Group {
@@ -33,6 +34,7 @@ interface Change {
 export class AggregateBolt extends KeyedBolt<Group> {
   readonly #keys: Keys;
   readonly #sums: Sums;
+  readonly #fields: FieldCheck;
   readonly #showsPrevious: boolean;
   readonly #changes = new Map<MapKey, Change>();
 
@@ -40,12 +42,14 @@ export class AggregateBolt extends KeyedBolt<Group> {
     super();
     this.#keys = keys;
     this.#sums = sums;
+    this.#fields = new FieldCheck({ key: keys.fields, optional: sums.fields });
     this.#showsPrevious = showsPrevious;
   }
 
   execute(tuple: Tuple): void {
     if (isTick(tuple)) return;
     const row = tuple.record;
+    this.#fields.see(row, this.context);
     const id = this.#keys.idOf(row);
     const group = this.entryOf(this.#keys, row, id);
     const change = this.#changes.get(id);

@@ -2,19 +2,25 @@ import type { BasicOutputCollector } from '../../model/collectors.js';
 import { TIME_FIELD } from '../../model/steps.js';
 import { isTick, type Tuple } from '../../model/tuple.js';
 import { ownKey, type Keys } from '../rows/keys.js';
+import { FieldCheck } from './field-check.js';
 import { StatefulBolt } from './keyed-bolt.js';
 
 /** Passes the first row of each key, and remembers the key for a time by the clock. */
 export class DistinctBolt extends StatefulBolt {
+  readonly #fields: FieldCheck;
+
   constructor(
     protected readonly keys: Keys,
     protected readonly withinMs: number,
   ) {
     super();
+    this.#fields = new FieldCheck({ key: keys.fields });
   }
 
   execute(tuple: Tuple, collector: BasicOutputCollector): void {
-    if (!isTick(tuple) && this.admit(ownKey(this.keys.of(tuple.record)), tuple)) collector.emit(tuple.record);
+    if (isTick(tuple)) return;
+    this.#fields.see(tuple.record, this.context);
+    if (this.admit(ownKey(this.keys.of(tuple.record)), tuple)) collector.emit(tuple.record);
   }
 
   protected admit(key: unknown, _tuple: Tuple): boolean {

@@ -3,6 +3,7 @@ import { TIME_FIELD } from '../../model/steps.js';
 import { isTick, type Tuple } from '../../model/tuple.js';
 import { partKey, partOf, type Keys } from '../rows/keys.js';
 import { KeptRows, type Kept } from './kept-rows.js';
+import { FieldCheck } from './field-check.js';
 import { KeyedBolt } from './keyed-bolt.js';
 import { refuseIfLate } from './late.js';
 
@@ -32,10 +33,15 @@ type Entry = { readonly key: unknown } & Partial<Record<Part, KeptRows>>;
 /** Emits each pair when its second row comes. */
 export class JoinBolt extends KeyedBolt<Entry> {
   readonly #spec: JoinSpec;
+  readonly #fields: Record<Side, FieldCheck>;
 
   constructor(spec: JoinSpec) {
     super();
     this.#spec = spec;
+    this.#fields = {
+      left: new FieldCheck({ optional: spec.left.fields }),
+      right: new FieldCheck({ optional: spec.right.fields }),
+    };
     if (spec.reachMs.left < Infinity)
       this.fireTimers(spec.isTimed, (timer, collector, atMs) =>
         this.#expire(timer, collector, atMs ?? this.context.now()),
@@ -45,6 +51,7 @@ export class JoinBolt extends KeyedBolt<Entry> {
   execute(tuple: Tuple, collector: BasicOutputCollector): void {
     if (isTick(tuple)) return;
     const side = tuple.getSourceStreamId().startsWith(LEFT_INPUT) ? 'left' : 'right';
+    this.#fields[side].see(tuple.record, this.context);
     // As in SQL, a missing key matches nothing.
     if (this.#spec[side].isAbsentIn(tuple.record))
       return void (this.#spec.isOuter && side === 'left' && collector.emit({ left: tuple.record }));

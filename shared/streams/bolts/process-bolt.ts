@@ -8,6 +8,7 @@ import { countPassing } from '../../windows/search.js';
 import { ownKey, partKey, partOf, type Keys } from '../rows/keys.js';
 import type { Site } from '../rows/site.js';
 import { forEach } from '../rows/steps.js';
+import { FieldCheck } from './field-check.js';
 import { KeyedBolt } from './keyed-bolt.js';
 import { refuseIfLate } from './late.js';
 import { withField } from '../../wire/records.js';
@@ -60,12 +61,14 @@ interface Entry {
 
 export class ProcessBolt extends KeyedBolt<Entry> {
   readonly #spec: ProcessSpec;
+  readonly #fields: FieldCheck;
   /** How many waiting rows the last timer to fire has got through. If it has failed, the next one is to blame. */
   #running = 0;
 
   constructor(spec: ProcessSpec) {
     super();
     this.#spec = spec;
+    this.#fields = new FieldCheck({ key: spec.keys.fields });
     if (spec.processor.onTimer || spec.processor.ordered)
       this.fireTimers(spec.isTimed, (timer, collector, atMs) => this.#fire(timer, collector, atMs));
   }
@@ -74,6 +77,7 @@ export class ProcessBolt extends KeyedBolt<Entry> {
     if (isTick(tuple)) return undefined;
     const { keys, processor } = this.#spec;
     const row = tuple.record;
+    this.#fields.see(row, this.context);
     const entry = this.entryOf(keys, row);
     return this.change(entry, () =>
       processor.ordered
@@ -207,6 +211,10 @@ class KeyScope implements Scope<Row, unknown, Row> {
   readonly setTimer = (atMs: number): void => {
     if (!this.spec.processor.onTimer)
       throw this.spec.site.error('sets a timer, but has no onTimer. Add one.');
+    if (typeof atMs !== 'number')
+      throw this.spec.site.error(
+        `must give setTimer a time in epoch milliseconds, as in date.getTime() + 60_000, but gave ${show(atMs)}.`,
+      );
     const { key, stored } = this.entry;
     this.timers.set(partKey(String(atMs), key), atMs);
     if (!stored.timers?.includes(atMs)) (stored.timers ??= []).push(atMs);

@@ -1,5 +1,6 @@
 import { DAY_MS } from '../../base/sizes.js';
 import type { BasicOutputCollector, OutputFieldsDeclarer } from '../../model/collectors.js';
+import type { Config, TopologyContext } from '../../model/context.js';
 import type { State } from '../../model/state.js';
 import { TIME_FIELD } from '../../model/steps.js';
 import type { Row } from '../../model/tuple.js';
@@ -9,6 +10,7 @@ import { WindowedBolt } from '../../windows/windowed-bolt.js';
 import { partKey, type Keys } from '../rows/keys.js';
 import type { Sums } from '../rows/sums.js';
 import { newerOf, PREVIOUS, REVISION, ROW_ID, type Newest } from '../rows/updates.js';
+import { FieldCheck } from './field-check.js';
 
 /** Among a window's sums: the newest of each row of a table above. They are counted only as the window fires. */
 const ROWS = '@@rows';
@@ -20,15 +22,18 @@ type TableRows = Map<unknown, Newest>;
 export class WindowBolt extends WindowedBolt<Row, Row, Row> {
   protected readonly keys: Keys;
   readonly #sums: Sums;
+  #context!: TopologyContext;
 
   constructor(keys: Keys, sums: Sums) {
     super();
     this.keys = keys;
     this.#sums = sums;
     this.withClosedStart().keyBy(keys.grouping);
+    const fields = new FieldCheck({ key: keys.fields, optional: sums.fields });
     this.aggregate({
       init: () => sums.complete(),
-      add(value, { record }) {
+      add: (value, { record }) => {
+        fields.see(record, this.#context);
         if (ROW_ID in record) keepNewest(value, record[ROW_ID], (known) => newerOf(known, record));
         else sums.add(sums.complete(value), record);
         return value;
@@ -43,6 +48,10 @@ export class WindowBolt extends WindowedBolt<Row, Row, Row> {
 
   override declareOutputFields(declarer: OutputFieldsDeclarer): void {
     declarer.declare([TIME_FIELD]);
+  }
+
+  override prepare(_conf: Config, context: TopologyContext): void {
+    this.#context = context;
   }
 
   execute(window: TupleWindow<Row, Row>, collector: BasicOutputCollector): void {

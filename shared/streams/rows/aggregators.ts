@@ -69,6 +69,8 @@ export interface Accumulator<A = unknown> {
   /** `add` may change the sum in place, so that getting the same one back does not mean that nothing changed. */
   readonly mutates?: true;
   readonly hasMembers?: true;
+  /** The one that it reads of each row, if it names one. */
+  readonly field?: string;
   init(): A;
   /** False for a stored sum that another kind of aggregate must have left. */
   holds?(sum: unknown): boolean;
@@ -228,7 +230,7 @@ function total(valueOf: (row: Row) => number): Accumulator<number> {
 function overField(method: string, make: (field: string) => Accumulator): (field: string) => Aggregation {
   return (field) => {
     if (typeof field !== 'string') new Site(method).require(false, "a field's name", field);
-    return new Aggregation(make(field));
+    return new Aggregation({ ...make(field), field });
   };
 }
 
@@ -247,6 +249,7 @@ export const AGGREGATORS = {
   },
   fold(fold: Accumulator): Aggregation {
     const site = new Site('fold');
+    site.checkSpelling(fold, ['init', 'add', 'merge', 'result']);
     for (const name of ['init', 'add', 'merge'] as const)
       site.require(typeof fold?.[name] === 'function', `a function as "${name}"`, fold);
     return new Aggregation({

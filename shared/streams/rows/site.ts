@@ -2,6 +2,7 @@
 import { TopologyError } from '../../base/errors.js';
 import { show } from '../../base/show.js';
 import { extentOf } from '../../base/sizes.js';
+import { editDistance } from '../../base/suggest.js';
 import { checkOptionNames } from '../../model/option-names.js';
 
 const OWN_FRAME = /[\\/]shared[\\/]streams[\\/]|\(<anonymous>\)/;
@@ -44,6 +45,17 @@ export class Site {
       checkOptionNames('option', options, known, 'It');
     } catch (error) {
       throw this.error((error as Error).message.replace(/^It /, ''));
+    }
+  }
+
+  /** For an object that may have members of the user's own, so that only a slip of one letter can be refused. */
+  checkSpelling(given: unknown, known: readonly string[]): void {
+    if (typeof given !== 'object' || given === null) return;
+    for (const name of Object.keys(given)) {
+      const meant = known.find(
+        (each) => !(each in given) && editDistance(name.toLowerCase(), each.toLowerCase()) <= 1,
+      );
+      if (meant) throw this.error(`has "${name}", which it would not use. Did you mean "${meant}"?`);
     }
   }
 

@@ -5,6 +5,8 @@ import type { Site } from './site.js';
 
 export class Sums {
   readonly names: readonly string[];
+  /** Those of a row that the aggregates name. */
+  readonly fields: readonly string[];
   /** Some aggregate counts distinct values. */
   readonly hasMembers: boolean;
   readonly #accumulators: readonly Accumulator[];
@@ -20,6 +22,7 @@ export class Sums {
     site.require(isValid, 'a function that names aggregates, as in (of) => ({ count: of.count() })', picked);
     this.names = entries.map(([name]) => name);
     this.#accumulators = entries.map(([, each]) => (each as Aggregation).accumulator);
+    this.fields = this.#accumulators.flatMap(({ field }) => field ?? []);
     this.hasMembers = this.#accumulators.some(({ hasMembers }) => hasMembers);
     const fields = [...taken, ...this.names];
     const twice = fields.find((field, at) => fields.indexOf(field) < at);

@@ -2,6 +2,7 @@
 import { PermanentError } from '../../base/errors.js';
 import { show } from '../../base/show.js';
 import { DAY_MS, MAX_DATE_MS, type Duration } from '../../base/sizes.js';
+import { didYouMean } from '../../base/suggest.js';
 import type { TimeUnit } from '../../model/event-time.js';
 import type { StepOutput } from '../../model/steps.js';
 import type { Row } from '../../model/tuple.js';
@@ -12,6 +13,7 @@ import {
   readTimestamp,
   UNIT_NAMES,
 } from '../../windows/timestamps.js';
+import { lacks } from './lacks.js';
 import type { Site } from './site.js';
 
 export interface TimeOptions {
@@ -51,8 +53,11 @@ export class Timestamp {
   /** Throws `PermanentError` for a row with no time that can be trusted. */
   read(row: Row, clock: Pick<StepOutput, 'now'>): number {
     const value = row[this.field];
+    if (value === undefined)
+      throw new PermanentError(lacks(row, this.field) + didYouMean(this.field, Object.keys(row)));
     const atMs = readTimestamp(value, this.unit, this.dayZone);
-    if (typeof atMs === 'string') throw this.#refusal(value, atMs);
+    // Only a bolt of the user's own can have an extractor.
+    if (typeof atMs === 'string') throw this.#refusal(value, atMs.replace('in an extractor', 'in a map()'));
     if (!(atMs >= -MAX_DATE_MS))
       throw this.#refusal(value, 'Give a number since 1970, a Date, or a date as text, such as ISO 8601.');
     const nowMs = clock.now();
@@ -67,7 +72,11 @@ export class Timestamp {
         value,
         `It looks like epoch ${UNIT_NAMES[unit]}: give withTime the option { unit: '${unit}' }.`,
       );
-    if (isAhead) throw this.#refusal(value, 'That is further ahead of the clock than maxLead allows.');
+    if (isAhead)
+      throw this.#refusal(
+        value,
+        'That is further ahead of the clock than maxLead allows. If it is right, give withTime a longer maxLead.',
+      );
     return atMs;
   }
 
