@@ -109,7 +109,7 @@ function byName(name: string, candidates: Iterable<Candidate>, reading: Reading)
   throw new FileProblem(
     `${name}, line ${closest?.candidate.first.line ?? 1}: no column is named ` +
       `${(closest?.missing ?? fields).map((field) => `"${field}"`).join(' or ')}. The line has: ${names}. ` +
-      'Correct "fields", or set "delimiter", or "header: false" if the file has no header.',
+      'Correct "fields" or "schema", or set "delimiter", or "header: false" if the file has no header.',
   );
 }
 

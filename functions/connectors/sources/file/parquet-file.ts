@@ -107,6 +107,6 @@ function columnOf(file: string, field: string, columns: readonly SchemaTree[]): 
     return { name: names[found]!, convert: converterFor(columns[found]!) };
   const howMany = found === undefined ? 'no column is' : 'several columns are';
   throw new FileProblem(
-    `${file}: ${howMany} named "${field}". It has: ${names.join(', ')}. Correct "fields".`,
+    `${file}: ${howMany} named "${field}". It has: ${names.join(', ')}. Correct "fields" or "schema".`,
   );
 }

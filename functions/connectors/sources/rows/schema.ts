@@ -37,12 +37,21 @@ export function fieldsFor({
 
 /** The standard has no way to list an object's keys, so this knows zod's and valibot's own. */
 function fieldsOf(schema: Schema | undefined): string[] | undefined {
-  const { shape, entries, pipe } = (schema ?? {}) as Partial<Record<'shape' | 'entries', object>> & {
+  const { shape, entries, pipe, options } = (schema ?? {}) as Partial<Record<'shape' | 'entries', object>> & {
     pipe?: unknown;
+    options?: unknown;
   };
   const transforms = Array.isArray(pipe) && pipe.some(({ kind }) => kind === 'transformation');
+  if (transforms) return undefined;
+  if (Array.isArray(options)) return fieldsOfUnion(options as Schema[]);
   const keyed = shape ?? entries;
-  return typeof keyed === 'object' && !transforms ? Object.keys(keyed) : undefined;
+  return typeof keyed === 'object' ? Object.keys(keyed) : undefined;
+}
+
+/** Those of all its members, if each is an object. */
+function fieldsOfUnion(members: readonly Schema[]): string[] | undefined {
+  const lists = members.map(fieldsOf);
+  return lists.every((list) => list !== undefined) ? [...new Set(lists.flat())] : undefined;
 }
 
 /** Rejects with what is wrong, field by field. */
