@@ -21,7 +21,7 @@ function describe(entry: string, { text, location }: Message): string {
   if (unknown) {
     return (
       `${place}: "${unknown[1]}" has no export ${unknown[2]}. Ready spouts and sinks are in "stormless/connectors", ` +
-      `and the rest in "stormless". docs/storm.md has the counterparts of Storm's classes.`
+      `StreamBuilder is in "stormless/streams", and the rest in "stormless". docs/storm.md has the counterparts of Storm's classes.`
     );
   }
   if (unresolved === undefined) return `${place}: ${text}`;

@@ -19,7 +19,9 @@ export interface LoadedTopology {
   readonly files: string[];
 }
 
-const HOW_TO_EXPORT = 'End it with: export default builder.createTopology();';
+const END_OF_STREAMS = 'export default builder.build();';
+const END_OF_BOLTS = 'export default builder.createTopology();';
+const HOW_TO_EXPORT = `End it with "${END_OF_BOLTS}", or for a StreamBuilder with "${END_OF_STREAMS}"`;
 
 async function findEntry(entry: string): Promise<string> {
   const found = await stat(entry).catch(() => undefined);
@@ -29,7 +31,8 @@ async function findEntry(entry: string): Promise<string> {
 }
 
 function defaultExport(entry: string, exports: Record<string, unknown>): StormTopology {
-  const outer = exports.default as { default?: unknown; createTopology?: unknown } | null | undefined;
+  const outer = exports.default as
+    Partial<Record<'default' | 'createTopology' | 'newStream', unknown>> | null | undefined;
   // CommonJS that was compiled from `export default` keeps it one level down.
   const value = outer?.default ?? outer;
   if (isTopology(value)) return value;
@@ -37,9 +40,12 @@ function defaultExport(entry: string, exports: Record<string, unknown>): StormTo
   if (value === undefined || isDeepStrictEqual(value, {})) {
     throw new TopologyError(`${name} has no default export. ${HOW_TO_EXPORT}`);
   }
-  const found =
-    typeof outer?.createTopology === 'function' ? 'the builder, not a topology' : 'not a topology';
-  throw new TopologyError(`The default export of ${name} is ${found}. ${HOW_TO_EXPORT}`);
+  const isOfStreams = typeof outer?.newStream === 'function';
+  if (!isOfStreams && typeof outer?.createTopology !== 'function')
+    throw new TopologyError(`The default export of ${name} is not a topology. ${HOW_TO_EXPORT}`);
+  throw new TopologyError(
+    `The default export of ${name} is the builder, not a topology. End it with: ${isOfStreams ? END_OF_STREAMS : END_OF_BOLTS}`,
+  );
 }
 
 function loadingError(entry: string, files: readonly string[], error: unknown): TopologyError {

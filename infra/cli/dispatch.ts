@@ -6,6 +6,13 @@ import { COMMANDS } from './commands.js';
 import { EXIT, UsageError } from './program.js';
 
 const PROGRAM = 'stormless';
+/** What a newcomer may look for here, and another tool does. */
+const ELSEWHERE = new Map([
+  ['deploy', 'npx cdk deploy'],
+  ['synth', 'npx cdk synth'],
+  ['bootstrap', 'npx cdk bootstrap'],
+  ['test', 'npm test'],
+]);
 
 function overview(path: string, commands: Commands): string {
   const rows = table(Object.entries(commands).map(([name, { summary }]) => [name, summary]));
@@ -35,14 +42,16 @@ async function choose(path: string, commands: Commands, [name, ...args]: string[
     return EXIT.ok;
   }
   const entry = Object.hasOwn(commands, name) ? commands[name] : undefined;
-  if (!entry) throw new UsageError(`${unknown(name, commands)} See: ${path} --help`);
+  if (!entry) throw new UsageError(`${unknown(path, name, commands)} See: ${path} --help`);
   const loaded = await entry.load();
   if ('commands' in loaded) return choose(`${path} ${name}`, loaded.commands, args);
   return invoke(`${path} ${name}`, `${entry.summary}.`, loaded.command, args);
 }
 
-function unknown(name: string, commands: Commands): string {
+function unknown(path: string, name: string, commands: Commands): string {
   if (name.startsWith('-')) return `Unknown option "${name}".${didYouMean(name, ['--help', '--version'])}`;
   if (/\.[cm]?[jt]s$/.test(name)) return `A command must come first. Did you mean "stormless run ${name}"?`;
+  const elsewhere = path === PROGRAM ? ELSEWHERE.get(name) : undefined;
+  if (elsewhere) return `Unknown command "${name}". Did you mean "${elsewhere}"?`;
   return `Unknown command "${name}".${didYouMean(name, Object.keys(commands))}`;
 }

@@ -81,8 +81,16 @@ test.each([
     `import { Bolt } from 'stormless'; Bolt();`,
     /topology\.ts:1: "stormless" has no export "Bolt"\. Ready spouts and sinks are in/,
   ],
+  [
+    `import { StreamBuilder } from 'stormless'; new StreamBuilder();`,
+    /StreamBuilder is in "stormless\/streams"/,
+  ],
+  [
+    `import { StreamBuilder } from 'stormless/streams'; export default new StreamBuilder();`,
+    /is the builder, not a topology\. End it with: export default builder\.build\(\);/,
+  ],
   ['export const topology = 1;', /has no default export/],
-  ['', /has no default export/],
+  ['', /has no default export.*createTopology\(\).*builder\.build\(\)/],
   ['export default 3;', /is not a topology/],
   [topologySource().replace(/builder\.createTopology.*/, 'builder;'), /is the builder, not a topology/],
 ])('a wrong module gets one clear error: %#', async (source, message) => {

@@ -7,6 +7,7 @@ import { stormless } from './shell.js';
 
 test.each([
   ['rnu', 'Unknown command "rnu". Did you mean "run"?'],
+  ['deploy', 'Unknown command "deploy". Did you mean "npx cdk deploy"?'],
   ['toString', 'Unknown command "toString"'],
   ['t.ts', 'Did you mean "stormless run t.ts"?'],
   ['--verison', 'Did you mean "--version"?'],
