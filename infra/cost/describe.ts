@@ -64,6 +64,9 @@ export function describe(estimate: Estimate, pricesFile?: string): string {
   const from = sample.shards === undefined ? '' : `, from ${counted(sample.shards, 'shard')} (--shards),`;
   return [
     `At ${count(rate)} a second for each spout: about ${between(range.dollarsPerMonth, dollars)} a month`,
+    ...(warnings.length > 0
+      ? [`Read the ${counted(warnings.length, 'warning')} below before you rely on that.`]
+      : []),
     '',
     bill(estimate),
     '',

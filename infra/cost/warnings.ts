@@ -1,5 +1,6 @@
 // Where a trial's bill may not be what a deployment would pay.
 import { count, counted } from '../common/text.js';
+import { MAX_SAMPLE_RECORDS } from './own-data.js';
 import type { Subject, Trial } from './trial.js';
 
 /** The most that can be put into one Kinesis shard. */
@@ -34,11 +35,16 @@ export function warningsOf(subject: Subject, trial: Trial, breakEvenRate: number
   const { keptUp, handledRate, failed, deadLettered, firstError } = trial;
   const short = [...emits, ...records].filter(([, { length }]) => length < trial.records / 2);
   const cause = firstError instanceof Error ? ` The first error: ${firstError.message}` : '';
+  const hasFailures = failed + deadLettered > 0;
+  // Failures slow a spout down, however many tasks there are.
+  const cure = hasFailures
+    ? 'Mend its failures first, which may be the cause.'
+    : 'Give the busy components more tasks or memory.';
   return [
     !keptUp &&
       `The topology fell behind: it finished about ${Number(handledRate.toPrecision(2))} records a second. ` +
-        'The bill is for that, and the latency would go on growing. Give the busy components more tasks or memory.',
-    failed + deadLettered > 0 &&
+        `The bill is for that, and the latency would go on growing. ${cure}`,
+    hasFailures &&
       `The trial had ${counted(failed, 'failure')} and ${counted(deadLettered, 'dead letter')}, ` +
         `so its bill is not that of a healthy topology.${cause}`,
     ...idWarnings(subject, trial),
@@ -46,7 +52,8 @@ export function warningsOf(subject: Subject, trial: Trial, breakEvenRate: number
     ...short.map(
       ([id, { length }]) =>
         `The sample of "${id}" has ${counted(length, 'record')}, and was repeated. ` +
-        'Repeats compress better, make less state, and may be dropped as duplicates or as late.',
+        'Repeats compress better, make less state, and may be dropped as duplicates or as late. ' +
+        `Give it ${counted(Math.min(trial.records, MAX_SAMPLE_RECORDS), 'record')}, in order of time.`,
     ),
   ].filter((warning) => warning !== false);
 }

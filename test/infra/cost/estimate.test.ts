@@ -2,6 +2,7 @@ import { BasicBolt, resource, Spout, TopologyBuilder } from 'stormless';
 import { KinesisSpout, SqsSpout } from 'stormless/connectors';
 import { describe, expect, test } from 'vitest';
 import { findBreakEven } from '../../../infra/cost/break-even.js';
+import { describe as describeEstimate } from '../../../infra/cost/describe.js';
 import { estimate } from '../../../infra/cost/estimate.js';
 import { idleCostOf } from '../../../infra/cost/idle-cost.js';
 import { MeteredRun, sumOf, totalOf } from '../../../infra/cost/metered-run.js';
@@ -226,11 +227,23 @@ describe('an estimate', () => {
 
   test('warns of a short sample and of records that were dead-lettered', async () => {
     const samples = new Map([['source', project({ 'a.jsonl': '{"n":1}\nnot json\n' })('a.jsonl')]]);
-    const { warnings } = await ask(topologyOf(fromQueue(1)), { samples, rate: 0.1 });
-    expect(warnings).toEqual([
+    const answer = await ask(topologyOf(fromQueue(1)), { samples, rate: 0.1 });
+    expect(describeEstimate(answer).split('\n')[1]).toBe(
+      'Read the 2 warnings below before you rely on that.',
+    );
+    expect(answer.warnings).toEqual([
       expect.stringContaining('15 dead letters'),
-      expect.stringContaining('has 2 records, and was repeated'),
+      expect.stringMatching(/has 2 records, and was repeated.*Give it 30 records/),
     ]);
+  });
+
+  test.each([
+    [0, 'more tasks or memory'],
+    [5, 'Mend its failures first'],
+  ])('that fell behind with %i failures advises: %s', (failed, advice) => {
+    const subject = { plan: { components: [] }, emits: [], records: [] };
+    const trial = { keptUp: false, rate: 2, handledRate: 1, failed, deadLettered: 0 };
+    expect(warningsOf(subject, trial)[0]).toContain(advice);
   });
 
   test('gives the changes that save over a fifth, each with its latency', async () => {
