@@ -95,6 +95,11 @@ test('an installed copy passes on its own source, and asks for --from if none is
   expect(scaffold(project, root).source).toBe(GIT_URL);
 });
 
+test('a new project checks its types before a synth, so that a misspelt field is not deployed', () => {
+  scaffold(project, ROOT, GIT_URL);
+  expect(JSON.parse(read('cdk.json')).app).toMatch(/^npx tsc --noEmit && /);
+});
+
 test('any folder name gives a stack name, and names in other scripts stay apart', () => {
   expect(projectName('My Café (2)')).toBe('my-cafe-2');
   const names = ['風', '雨', '---', 'x'.repeat(99), 'x'.repeat(100)].map(projectName);
