@@ -83,7 +83,7 @@ test("a timer shows when it is due, what holds it, and that it fails; and a key'
   await feed('beats', [{ device: 'bad' }]);
   await run.advance({ minutes: 3 });
   await page.getByText(/A timer has been due for 2 min, but shard \S+ of "beats"/).waitFor();
-  await run.advance({ minutes: 59 });
+  await run.advance({ minutes: 16 });
   await rowOf(page, 'watch').locator('td.bad').getByText('Failing').waitFor();
 });
 
