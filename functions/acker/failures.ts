@@ -1,9 +1,9 @@
 // A failure travels straight to the root, as a note that says which tuples of the batch and why.
+import { PermanentError } from '../../shared/base/errors.js';
+import { FailedError } from '../../shared/base/failed-error.js';
 import type { Ancestry } from '../../shared/wire/ancestry.js';
 import { ByteReader, ByteWriter } from '../../shared/wire/bytes.js';
 import { toBase64 } from '../../shared/wire/lists.js';
-import { PermanentError } from '../../shared/base/errors.js';
-import { FailedError } from '../../shared/base/failed-error.js';
 
 /**
  * - `error`: this tuple failed; retry it.

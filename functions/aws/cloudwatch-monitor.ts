@@ -2,6 +2,8 @@
 import { inspect } from 'node:util';
 import type { LogLevel } from '../../shared/model/context.js';
 import type { Activity, ErrorPhase, Monitor, TaskRef } from '../runtime/ports.js';
+import type { LoggedTupleEvent } from '../runtime/tuple-events.js';
+import { metricsOf } from './activity-metrics.js';
 import { ErrorLimiter } from './error-limiter.js';
 import {
   dimensionsOf,
@@ -12,8 +14,6 @@ import {
   STATE_FULL_METRIC,
   USER_NAMESPACE,
 } from './metrics.js';
-import { metricsOf } from './activity-metrics.js';
-import type { LoggedTupleEvent } from '../runtime/tuple-events.js';
 
 const MAX_USER_METRICS = 100;
 const RESERVED_NAMES = ['_aws', 'Topology', 'Component'];

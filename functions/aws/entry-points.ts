@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { StormTopology } from '../../shared/model/topology.js';
-import { componentOf } from '../../shared/plan/lookup.js';
+import { componentOf, isDebugged } from '../../shared/plan/lookup.js';
 import { componentKey, TIMER_QUEUE } from '../../shared/plan/names.js';
 import type { Plan } from '../../shared/plan/plan.js';
 import { RELAY_TIMEOUT_MS, RELAY_VISIBILITY_MS } from '../../shared/plan/relay.js';
@@ -50,11 +50,9 @@ interface AwsPorts extends Ports {
   readonly monitor: CloudWatchMonitor;
 }
 
-function awsPorts(resources: Resources, { components }: Plan): AwsPorts {
+function awsPorts(resources: Resources, plan: Plan): AwsPorts {
   // Not through `console`, whose prefix would hide the JSON from CloudWatch.
   const write = (line: string): void => void process.stdout.write(`${line}\n`);
-  const isDebugged = (component: string): boolean =>
-    components.some(({ id, settings }) => id === component && settings.debug);
   return {
     queues: awsQueues(setting('queueUrlPrefix')),
     acker: awsTable(setting('ackerTable')),
@@ -62,7 +60,12 @@ function awsPorts(resources: Resources, { components }: Plan): AwsPorts {
     blobs: awsBlobs(setting('bucket')),
     clock: systemClock,
     random: cryptoRandom(),
-    monitor: new CloudWatchMonitor({ topology: setting('topology'), isDebugged, now: Date.now, write }),
+    monitor: new CloudWatchMonitor({
+      topology: setting('topology'),
+      isDebugged: (id) => isDebugged(plan, id),
+      now: Date.now,
+      write,
+    }),
     resources,
   };
 }

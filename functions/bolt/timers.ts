@@ -1,5 +1,6 @@
 // A timer fires only when everything upstream is caught up to its time, so that a backlog or an
 // outage of the topology is not taken for silence. The exception is input that waits for the room they free.
+import { UNORDERED } from '../../shared/windows/input-clock.js';
 import { valueOfMapKey } from '../../shared/wire/keys.js';
 import type { Failure } from '../acker/failures.js';
 import { deadLetterOf, sendDeadLetters, type DeadLetter } from '../emit/dead-letters.js';
@@ -11,7 +12,6 @@ import { pokeSpoutsBehind, readProgress } from '../progress/origins.js';
 import { nextLookMs } from '../progress/wake-ups.js';
 import { fireAll, planRetry, type Firing } from './firing.js';
 import { StatefulOperator } from './stateful-operator.js';
-import { UNORDERED } from '../../shared/windows/input-clock.js';
 
 /** Of the state's limit: how much room timers may free in one step by firing ahead of input that waits for it. */
 const RELIEF_SHARE = 0.1;

@@ -1,6 +1,7 @@
 // What a stateful pass has done and not yet committed. A failed tuple leaves nothing in it.
-import { hashParts, setCounted, type Hash96 } from '../../shared/wire/lineage.js';
 import { Emission } from '../../shared/wire/emission.js';
+import { NO_EDGE } from '../../shared/wire/envelope.js';
+import { hashParts, setCounted, type Hash96 } from '../../shared/wire/lineage.js';
 import type { Provenance } from '../../shared/wire/provenance.js';
 import type { Frozen } from '../../shared/wire/values.js';
 import type { Failure, FailureNote } from '../acker/failures.js';
@@ -24,7 +25,6 @@ import { Deduplication } from './deduplication.js';
 import type { Shortage } from './fullness.js';
 import { misrouting } from './moving/strays.js';
 import { Provenances } from './provenances.js';
-import { NO_EDGE } from '../../shared/wire/envelope.js';
 
 const MAX_EMISSIONS = 250_000;
 const MAX_EMITTED_BYTES = 16 * 2 ** 20;

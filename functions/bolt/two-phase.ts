@@ -4,7 +4,9 @@
 // Invariant: a file is written out only by a later pass, which found it sealed in the log. So every write of a file,
 // a repeat or a stale step's too, has the same name and the same rows.
 import { createHash } from 'node:crypto';
+import { isThenable } from '../../shared/base/thenable.js';
 import { KeyRouter } from '../../shared/groupings/key-router.js';
+import { NAME_DIGITS } from '../../shared/plan/names.js';
 import { requireVersion } from '../../shared/wire/bytes.js';
 import { mapKeyOf, valueOfMapKey } from '../../shared/wire/keys.js';
 import type { InboundTuple } from '../execute/inbound-tuple.js';
@@ -15,14 +17,11 @@ import { UserState } from '../log/user-state.js';
 import { nextLookMs } from '../progress/wake-ups.js';
 import { fireAll, type Firing } from './firing.js';
 import { StatefulOperator } from './stateful-operator.js';
-import { isThenable } from '../runtime/user-code.js';
 
 /** What one firing writes out, side by side. A file that is larger goes alone. */
 const AT_ONCE = { files: 25, bytes: 8 * 2 ** 20 };
 /** When open files take this share of the state's limit, all are sealed, so that input seldom has to wait for room. */
 const CROWDED_SHARE = 0.5;
-/** The length of a file's name, which is a hash. The S3 sinks' `Layout` leaves this much room in a key. */
-const NAME_DIGITS = 32;
 const FILE_VERSION = 1;
 
 export interface StagedRow {

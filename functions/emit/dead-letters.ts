@@ -8,14 +8,14 @@ import { DEAD_LETTER_QUEUE } from '../../shared/plan/names.js';
 import { FormatError, NewerFormatError } from '../../shared/wire/bytes.js';
 import { Emission } from '../../shared/wire/emission.js';
 import { freshLabel, Parcel } from '../../shared/wire/parcel.js';
+import { recordOf } from '../../shared/wire/records.js';
 import { freeze, thaw, type Frozen } from '../../shared/wire/values.js';
 import { chunk, mapLimited } from '../runtime/collections.js';
 import type { Invocation } from '../runtime/invocation.js';
 import type { Blobs, IncomingMessage, OutgoingMessage } from '../runtime/ports.js';
 import { fetchParcel, storeParcel, type ReplayMessage } from './replay-message.js';
-import { openEnvelope, sendInOrder } from './transport.js';
-import { recordOf } from '../../shared/wire/records.js';
 import { Tracer } from './tracer.js';
+import { openEnvelope, sendInOrder } from './transport.js';
 
 const DEAD_LETTER_VERSION = 1;
 const MAX_TEXT_LENGTH = 2000;

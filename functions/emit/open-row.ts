@@ -1,11 +1,11 @@
 // The rows of `stormless/streams`, which begin with their event time.
 import { PermanentError, TopologyError } from '../../shared/base/errors.js';
 import { show } from '../../shared/base/show.js';
+import { isThenable } from '../../shared/base/thenable.js';
 import type { Row } from '../../shared/model/tuple.js';
 import type { StreamPlan } from '../../shared/plan/plan.js';
 import { isTuple } from '../../shared/wire/base-tuple.js';
 import { frozenSize, type Frozen } from '../../shared/wire/values.js';
-import { isThenable } from '../runtime/user-code.js';
 import { RowFreezer } from './row.js';
 
 /** Each field is a column of every envelope, so keys that are data would make them ever wider. */

@@ -1,18 +1,18 @@
 import { TopologyError } from '../../shared/base/errors.js';
 import { createGrouper, type Grouper } from '../../shared/groupings/grouper.js';
 import type { TopologyContext } from '../../shared/model/context.js';
+import { SPREAD_FIELD, type Receiver } from '../../shared/model/steps.js';
 import { subscriptionsOf } from '../../shared/plan/lookup.js';
 import { inputQueue } from '../../shared/plan/names.js';
 import type { ComponentPlan, InputPlan, StreamPlan } from '../../shared/plan/plan.js';
 import { DetachedTuple, type BaseTuple, type TupleSource } from '../../shared/wire/base-tuple.js';
 import { childId, routingHash, setChild, type Hash96, type Lineage } from '../../shared/wire/lineage.js';
+import { hasHiddenFields } from '../../shared/wire/records.js';
 import type { Frozen } from '../../shared/wire/values.js';
 import type { Environment } from '../runtime/handler.js';
 import type { Monitor, TaskRef } from '../runtime/ports.js';
-import { RowFreezer } from './row.js';
-import { SPREAD_FIELD, type Receiver } from '../../shared/model/steps.js';
-import { hasHiddenFields } from '../../shared/wire/records.js';
 import { OpenRowFreezer, TimedRowFreezer } from './open-row.js';
+import { RowFreezer } from './row.js';
 import { Tracer } from './tracer.js';
 import { idSaltOf } from './tuple-ids.js';
 

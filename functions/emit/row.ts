@@ -1,11 +1,11 @@
 import { types } from 'node:util';
 import { TopologyError } from '../../shared/base/errors.js';
 import { show } from '../../shared/base/show.js';
+import { isThenable } from '../../shared/base/thenable.js';
 import type { StreamPlan } from '../../shared/plan/plan.js';
 import { isTuple } from '../../shared/wire/base-tuple.js';
 import { MAX_TUPLE_BYTES } from '../../shared/wire/envelope.js';
 import { freezeBriefly, frozenSize, ValueError, type Frozen } from '../../shared/wire/values.js';
-import { isThenable } from '../runtime/user-code.js';
 
 /** Turns what was passed to `emit` into one stream's values, which later changes cannot reach. */
 export class RowFreezer {

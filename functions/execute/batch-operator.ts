@@ -1,10 +1,10 @@
 // Gathers a `BatchBolt`'s tuples into batches, and finds out which tuples are to blame when one throws.
 import { PermanentError } from '../../shared/base/errors.js';
 import { FailedError } from '../../shared/base/failed-error.js';
+import { isThenable } from '../../shared/base/thenable.js';
 import { FILLS_BATCH, type BatchBolt } from '../../shared/model/batch-bolt.js';
 import type { BatchOutputCollector } from '../../shared/model/collectors.js';
 import { chunk } from '../runtime/collections.js';
-import { isThenable } from '../runtime/user-code.js';
 import type { Execution } from './execution.js';
 import type { InboundTuple } from './inbound-tuple.js';
 import { PlainOperator } from './operator.js';

@@ -5,12 +5,12 @@ import { EMIT_AT, shortestOf, type Path, type PathCollector } from '../../shared
 import { DEFAULT_STREAM } from '../../shared/model/tuple.js';
 import { anchorsOf } from '../../shared/wire/ancestry.js';
 import { isTuple } from '../../shared/wire/base-tuple.js';
+import { failureOf } from '../acker/failures.js';
 import { NO_TARGETS } from '../emit/route.js';
 import { describeError } from '../runtime/user-code.js';
 import type { Execution } from './execution.js';
 import { InboundTuple } from './inbound-tuple.js';
 import type { BoltTask } from './task.js';
-import { failureOf } from '../acker/failures.js';
 
 const NO_TUPLES: readonly InboundTuple[] = [];
 /** Stands for the task id of an emit that is not direct. */

@@ -1,6 +1,7 @@
 // Calls a bolt for each tuple and sees that each ends acked or failed. Lambda freezes when the handler
 // returns, so an execution outlives its tuples: it waits for them, and at its cutoff fails the rest.
 import { FailedError } from '../../shared/base/failed-error.js';
+import { isThenable } from '../../shared/base/thenable.js';
 import { SYSTEM_COMPONENT, TICK_STREAM } from '../../shared/model/tuple.js';
 import { leadsToWindow } from '../../shared/plan/lookup.js';
 import { blankAncestry } from '../../shared/wire/ancestry.js';
@@ -9,7 +10,7 @@ import { setRandom } from '../../shared/wire/lineage.js';
 import type { Frozen } from '../../shared/wire/values.js';
 import { failureOf, Failures, type Failure } from '../acker/failures.js';
 import type { Invocation } from '../runtime/invocation.js';
-import { describeError, isThenable } from '../runtime/user-code.js';
+import { describeError } from '../runtime/user-code.js';
 import { CutoffWait } from './cutoff-wait.js';
 import { InboundTuple } from './inbound-tuple.js';
 import { InputTracer } from './input-tracer.js';

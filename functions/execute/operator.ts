@@ -2,9 +2,9 @@ import type { Failure } from '../acker/failures.js';
 import type { TaskNotes } from '../log/notes.js';
 import type { EventTimeServices } from '../runtime/user-code.js';
 import type { InboundTuple } from './inbound-tuple.js';
+import type { Effects } from './input.js';
 import type { Pass } from './pass.js';
 import type { BoltTask } from './task.js';
-import type { Effects } from './input.js';
 
 /** What a kind of bolt does in one pass. Its methods are called in this order. */
 export interface Operator {

@@ -1,4 +1,5 @@
 // A pass runs some of a step's messages through an operator, in order and as far as time allows.
+import { inputName } from '../../shared/plan/names.js';
 import { AncestryReader, anchorsOf, type Root } from '../../shared/wire/ancestry.js';
 import type { Envelope } from '../../shared/wire/envelope.js';
 import type { Frozen } from '../../shared/wire/values.js';
@@ -16,7 +17,6 @@ import type { Operator } from './operator.js';
 import type { RateLimit } from './rate-limit.js';
 import type { BoltTask } from './task.js';
 import type { TimeBudget } from './time-budget.js';
-import { inputName } from '../../shared/plan/names.js';
 
 /** More untracked tuples than this share their dead letters. */
 const MAX_SINGLE_LETTERS = 100;

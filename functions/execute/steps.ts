@@ -2,6 +2,7 @@
 // and a dead letter all hold the row as it was emitted, and a step that is added or mended applies to them too.
 import { FailedError } from '../../shared/base/failed-error.js';
 import { shortestOf, type Path, type StepOutput } from '../../shared/model/steps.js';
+import { anchorNamesOf } from '../../shared/wire/ancestry.js';
 import { Emission } from '../../shared/wire/emission.js';
 import { formatId } from '../../shared/wire/lineage.js';
 import { hasHiddenFields, recordOf, thawAt } from '../../shared/wire/records.js';
@@ -9,13 +10,12 @@ import { failureOf, Failures, type Failure, type FailureNote } from '../acker/fa
 import { deadLetterOf, sendDeadLetters } from '../emit/dead-letters.js';
 import { EmitCounts } from '../emit/emit-counts.js';
 import { Output, type Outgoing, type Unstepped } from '../emit/output.js';
+import { Tracer } from '../emit/tracer.js';
 import type { Invocation } from '../runtime/invocation.js';
+import type { TracedTuple } from '../runtime/tuple-events.js';
 import { describeError } from '../runtime/user-code.js';
 import { CutoffWait } from './cutoff-wait.js';
 import { TimeBudget } from './time-budget.js';
-import { Tracer } from '../emit/tracer.js';
-import type { TracedTuple } from '../runtime/tuple-events.js';
-import { anchorNamesOf } from '../../shared/wire/ancestry.js';
 
 /** Of the message timeout. Backpressure aims at less, so that slow steps make smaller batches before they run out of time. */
 const TIME_SHARE = 0.5;

@@ -1,8 +1,8 @@
 // The engine's small facts about a task. Each log entry holds them whole, as JSON, so their keys are stored format.
 import type { EventTimeNotes } from './event-time-notes.js';
 import type { SourceNotes } from './source-notes.js';
-import type { WindowNotes } from './window-notes.js';
 import type { Held } from './watermark-notes.js';
+import type { WindowNotes } from './window-notes.js';
 
 export interface TaskNotes {
   readonly alarm?: WakeUp;

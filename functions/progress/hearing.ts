@@ -1,11 +1,11 @@
 // Tells a task's event clock of the timestamps in a pass: once for each run of tuples with one envelope and one root.
+import { inputName } from '../../shared/plan/names.js';
 import type { EventClock } from '../../shared/windows/event-clock.js';
 import { UNTRACKED } from '../../shared/windows/input-clock.js';
 import type { Provenance } from '../../shared/wire/provenance.js';
 import type { InboundTuple } from '../execute/inbound-tuple.js';
 import type { Step } from '../execute/pass.js';
 import type { WatermarkNotes } from '../log/watermark-notes.js';
-import { inputName } from '../../shared/plan/names.js';
 
 /** Tuples that are older than this when they come are part of a backlog. */
 export const PROMPT_MS = 5000;

@@ -1,6 +1,7 @@
 // Turns marks into what the origins behind one input of a bolt can vouch for.
 import { setting } from '../../shared/plan/config-schema.js';
 import { componentOf, downstreamOf, hasClockHooks, nearestOrigins } from '../../shared/plan/lookup.js';
+import { inputName } from '../../shared/plan/names.js';
 import type { ComponentPlan, InputPlan, Plan } from '../../shared/plan/plan.js';
 import { UNORDERED, type OriginProgress } from '../../shared/windows/input-clock.js';
 import { LAST_PLACE } from '../../shared/windows/prefix-max.js';
@@ -10,7 +11,6 @@ import { groupBy } from '../runtime/collections.js';
 import { originsOf, type Progress } from './origins.js';
 import { handedOverByMs } from './shard-progress.js';
 import { heldBehind, mergeWays, reasonOf, slowest, type Traced } from './traced.js';
-import { inputName } from '../../shared/plan/names.js';
 
 export interface ProgressView {
   readonly plan: Plan;

@@ -93,10 +93,18 @@ export class SourceProgress {
     await this.#set({ partition: `${this.#stem}/marks`, sort: 0 }, { caughtUpAtMs, pokedAtMs, ...shards });
   }
 
-  /** Only after whatever was deferred from before `position` has its hold. */
-  async setShard(shard: string, position: bigint, quietFromMs: number): Promise<void> {
-    const ttl = Math.ceil(this.#ports.clock.now() / 1000) + SHARD_LIFETIME_SECS;
-    await this.#set(this.#key('marks', shard), { shard, position: String(position), quietFromMs, ttl });
+  /**
+   * Only after whatever was deferred from before `position` has its hold. An invocation that has outlived its deadline
+   * must not set back the mark of its retry: a quiet shard would seem to be behind until its next record.
+   */
+  async setShard(shard: string, position: bigint, quietFromMs: number, deadlineMs: number): Promise<void> {
+    const atMs = Math.floor(this.#ports.clock.now());
+    const ttl = Math.ceil(atMs / 1000) + SHARD_LIFETIME_SECS;
+    const set = { shard, position: String(position), quietFromMs, atMs, ttl, version: VERSION };
+    await this.#ports.state.update(this.#key('marks', shard), {
+      set,
+      ifBelow: ['atMs', Math.ceil(deadlineMs)],
+    });
   }
 
   async hold(kind: HoldKind, id: string, { reached, ...hold }: Hold): Promise<void> {

@@ -1,14 +1,11 @@
 // The engine's side of calling code that it did not write.
 import { TopologyError } from '../../shared/base/errors.js';
+import { isThenable } from '../../shared/base/thenable.js';
 import type { LogLevel, TopologyContext } from '../../shared/model/context.js';
 import type { Timers } from '../../shared/model/state.js';
 import { createTaskContext } from '../../shared/plan/task-context.js';
 import type { Environment } from './handler.js';
 import type { Clock, TaskRef } from './ports.js';
-
-export function isThenable(result: unknown): result is PromiseLike<unknown> {
-  return typeof (result as PromiseLike<unknown> | null | undefined)?.then === 'function';
-}
 
 /** Waits for what a user's method returned, and tells the clock that the wait is a real one. */
 export async function settle(clock: Clock, result: unknown): Promise<void> {

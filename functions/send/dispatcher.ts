@@ -4,14 +4,14 @@ import type { Emission } from '../../shared/wire/emission.js';
 import { Parcel } from '../../shared/wire/parcel.js';
 import { sendDeadLetters } from '../emit/dead-letters.js';
 import type { Routes } from '../emit/routes.js';
+import { Tracer } from '../emit/tracer.js';
 import type { Load, PendingBatch } from '../log/notes.js';
 import type { Invocation } from '../runtime/invocation.js';
 import type { Backpressure } from './backpressure.js';
 import { packBatch, prepareSend, type PackedBatch } from './batches.js';
-import { outcomeOf, pollRoots, type RootStatus } from './root-status.js';
 import { behindInLine, lineIsFull } from './refused.js';
 import { havingReached, planRetries, type FailedEmission } from './retries.js';
-import { Tracer } from '../emit/tracer.js';
+import { outcomeOf, pollRoots, type RootStatus } from './root-status.js';
 
 const MAX_BYTES_IN_FLIGHT = 64 * 2 ** 20;
 /** With this many tuples waiting for a retry, no fresh ones are read. */

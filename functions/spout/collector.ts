@@ -1,6 +1,6 @@
 import { DEFAULT_STREAM } from '../../shared/model/tuple.js';
-import { setFromMessageId, setRandom } from '../../shared/wire/lineage.js';
 import { Emission } from '../../shared/wire/emission.js';
+import { setFromMessageId, setRandom } from '../../shared/wire/lineage.js';
 import { NO_TARGETS, type Route, type Targets } from '../emit/route.js';
 import type { Routes } from '../emit/routes.js';
 import type { Environment } from '../runtime/handler.js';

@@ -1,19 +1,20 @@
+import { isThenable } from '../../shared/base/thenable.js';
 import type { Config, TopologyContext } from '../../shared/model/context.js';
 import type { KeyValueState } from '../../shared/model/state.js';
 import type { ComponentPlan, Plan } from '../../shared/plan/plan.js';
 import type { TimestampPlan } from '../../shared/plan/traits.js';
 import { deadLetterOf } from '../emit/dead-letters.js';
 import { Routes } from '../emit/routes.js';
-import type { StateDraft } from '../log/state-draft.js';
+import type { Host } from '../inline/host.js';
 import type { DraftHolder } from '../log/draft-holder.js';
+import type { StateDraft } from '../log/state-draft.js';
 import { UserState, UserTimers } from '../log/user-state.js';
 import type { Environment } from '../runtime/handler.js';
 import { attachInternals, type SourceTime } from '../runtime/internals.js';
 import type { Invocation } from '../runtime/invocation.js';
-import { contextFor, isThenable, settle } from '../runtime/user-code.js';
+import { contextFor, settle } from '../runtime/user-code.js';
 import { batchLimitOf, SpoutBuffer } from './buffer.js';
 import { SpoutCollector } from './collector.js';
-import type { Host } from '../inline/host.js';
 
 /** A spout, as the engine calls it. */
 export interface UserSpout {

@@ -44,6 +44,11 @@ export function instant(ms: number): string {
   return new Date(ms).toISOString();
 }
 
+/** Equal for messages that differ only in words with a digit. */
+export function withoutIds(message: string): string {
+  return message.replace(/[\w-]+/g, (word) => (/\d/.test(word) ? '#' : word));
+}
+
 /** Control characters are spelt out, so that data cannot steer the terminal or forge a line. */
 export function printable(text: string): string {
   return text.replace(/\p{Cc}/gu, (char) =>

@@ -1,6 +1,7 @@
 // Reads and sets back the watermarks of a bolt's tasks, on AWS or on the mocks.
 import { decodeChanges } from '../../functions/log/changes.js';
 import { readHead, requireBlob, type LogItem } from '../../functions/log/log-item.js';
+import type { TaskNotes } from '../../functions/log/notes.js';
 import { beingRescaled, readShape } from '../../functions/log/shapes.js';
 import type { WatermarkNotes } from '../../functions/log/watermark-notes.js';
 import { originOf } from '../../functions/progress/source-progress.js';
@@ -15,7 +16,6 @@ import { taskIndexesOf } from '../../shared/plan/task-indexes.js';
 import { upstreamFirst } from '../../shared/plan/upstream-first.js';
 import { PrefixMax } from '../../shared/windows/prefix-max.js';
 import { duration } from './text.js';
-import type { TaskNotes } from '../../functions/log/notes.js';
 
 export const REWIND_WAIT_MS = 300_000;
 const READS_AT_ONCE = 32;

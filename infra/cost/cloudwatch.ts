@@ -1,5 +1,6 @@
 // What a deployment would send to CloudWatch. The lines come from the deployed monitor itself.
 import { CloudWatchMonitor } from '../../functions/aws/cloudwatch-monitor.js';
+import { isDebugged } from '../../shared/plan/lookup.js';
 import type { Plan } from '../../shared/plan/plan.js';
 import type { MonitorHooks } from '../local/observe/run-monitor.js';
 import type { Prices } from '../local/prices.js';
@@ -32,8 +33,7 @@ export class Telemetry {
   constructor(plan: Plan, now: () => number) {
     const monitor = new CloudWatchMonitor({
       topology: plan.settings.name,
-      isDebugged: (component) =>
-        plan.components.some(({ id, settings }) => id === component && settings.debug),
+      isDebugged: (id) => isDebugged(plan, id),
       now,
       write: (line, component) => this.#count(line, component),
     });

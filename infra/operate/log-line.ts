@@ -1,6 +1,6 @@
 // A log group holds the engine's JSON, its metrics, what users print and Lambda's own reports.
-import { parseObject } from '../../shared/base/json.js';
 import type { LoggedTupleEvent } from '../../functions/runtime/tuple-events.js';
+import { parseObject } from '../../shared/base/json.js';
 
 export const LEVELS: readonly string[] = ['DEBUG', 'INFO', 'WARN', 'ERROR'];
 

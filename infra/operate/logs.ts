@@ -2,11 +2,11 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { FilteredLogEvent } from '@aws-sdk/client-cloudwatch-logs';
 import { mapLimited } from '../../functions/runtime/collections.js';
 import { TopologyError } from '../../shared/base/errors.js';
+import { functionsRunning } from '../../shared/plan/inlining.js';
 import { componentKey } from '../../shared/plan/names.js';
 import { RELAY_ID } from '../common/plan-queries.js';
 import type { Deployed } from './find-topology.js';
 import { ERROR_PATTERN, parseLogLine, type LogLine } from './log-line.js';
-import { functionsRunning } from '../../shared/plan/inlining.js';
 
 /** CloudWatch Logs allows only a few searches a second. */
 export const SEARCHES_AT_ONCE = 4;

@@ -2,6 +2,7 @@
 import { sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { inspect } from 'node:util';
+import { withoutIds } from '../common/text.js';
 import type { Frame, ThrownView } from './snapshot.js';
 import { clip } from './text.js';
 
@@ -55,5 +56,5 @@ export function placeOf(thrown: ThrownView): string {
   for (let each: ThrownView | undefined = thrown; each; each = each.cause)
     lines.push(each.frames.find(({ inUserCode }) => inUserCode)?.text ?? '');
   if (lines.some(Boolean)) return lines.join();
-  return `${thrown.frames[0]?.text} ${thrown.message.replace(/[\w-]*\d[\w-]*/g, '#')}`;
+  return `${thrown.frames[0]?.text} ${withoutIds(thrown.message)}`;
 }

@@ -72,3 +72,8 @@ export function downstreamOf({ components }: Plan, { id }: Pick<ComponentPlan, '
 export function leadsToWindow(plan: Plan, component: ComponentPlan): boolean {
   return [component, ...downstreamOf(plan, component)].some(({ windowed }) => windowed);
 }
+
+/** False for an id that is no component's, such as the relay's. */
+export function isDebugged({ components }: Plan, componentId: string): boolean {
+  return components.some(({ id, settings }) => id === componentId && settings.debug);
+}

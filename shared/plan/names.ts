@@ -57,3 +57,6 @@ export function shapePartition(componentId: string): string {
 export function inputName(source: string, stream: string): string {
   return `stream "${stream}" of "${source}"`;
 }
+
+/** Of the hash that names a file of a two-phase sink, or an object of an S3 sink. */
+export const NAME_DIGITS = 32;

@@ -1,16 +1,16 @@
 import { show } from '../base/show.js';
+import { isThenable } from '../base/thenable.js';
 import { construct, type ClassOrFactory } from '../model/instances.js';
 import type { Row } from '../model/tuple.js';
 import { TAKE_KEY, type TableKey } from '../plan/traits.js';
+import { withField } from '../wire/records.js';
 import type { Flow } from './flow.js';
 import { KeyedRows } from './keyed-stream.js';
 import { Keys } from './rows/keys.js';
 import { Site } from './rows/site.js';
-import { isPending } from './rows/steps.js';
 import { LEFT_GROUP, PREVIOUS, REVISION, ROW_ID, withoutMarks } from './rows/updates.js';
 import { RowStream } from './stream.js';
 import type { Pace } from './types.js';
-import { withField } from '../wire/records.js';
 
 /** What an aggregate emits. */
 export interface TableSource {
@@ -46,7 +46,7 @@ export class RowTable {
     const of = (result: Row): Row => {
       const { [REVISION]: revision, ...row } = this.#rowOf(result);
       const mapped = fn(row);
-      if (typeof mapped === 'object' && mapped !== null && !Array.isArray(mapped) && !isPending(mapped))
+      if (typeof mapped === 'object' && mapped !== null && !Array.isArray(mapped) && !isThenable(mapped))
         return withField(mapped as Row, REVISION, revision);
       throw site.error(
         `must make records at once, but made ${show(mapped)}. For async work, call toStream() first.`,

@@ -121,7 +121,12 @@ export async function markShards(invocation: Invocation, records: readonly Sourc
   const lasts = new Map(records.map((record) => [record.shard, record]));
   lasts.delete(undefined);
   const writes = [...lasts].map(([shard, last]) =>
-    progress.setShard(shard!, last.position ?? 0n, isInBacklog(last, nowMs) ? nowMs + TURN_MS : nowMs),
+    progress.setShard(
+      shard!,
+      last.position ?? 0n,
+      isInBacklog(last, nowMs) ? nowMs + TURN_MS : nowMs,
+      invocation.deadlineMs,
+    ),
   );
   await Promise.all(writes);
 }

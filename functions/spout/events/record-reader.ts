@@ -1,11 +1,12 @@
 // Turns the records of one event into batches, and remembers which record each tuple came from.
 // It reads in parts: a whole record, or one yield of a large one.
+import { isThenable } from '../../../shared/base/thenable.js';
 import type { Emission } from '../../../shared/wire/emission.js';
 import { freshLabel, Parcel } from '../../../shared/wire/parcel.js';
 import { deadLetterOf, sendDeadLetters } from '../../emit/dead-letters.js';
 import { originOf } from '../../progress/source-progress.js';
 import type { Invocation } from '../../runtime/invocation.js';
-import { describeError, isThenable, settle } from '../../runtime/user-code.js';
+import { describeError, settle } from '../../runtime/user-code.js';
 import type { Listener } from '../../send/dispatcher.js';
 import { wasRefused } from '../../send/refused.js';
 import { MAX_FILL_MS } from '../buffer.js';

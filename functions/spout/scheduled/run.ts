@@ -1,4 +1,5 @@
 // A run is one invocation of a scheduled spout: open, read while there is room, commit as batches settle, close.
+import { isThenable } from '../../../shared/base/thenable.js';
 import { keepsItsOwnTime } from '../../../shared/plan/lookup.js';
 import { freshLabel, Parcel } from '../../../shared/wire/parcel.js';
 import { sendDeadLetters } from '../../emit/dead-letters.js';
@@ -6,7 +7,7 @@ import type { TaskLog } from '../../log/log.js';
 import { StateDraft } from '../../log/state-draft.js';
 import type { UnreadFrom } from '../../runtime/internals.js';
 import type { Invocation } from '../../runtime/invocation.js';
-import { isThenable, settle } from '../../runtime/user-code.js';
+import { settle } from '../../runtime/user-code.js';
 import { MAX_FILL_MS } from '../buffer.js';
 import { Pump } from '../pump.js';
 import type { SpoutTask } from '../task.js';

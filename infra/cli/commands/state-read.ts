@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { valuesSpeltBy } from '../../common/typed-value.js';
 import { TopologyError } from '../../../shared/base/errors.js';
 import { counted } from '../../common/text.js';
+import { valuesSpeltBy } from '../../common/typed-value.js';
 import { describeUnfinished } from '../../operate/state/edit.js';
 import { readJournal } from '../../operate/state/journal.js';
 import { readState, statefulComponent, type StateEntry } from '../../operate/state/read.js';

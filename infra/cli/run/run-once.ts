@@ -1,17 +1,17 @@
 import { TopologyError } from '../../../shared/base/errors.js';
 import type { Config } from '../../../shared/model/context.js';
+import type { StormTopology } from '../../../shared/model/topology.js';
 import { loadTopology } from '../../bundle/load-topology.js';
 import { StateDir } from '../../local/state-dir.js';
 import { LocalSource } from '../../ui/local/local-source.js';
+import { askOf } from '../../ui/questions.js';
 import { serveLiveView } from '../../ui/server.js';
+import { describeTrace } from '../describe-trace.js';
 import { EXIT } from '../program.js';
 import type { Feeding } from './feeding.js';
 import { stopsFromSignals, type StopRequests } from './stop-requests.js';
 import { supervise } from './supervise.js';
 import type { Watcher } from './watch-channel.js';
-import { askOf } from '../../ui/questions.js';
-import { describeTrace } from '../describe-trace.js';
-import type { StormTopology } from '../../../shared/model/topology.js';
 
 export interface RunSettings {
   readonly entry: string;

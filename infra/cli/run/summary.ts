@@ -1,6 +1,7 @@
 import type { DecodedDeadLetter } from '../../../functions/emit/dead-letters.js';
+import { groupBy } from '../../../functions/runtime/collections.js';
 import { upstreamFirst } from '../../../shared/plan/upstream-first.js';
-import { count, counted, dollars, printable, seconds, table } from '../../common/text.js';
+import { count, counted, dollars, printable, seconds, table, withoutIds } from '../../common/text.js';
 import type { LocalRun } from '../../local/local-run.js';
 import { dollarsByService } from '../../local/services/meter.js';
 import type { Feeding } from './feeding.js';
@@ -47,17 +48,20 @@ function deadLetterLines(
   places?: ReadonlyMap<DecodedDeadLetter, string>,
 ): string[] {
   if (letters.length === 0) return ['No dead letters.'];
-  const times = new Map<string, number>();
-  for (const letter of letters) {
+  const lines = letters.map((letter) => {
     const place = places?.has(letter) ? ` (${places.get(letter)})` : '';
-    const line = `from ${letter.component}${place}: ${letter.reason.slice(0, MAX_REASON_LENGTH)}`;
-    times.set(line, (times.get(line) ?? 0) + 1);
-  }
-  const shown = [...times].sort((a, b) => b[1] - a[1]).slice(0, REASONS_SHOWN);
+    return `from ${letter.component}${place}: ${letter.reason.slice(0, MAX_REASON_LENGTH)}`;
+  });
+  // Many reasons often differ only by a timestamp or a line number.
+  const areMany = new Set(lines).size > REASONS_SHOWN;
+  const kinds = [...groupBy(lines, (line) => (areMany ? withoutIds(line) : line)).values()];
+  const shown = kinds.sort((a, b) => b.length - a.length).slice(0, REASONS_SHOWN);
+  const describe = (kind: string[]): string =>
+    `  ${count(kind.length)} ${kind.every((line) => line === kind[0]) ? '' : 'like this, '}${printable(kind[0]!)}`;
   return [
     `${counted(letters.length, 'dead letter')}:`,
-    ...shown.map(([line, each]) => `  ${count(each)} ${printable(line)}`),
-    ...(times.size > shown.length ? [`  and ${counted(times.size - shown.length, 'other reason')}`] : []),
+    ...shown.map(describe),
+    ...(kinds.length > shown.length ? [`  and ${counted(kinds.length - shown.length, 'other reason')}`] : []),
   ];
 }
 

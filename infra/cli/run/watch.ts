@@ -8,13 +8,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { displayPath } from '../../bundle/compile.js';
 import { loadTopology } from '../../bundle/load-topology.js';
 import { printable } from '../../common/text.js';
+import { serveLiveView } from '../../ui/server.js';
 import { EXIT } from '../program.js';
 import { FileWatch } from './file-watch.js';
 import type { RunSettings } from './run-once.js';
 import { stopsFromSignals } from './stop-requests.js';
 import { WATCHED_VARIABLE, type Asked, type News, type Order } from './watch-channel.js';
 import { WatchedView } from './watched-view.js';
-import { serveLiveView } from '../../ui/server.js';
 
 /** An editor's save is several events. */
 const SETTLE_MS = 100;

@@ -1,6 +1,6 @@
 import type { Clock } from '../../../functions/runtime/ports.js';
-import { isThenable } from '../../../functions/runtime/user-code.js';
 import type { UserSpout } from '../../../functions/spout/task.js';
+import { isThenable } from '../../../shared/base/thenable.js';
 
 /** How long a stop waits for the method that is under way. */
 const PATIENCE_MS = 1000;

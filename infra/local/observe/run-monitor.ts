@@ -1,12 +1,12 @@
 import { inspect } from 'node:util';
 import type { Activity, ErrorPhase, Monitor, Tap, TaskRef } from '../../../functions/runtime/ports.js';
+import type { LoggedTupleEvent } from '../../../functions/runtime/tuple-events.js';
 import type { LogLevel } from '../../../shared/model/context.js';
 import type { Plan } from '../../../shared/plan/plan.js';
 import { taskIndexesOf } from '../../../shared/plan/task-indexes.js';
 import type { CloudMonitor } from '../cloud.js';
 import { InjectedFault } from '../faults/faults.js';
 import { Notices } from './notices.js';
-import type { LoggedTupleEvent } from '../../../functions/runtime/tuple-events.js';
 
 const FATAL_PHASES: readonly ErrorPhase[] = ['open', 'prepare', 'state'];
 const FATAL_NEXT_TUPLE_ERRORS = 5;

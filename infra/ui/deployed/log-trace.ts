@@ -2,10 +2,10 @@
 import { isTupleId } from '../../../functions/emit/tuple-ids.js';
 import { chunk } from '../../../functions/runtime/collections.js';
 import { TUPLE_EVENT_VERSION, type LoggedTupleEvent } from '../../../functions/runtime/tuple-events.js';
-import { NewerFormatError } from '../../../shared/wire/bytes.js';
 import type { Row } from '../../../shared/model/tuple.js';
-import { hashOfMessageId } from '../../../shared/wire/lineage.js';
 import { MAX_SKEW_MS } from '../../../shared/windows/input-clock.js';
+import { NewerFormatError } from '../../../shared/wire/bytes.js';
+import { hashOfMessageId } from '../../../shared/wire/lineage.js';
 import { roughDuration } from '../../common/text.js';
 import { valuesSpeltBy } from '../../common/typed-value.js';
 import type { Deployed } from '../../operate/find-topology.js';

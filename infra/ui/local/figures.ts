@@ -5,12 +5,12 @@ import { inputName, queuesOfTask } from '../../../shared/plan/names.js';
 import type { ComponentPlan, InputPlan } from '../../../shared/plan/plan.js';
 import { upstreamFirst } from '../../../shared/plan/upstream-first.js';
 import { edgeLabel } from '../../common/labels.js';
+import { isEventSpout, queuesOf } from '../../common/plan-queries.js';
 import type { LocalRun } from '../../local/local-run.js';
 import type { TaskTotals } from '../../local/observe/run-monitor.js';
 import type { ComponentView, EdgeView, Figures } from '../snapshot.js';
 import { plannedView } from '../tasks/commits.js';
 import { SAMPLE_PERIOD_MS, Samples } from './samples.js';
-import { isEventSpout, queuesOf } from '../../common/plan-queries.js';
 
 /** By component. */
 type Totals = ReadonlyMap<string, readonly TaskTotals[]>;

@@ -18,12 +18,12 @@ import { LastCommits } from '../tasks/commits.js';
 import { StateReader } from '../tasks/state-reader.js';
 import { clip } from '../text.js';
 import { viewOfThrown } from '../thrown.js';
+import { unloadedSnapshot } from '../unloaded.js';
 import { RunFigures } from './figures.js';
 import { HotKeys } from './hot-keys.js';
 import { LetterPages } from './letter-pages.js';
 import { SAMPLE_PERIOD_MS } from './samples.js';
 import { TREES_KEPT, TupleTrees } from './tuple-trees.js';
-import { unloadedSnapshot } from '../unloaded.js';
 
 const NO_TUPLES =
   'Tuple trees and hot keys are not shown, because tuples do not cross threads. Set topology.workers to 1 to see them.';

@@ -1,11 +1,11 @@
 // Tells a healthy wait from a stuck task, by the notes of its last commit.
 import type { TaskNotes } from '../../../functions/log/notes.js';
 import type { Held } from '../../../functions/log/watermark-notes.js';
+import { originsOf } from '../../../functions/progress/origins.js';
 import type { ComponentPlan, Plan } from '../../../shared/plan/plan.js';
 import { roughDuration } from '../../common/text.js';
 import { nameOfOrigin, placeOfOrigin } from '../../common/watermarks.js';
 import type { Standing } from '../snapshot.js';
-import { originsOf } from '../../../functions/progress/origins.js';
 
 /** A wake-up goes through the timer queue and may meet a cold start, so it is often a little late. */
 const WAKE_UP_GRACE_MS = 60_000;

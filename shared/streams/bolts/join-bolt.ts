@@ -2,8 +2,8 @@ import type { BasicOutputCollector } from '../../model/collectors.js';
 import { TIME_FIELD } from '../../model/steps.js';
 import { isTick, type Tuple } from '../../model/tuple.js';
 import { partKey, partOf, type Keys } from '../rows/keys.js';
-import { KeptRows, type Kept } from './kept-rows.js';
 import { FieldCheck } from './field-check.js';
+import { KeptRows, type Kept } from './kept-rows.js';
 import { KeyedBolt } from './keyed-bolt.js';
 import { refuseIfLate } from './late.js';
 

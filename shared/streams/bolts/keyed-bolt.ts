@@ -1,6 +1,8 @@
 // A keyed step keeps each key that it touches decoded until its pass ends, and writes it once. That leaves no way to
 // undo one row. So if any fails, the engine drops the pass and runs it again, with a write after each call.
+import { isThenable } from '../../base/thenable.js';
 import type { OutputFieldsDeclarer } from '../../model/collectors.js';
+import type { BasicOutputCollector } from '../../model/collectors.js';
 import { BasicBolt } from '../../model/components.js';
 import type { Config, TopologyContext } from '../../model/context.js';
 import type { State, Timers } from '../../model/state.js';
@@ -8,8 +10,6 @@ import { CACHE, TIME_FIELD, type StateCache } from '../../model/steps.js';
 import type { AnyTuple, Row } from '../../model/tuple.js';
 import type { MapKey } from '../../wire/keys.js';
 import type { Keys } from '../rows/keys.js';
-import { isPending } from '../rows/steps.js';
-import type { BasicOutputCollector } from '../../model/collectors.js';
 
 /** A bolt of ours with state. Its one stream is open. */
 export abstract class StatefulBolt extends BasicBolt {
@@ -85,7 +85,7 @@ export abstract class KeyedBolt<E> extends StatefulBolt {
     if (this.#needsRerun) return undefined;
     try {
       const result = work();
-      if (isPending(result)) return this.#changeLater(entry, result);
+      if (isThenable(result)) return this.#changeLater(entry, result);
       if (this.#savesEachCall) this.save(entry);
     } catch (error) {
       this.#threw(error);
@@ -93,7 +93,7 @@ export abstract class KeyedBolt<E> extends StatefulBolt {
     return undefined;
   }
 
-  async #changeLater(entry: E, pending: Promise<unknown>): Promise<void> {
+  async #changeLater(entry: E, pending: PromiseLike<unknown>): Promise<void> {
     try {
       await pending;
       if (this.#savesEachCall) this.save(entry);

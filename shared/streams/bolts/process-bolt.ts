@@ -5,13 +5,13 @@ import type { Timers } from '../../model/state.js';
 import { TIME_FIELD } from '../../model/steps.js';
 import { isTick, type Row, type Tuple } from '../../model/tuple.js';
 import { countPassing } from '../../windows/search.js';
+import { withField } from '../../wire/records.js';
 import { ownKey, partKey, partOf, type Keys } from '../rows/keys.js';
 import type { Site } from '../rows/site.js';
 import { forEach } from '../rows/steps.js';
 import { FieldCheck } from './field-check.js';
 import { KeyedBolt } from './keyed-bolt.js';
 import { refuseIfLate } from './late.js';
-import { withField } from '../../wire/records.js';
 
 /** Your own logic for one key. If a call throws, what it changed and emitted is undone. */
 export interface Processor<R, Key, State, O> {

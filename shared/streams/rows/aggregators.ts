@@ -2,11 +2,11 @@
 import { types } from 'node:util';
 import { PermanentError } from '../../base/errors.js';
 import { show } from '../../base/show.js';
+import { isThenable } from '../../base/thenable.js';
 import type { Row } from '../../model/tuple.js';
 import { mapKeyOf, type MapKey } from '../../wire/keys.js';
 import { isAbsent } from './keys.js';
 import { Site } from './site.js';
-import { isPending } from './steps.js';
 
 /** The fields of `R` that hold a `V`. */
 export type Field<R, V = unknown> = { [F in keyof R]-?: R[F] extends V ? F : never }[keyof R] & string;
@@ -258,7 +258,7 @@ export const AGGREGATORS = {
       init: () => fold.init(),
       add(sum, row) {
         const next = fold.add(sum, row);
-        if (isPending(next) || (next === undefined && sum !== undefined))
+        if (isThenable(next) || (next === undefined && sum !== undefined))
           throw site.error(`must return the new sum from add, but returned ${show(next)}.`);
         return next;
       },

@@ -1,5 +1,6 @@
 // The unnamed steps after a component form a tree, which is composed into one function for each row.
 import { show } from '../../base/show.js';
+import { isThenable } from '../../base/thenable.js';
 import type { Path, Receiver, StepOutput } from '../../model/steps.js';
 import type { Row } from '../../model/tuple.js';
 import type { Site } from './site.js';
@@ -38,22 +39,16 @@ type Continuation = (
   output: StepOutput,
 ) => Outcome;
 
-export function isPending(result: unknown): result is Promise<unknown> {
-  return (
-    typeof result === 'object' && typeof (result as Partial<Promise<unknown>> | null)?.then === 'function'
-  );
-}
-
 /** Calls `visit` for each item in turn, and makes a promise only from the first call that does. */
 export function forEach<T>(items: Iterator<T>, visit: (item: T) => unknown): Outcome {
   for (let next = items.next(); !next.done; next = items.next()) {
     const result = visit(next.value);
-    if (isPending(result)) return finishEach(result, items, visit);
+    if (isThenable(result)) return finishEach(result, items, visit);
   }
 }
 
 async function finishEach<T>(
-  pending: Promise<unknown>,
+  pending: PromiseLike<unknown>,
   items: Iterator<T>,
   visit: (item: T) => unknown,
 ): Promise<void> {
@@ -121,7 +116,7 @@ function guarded({ site, call }: Step, continuation: Continuation): Receiver {
   return (row, timeMs, path, output) => {
     try {
       const result = call(row, output);
-      if (isPending(result)) return later(result, row, timeMs, path, output);
+      if (isThenable(result)) return later(result, row, timeMs, path, output);
       const pending = continuation(result, row, timeMs, path, output);
       return pending && caught(pending, output);
     } catch (error) {

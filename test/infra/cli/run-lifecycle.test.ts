@@ -2,6 +2,7 @@ import { renameSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { command } from '../../../infra/cli/commands/run.js';
 import { project } from '../bundle/project.js';
+import { HOSTILE } from '../ui/topologies.js';
 import { moduleWith, running } from '../ui/viewed.js';
 
 /** A spout that counts for ever, `pauseMs` apart, into a bolt that prints what `shown` says of `n`. */
@@ -86,4 +87,14 @@ test.each([
   [{ 'state-dir': [''] }, /needs a value/],
 ])('the flags %j are refused before anything runs', async (flags, message) => {
   await expect(command.run(['topology.ts'], new Map(Object.entries(flags)))).rejects.toThrow(message);
+});
+
+test('the summary counts dead letters whose reasons differ only by an id as one kind', async () => {
+  const lines = Array.from({ length: 40 }, (_, at) => `<${at}`);
+  const source = HOSTILE.replace(/rest = .*/, `rest = ${JSON.stringify(lines)};`).replace(
+    /new PermanentError\(.*\);/,
+    "new PermanentError('No order ' + input.get('line').slice(1) + '.');",
+  );
+  const { stderr } = await running(moduleWith(source), '--drain').ended;
+  expect(stderr).toMatch(/40 dead letters:\n {2}40 like this, from lines: .*No order \d+\.\nOn AWS/);
 });

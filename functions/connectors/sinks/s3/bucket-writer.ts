@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import type { Tuple } from '../../../../shared/model/tuple.js';
+import { NAME_DIGITS } from '../../../../shared/plan/names.js';
 import { mapLimited } from '../../../runtime/collections.js';
 import type { Delivery } from '../delivery.js';
 import { toJson } from '../json.js';
 import type { Entry, Writer } from '../sink-bolt.js';
 import type { BucketTarget } from '../targets.js';
 import type { JsonLines } from './json-lines.js';
-import { NAME_DIGITS, type Layout } from './layout.js';
+import { type Layout } from './layout.js';
 
 const MAX_OPEN_REQUESTS = 25;
 

@@ -5,6 +5,7 @@ import type { Resource } from '../../../../shared/model/resource.js';
 import type { Row, Tuple } from '../../../../shared/model/tuple.js';
 import { AWS_LIMITS } from '../../../../shared/plan/aws-limits.js';
 import { missingFields } from '../../../../shared/plan/input-fields.js';
+import { NAME_DIGITS } from '../../../../shared/plan/names.js';
 import type { InputStream, Need } from '../../../../shared/plan/traits.js';
 import { fields, FLAG, listOf, optional, resourceLike, type FieldName } from '../options.js';
 import { reach } from '../reach.js';
@@ -36,9 +37,6 @@ export const LAYOUT_RULES = {
   partitionBy: fields(0, Infinity, "a field's name, or a list of different ones"),
   gzip: optional(FLAG),
 };
-
-/** Of an object's name, which is a hash. */
-export const NAME_DIGITS = 32;
 
 export class Layout {
   readonly #bucket: Resource;
