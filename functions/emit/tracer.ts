@@ -54,7 +54,7 @@ export class Tracer {
   }
 
   /** For the sender of a batch, when the tuple at `index` has failed somewhere below. */
-  sentInVain(emission: Emission, failure: Failure, rootId: string, index: number): void {
+  failedBelow(emission: Emission, failure: Failure, rootId: string, index: number): void {
     const { messageId } = emission;
     this.failed('settled', this.#tupleOf(emission), failure, {
       messageId,
@@ -90,7 +90,14 @@ export class Tracer {
     const hasValues = kind === 'emitted' || outcome === 'dead-lettered';
     const messageHash = hasValues && messageId !== undefined ? hashOfMessageId(messageId) : undefined;
     this.#environment.ports.monitor.log(this.#task, 'info', message, hasValues ? valuesOf(tuple) : thrown, {
-      ...{ v: TUPLE_EVENT_VERSION, kind, id, stream, parents, copies, outcome, reason },
+      v: TUPLE_EVENT_VERSION,
+      kind,
+      id,
+      stream,
+      parents,
+      copies,
+      outcome,
+      reason,
       ...(messageHash && { messageId, messageHash }),
     });
   }

@@ -11,6 +11,8 @@ export interface TaskNotes {
   readonly flights?: readonly OutboxBatch[];
   /** For each parcel that has begun to leave, how many of its tuples have. */
   readonly departed?: readonly (readonly [parcelId: string, count: number])[];
+  /** When the oldest of its output that is still being retried first failed. Only people read it. */
+  readonly retryingSinceMs?: number;
   /** Since when `onTimer` has been throwing, how often, and until when it has asked not to be called. */
   readonly timerTrouble?: {
     readonly sinceMs: number;

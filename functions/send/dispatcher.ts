@@ -189,7 +189,7 @@ export class Dispatcher {
       batch.reported.add(index);
       failed.push({ emission, failure });
       invocation.ports.monitor.tap?.failed?.(invocation.task, emission.messageId, failure.reason);
-      this.#tracer?.sentInVain(emission, failure, batch.rootId, index);
+      this.#tracer?.failedBelow(emission, failure, batch.rootId, index);
     }
     invocation.activity.failed += failed.length;
     const ours: FailedEmission[] = [];

@@ -150,12 +150,22 @@ export class Outbox {
   /** Its part of the step's log entry. */
   changes(): Pick<Changes, 'opened' | 'closed'> & { notes: TaskNotes } {
     const stored = this.#ledger.parcels;
+    const failedAtMs = Array.from(this.#parcels.values(), ({ label }) => label.firstFailedAtMs).filter(
+      Boolean,
+    );
+    const retryingSinceMs =
+      failedAtMs.length > 0 ? Math.floor(failedAtMs.reduce((a, b) => Math.min(a, b))) : undefined;
     const used = this.#parcels.size > 0 || this.#ledger.notes.window !== undefined;
     return {
       opened: [...this.#parcels.values()].filter(({ id }) => !stored.has(id)),
       closed: [...stored.keys()].filter((id) => !this.#parcels.has(id)),
       notes: used
-        ? { window: this.#backpressure.state, flights: this.#pending, departed: [...this.#sent] }
+        ? {
+            window: this.#backpressure.state,
+            flights: this.#pending,
+            departed: [...this.#sent],
+            retryingSinceMs,
+          }
         : {},
     };
   }
@@ -227,7 +237,7 @@ export class Outbox {
     for (const [index, failure] of [...status.failures].sort(([left], [right]) => left - right)) {
       const emission = emissions[batch.from + index]!;
       failed.push({ emission, failure });
-      tracer?.sentInVain(emission, failure, batch.rootId, index);
+      tracer?.failedBelow(emission, failure, batch.rootId, index);
     }
     const { retries, deadLetters } = planRetries(
       this.#invocation,

@@ -1,6 +1,7 @@
 // Reads and sets back the watermarks of a bolt's tasks, on AWS or on the mocks.
 import { decodeChanges } from '../../functions/log/changes.js';
 import { readHead, requireBlob, type LogItem } from '../../functions/log/log-item.js';
+import { firedOrigin } from '../../functions/log/mark.js';
 import type { TaskNotes } from '../../functions/log/notes.js';
 import { beingRescaled, readShape } from '../../functions/log/shapes.js';
 import type { WatermarkNotes } from '../../functions/log/watermark-notes.js';
@@ -153,6 +154,7 @@ export function placeOfOrigin(
   for (const component of components) {
     const task = taskIndexesOf(component).find((index) => logPartition(component.id, index) === origin);
     if (task !== undefined) return { component, part: `task ${task}` };
+    if (origin === firedOrigin(component.id)) return { component, part: 'the output' };
     const shards = originOf(component.id, '');
     if (origin?.startsWith(shards)) return { component, part: `shard ${origin.slice(shards.length)}` };
   }

@@ -34,12 +34,20 @@ export function summaryOf({ root, descendants, cut }: TreeView): string {
   return `${cut ? 'The first ' : ''}${size}, ${outcomeOf(root)}${id}`;
 }
 
-function remarkOn({ taskIndex, isSteps, outcome, failures, repeats }: Visit, hasOutput: boolean): string {
-  if (isSteps && outcome === 'acked' && failures === 0) return hasOutput ? '' : 'let nothing through';
+/** For an ack that no tuple of the tree came of. */
+const ENDS: Record<Visit['role'], readonly string[]> = {
+  steps: ['let nothing through'],
+  window: ['taken into its windows'],
+  sink: [],
+  bolt: ['emitted nothing anchored to it'],
+};
+
+function remarkOn({ taskIndex, role, outcome, failures, repeats }: Visit, hasOutput: boolean): string {
+  const times = outcome === 'failed' && failures > 1 ? ` ${failures} times` : '';
   return [
-    `task ${taskIndex}: ${OUTCOMES[outcome]}${outcome === 'failed' && failures > 1 ? ` ${failures} times` : ''}`,
+    ...(role === 'steps' && outcome === 'acked' ? [] : [`task ${taskIndex}: ${OUTCOMES[outcome]}${times}`]),
     ...(outcome !== 'failed' && failures > 0 ? [`after ${counted(failures, 'failure')}`] : []),
-    ...(outcome === 'acked' && !hasOutput ? ['emitted nothing for it'] : []),
+    ...(outcome === 'acked' && !hasOutput ? ENDS[role] : []),
     ...(outcome !== 'repeat' && repeats > 0 ? [`dropped ${counted(repeats, 'repeat')}`] : []),
   ].join(', ');
 }
@@ -71,7 +79,7 @@ export function trunkOf(tree: TreeView): Branch {
     const ids = new Set([id, ...visits.map(({ as }) => as)]);
     const children = new Set(tree.descendants.filter(({ parent }) => ids.has(parent)));
     const visited = visits.map((visit) => {
-      const { as, component, isSteps, outcome, reason, thrown } = visit;
+      const { as, component, role, outcome, reason, thrown } = visit;
       const own = [...children].filter(
         (child) => child.parent === as && child.component === component && !child.isIndirect,
       );
@@ -79,7 +87,7 @@ export function trunkOf(tree: TreeView): Branch {
       const branches = own.map(tupleBranch);
       const isFailed = outcome === 'failed' || outcome === 'dead-lettered' || anyFailed(branches);
       return {
-        title: isSteps ? `steps after ${component}` : component,
+        title: role === 'steps' ? `steps after ${component}` : component,
         isTuple: false,
         remark: remarkOn(visit, own.length > 0),
         isFailed,
@@ -94,10 +102,11 @@ export function trunkOf(tree: TreeView): Branch {
 
   const { root, failures, lastReason } = tree;
   const first = tupleBranch(root);
+  const heard = failures > 0 ? `: heard of ${counted(failures, 'failure')}` : '';
   return {
     title: root.component,
     isTuple: false,
-    remark: `task ${root.taskIndex}${failures > 0 ? `: heard of ${counted(failures, 'failure')}` : ''}`,
+    remark: root.taskIndex === undefined ? '' : `task ${root.taskIndex}${heard}`,
     isFailed: first.isFailed || root.outcome === 'failed',
     reason: tree.visits.some(({ reason }) => reason) ? undefined : lastReason,
     branches: [first],

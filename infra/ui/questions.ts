@@ -9,7 +9,7 @@ export interface Visit {
   readonly as: string;
   readonly component: string;
   readonly taskIndex: number;
-  readonly isSteps: boolean;
+  readonly role: 'steps' | 'window' | 'sink' | 'bolt';
   readonly outcome: Outcome;
   readonly failures: number;
   /** How often it came again and was dropped as a repeat. */
@@ -59,7 +59,7 @@ export interface DueList {
 }
 
 /** One thing that a task keeps for a key. */
-export interface KeptView {
+export interface LookupEntry {
   readonly task: number;
   readonly what: string;
   readonly text: string;
@@ -82,7 +82,7 @@ export interface Source {
   /** By `component` and `task`. */
   dues(query: Query): Promise<DueList>;
   /** By `component` and `key`. */
-  kept(query: Query): Promise<KeptView[]>;
+  lookup(query: Query): Promise<LookupEntry[]>;
   /** By `from`. */
   letters(query: Query): Promise<LetterPage>;
   /** By `id`, with its values whole. Null if it is gone. */
@@ -98,7 +98,7 @@ export const QUESTIONS: readonly Question[] = [
   'tree',
   'trace',
   'dues',
-  'kept',
+  'lookup',
   'letters',
   'letter',
 ];

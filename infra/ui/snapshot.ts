@@ -11,7 +11,7 @@ export interface Figures {
 }
 
 /** What a task waits for. Only `good` needs nobody's attention. */
-export interface Standing {
+export interface TaskStatus {
   readonly tone: 'good' | 'warn' | 'bad';
   readonly label: string;
   readonly why: string;
@@ -20,7 +20,7 @@ export interface Standing {
 /** What a stateful task's last commit says. */
 export interface CommittedView {
   readonly stateBytes?: number;
-  readonly standing?: Standing;
+  readonly status?: TaskStatus;
   readonly watermarkMs?: number;
   /** The greatest timestamp that it has heard. */
   readonly greatestMs?: number;
@@ -102,8 +102,8 @@ export interface DeadLetterView {
 export interface LetterPage {
   readonly count?: number;
   readonly shown: readonly DeadLetterView[];
-  /** The place of the first, among letters in the order that they were read. */
-  readonly from: number;
+  /** How many letters the earlier pages hold. */
+  readonly skipped: number;
   /** What to ask for as `from`, if there is such a page. */
   readonly previous?: number;
   readonly next?: number;
@@ -119,7 +119,8 @@ export interface BillView {
 export interface TupleView {
   readonly id: string;
   readonly component: string;
-  readonly taskIndex: number;
+  /** Not known of a tuple that was first seen where it failed. */
+  readonly taskIndex?: number;
   readonly stream: string;
   readonly values: string;
 }
@@ -140,7 +141,8 @@ export interface Snapshot {
   readonly runId: string;
   /** When the figures were read, by the topology's clock. */
   readonly atMs: number;
-  readonly phase: 'starting' | 'running' | 'draining' | 'ended' | 'failed' | 'deactivated' | 'unknown';
+  readonly phase:
+    'starting' | 'running' | 'draining' | 'silent' | 'ended' | 'failed' | 'deactivated' | 'unknown';
   /** Where it runs, and what time the figures cover. */
   readonly scope: string;
   /** What the reader must know first, such as why the run failed. */

@@ -1,5 +1,6 @@
 // Users' values, as text.
-import { inspect } from 'node:util';
+import buffer from 'node:buffer';
+import { inspect, type InspectOptions } from 'node:util';
 
 const MAX_VALUES_LENGTH = 300;
 const MAX_MESSAGE_LENGTH = 2000;
@@ -9,15 +10,28 @@ export function clip(text: string, maxLength: number = MAX_MESSAGE_LENGTH): stri
   return text.length > maxLength ? `${structuredClone(text.slice(0, maxLength))}…` : text;
 }
 
+/** A class of the user's may print itself, and may throw as it does. */
+function printed(value: unknown, options: InspectOptions): string {
+  try {
+    return inspect(value, options);
+  } catch {
+    return inspect(value, { ...options, customInspect: false });
+  }
+}
+
 /** One line, of bounded length. */
 export function valuesText(values: unknown): string {
   const limits = { depth: 3, maxArrayLength: 20, maxStringLength: MAX_VALUES_LENGTH };
-  return clip(inspect(values, { ...limits, breakLength: Infinity, compact: true }), MAX_VALUES_LENGTH);
+  return clip(printed(values, { ...limits, breakLength: Infinity, compact: true }), MAX_VALUES_LENGTH);
 }
 
 export function wholeText(value: unknown): string {
-  // An array's limit does not reach a Buffer, which shows only its first bytes unless its own way is turned off.
-  return inspect(value, { depth: null, maxArrayLength: null, maxStringLength: null, customInspect: false });
+  // No option says how much of a Buffer to print.
+  const { INSPECT_MAX_BYTES } = buffer;
+  Object.assign(buffer, { INSPECT_MAX_BYTES: Infinity });
+  const text = printed(value, { depth: null, maxArrayLength: null, maxStringLength: null });
+  Object.assign(buffer, { INSPECT_MAX_BYTES });
+  return text;
 }
 
 /** A window may end beyond the range of a `Date`. */

@@ -1,10 +1,9 @@
 // What user code has thrown, with its causes, and which of its frames are the user's.
 import { sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { inspect } from 'node:util';
 import { withoutIds } from '../common/text.js';
 import type { Frame, ThrownView } from './snapshot.js';
-import { clip } from './text.js';
+import { clip, valuesText } from './text.js';
 
 const MAX_FRAMES = 20;
 const MAX_CAUSES = 5;
@@ -33,11 +32,16 @@ export function framesOf(stack: string | undefined): Frame[] {
   );
 }
 
+/** It never throws, whatever the error's members are: looking must not change what a run does. */
 export function viewOfThrown(error: unknown, depth = 0): ThrownView {
-  if (!(error instanceof Error)) return { message: clip(inspect(error)), frames: [] };
-  const cause =
-    error.cause !== undefined && depth < MAX_CAUSES ? viewOfThrown(error.cause, depth + 1) : undefined;
-  return { message: clip(`${error.name}: ${error.message}`), frames: framesOf(error.stack), cause };
+  try {
+    if (!(error instanceof Error)) return { message: valuesText(error), frames: [] };
+    const cause =
+      error.cause !== undefined && depth < MAX_CAUSES ? viewOfThrown(error.cause, depth + 1) : undefined;
+    return { message: clip(`${error.name}: ${error.message}`), frames: framesOf(String(error.stack)), cause };
+  } catch {
+    return { message: 'An error that cannot be shown as text.', frames: [] };
+  }
 }
 
 /** From an error as `util.inspect` prints it, which is how the logs have it. */

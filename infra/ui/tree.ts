@@ -1,6 +1,7 @@
 // One tuple and all that came of it, put together from events: those of a run on this machine, or those in the logs.
 import type { TaskRef } from '../../functions/runtime/ports.js';
 import { valuesOf, type TupleEvent } from '../../functions/runtime/tuple-events.js';
+import type { Plan } from '../../shared/plan/plan.js';
 import type { Descendant, TreeView, Visit } from './questions.js';
 import type { RootView, ThrownView, TupleView } from './snapshot.js';
 import { clip, valuesText } from './text.js';
@@ -8,39 +9,51 @@ import { clip, valuesText } from './text.js';
 export const MAX_DESCENDANTS = 200;
 
 /** An event that holds on to none of the user's objects. */
-export interface Sighting
+export interface TreeEvent
   extends TaskRef, Pick<TupleEvent, 'kind' | 'parents' | 'copies' | 'outcome' | 'reason'> {
   readonly tuple: TupleView;
   readonly messageId?: string;
   readonly thrown?: ThrownView;
 }
 
-export function sightingOf(task: TaskRef, event: TupleEvent, thrown?: ThrownView): Sighting {
+function idText(messageId: unknown): string {
+  return typeof messageId === 'string' ? clip(messageId) : valuesText(messageId);
+}
+
+export function treeEventOf(task: TaskRef, event: TupleEvent, thrown?: ThrownView): TreeEvent {
   const { kind, parents, copies, outcome, reason, messageId } = event;
   const { id, source } = event.tuple;
   return {
-    ...{ ...task, kind, parents, copies, outcome, thrown, reason: reason && clip(reason) },
+    ...task,
+    kind,
+    parents,
+    copies,
+    outcome,
+    thrown,
+    reason: reason && clip(reason),
     tuple: {
       id,
       component: source.component,
-      taskIndex: task.taskIndex,
+      taskIndex: source.component === task.component ? task.taskIndex : undefined,
       stream: source.stream,
       values: valuesText(valuesOf(event.tuple)),
     },
-    messageId:
-      typeof messageId === 'string'
-        ? clip(messageId)
-        : messageId === undefined
-          ? undefined
-          : valuesText(messageId),
+    messageId: messageId === undefined ? undefined : idText(messageId),
   };
 }
 
+function roleOf({ components }: Plan, componentId: string): Visit['role'] {
+  const bolt = components.find(({ id }) => id === componentId);
+  if (bolt?.windowed) return 'window';
+  return bolt?.streams.length === 0 ? 'sink' : 'bolt';
+}
+
 export class Tree {
+  readonly #plan: Plan;
   readonly #root: TupleView & Pick<RootView, 'messageId'>;
   /** From each id that a tuple of the tree goes by, to its own. */
   readonly #ids = new Map<string, string>();
-  /** By parent and id. */
+  /** By its parent's id and its own, joined. One whose parent is not known goes by its own alone. */
   readonly #descendants = new Map<string, Descendant>();
   /** By id and component. */
   readonly #visits = new Map<string, Visit>();
@@ -51,8 +64,9 @@ export class Tree {
   isDeadLettered = false;
   hasFailed = false;
 
-  /** `first` is any sighting of the root. It has yet to be added. */
-  constructor(first: Sighting) {
+  /** `first` is any event about the root. It has yet to be added. */
+  constructor(plan: Plan, first: TreeEvent) {
+    this.#plan = plan;
     this.#root = { ...first.tuple, messageId: first.messageId };
     this.#ids.set(first.tuple.id, first.tuple.id);
   }
@@ -78,22 +92,21 @@ export class Tree {
   }
 
   /** Returns the ids that the tree has gained. What is not about one of its tuples is left aside. */
-  add(sighting: Sighting): string[] {
-    if (sighting.kind === 'emitted') return this.#grow(sighting);
-    const id = this.#ids.get(sighting.tuple.id);
+  add(event: TreeEvent): string[] {
+    if (event.kind === 'emitted') return this.#grow(event);
+    const id = this.#ids.get(event.tuple.id);
     if (id === undefined) return [];
-    const { kind, outcome, component } = sighting;
+    const { kind, outcome, component } = event;
     this.isDeadLettered ||= outcome === 'dead-lettered';
     this.hasFailed ||= outcome === 'failed' || outcome === 'dead-lettered';
-    if (kind === 'settled' && id === this.#root.id && component === this.#root.component)
-      this.#settle(sighting);
+    if (kind === 'settled' && id === this.#root.id && component === this.#root.component) this.#settle(event);
     // A stateful bolt answers for its own emits, and a window dead-letters what comes late.
-    else if (kind !== 'settled' || outcome === 'dead-lettered') this.#visit(id, sighting);
+    else if (kind !== 'settled' || outcome === 'dead-lettered') this.#visit(id, event);
     return [];
   }
 
   /** For a failure somewhere below the tuple `parent`, of a tuple that nothing followed. */
-  addIndirect(parent: string, failure: Sighting): string[] {
+  addIndirect(parent: string, failure: TreeEvent): string[] {
     const { tuple } = failure;
     const isNew = !this.#ids.has(tuple.id) && this.#descendants.size < 2 * MAX_DESCENDANTS;
     if (isNew) {
@@ -104,7 +117,7 @@ export class Tree {
     return isNew ? [tuple.id] : [];
   }
 
-  #grow({ tuple, parents = [], copies = [] }: Sighting): string[] {
+  #grow({ tuple, parents = [], copies = [] }: TreeEvent): string[] {
     // A replay emits the same ids again.
     const unlisted = parents.filter(
       (parent) => this.#ids.has(parent) && !this.#descendants.has(parent + tuple.id),
@@ -122,7 +135,7 @@ export class Tree {
     return gained;
   }
 
-  #settle({ outcome, reason }: Sighting): void {
+  #settle({ outcome, reason }: TreeEvent): void {
     if (outcome === 'refused') return;
     this.#outcome = outcome === 'acked' ? 'acked' : 'failed';
     if (outcome === 'failed') this.#failures++;
@@ -131,14 +144,18 @@ export class Tree {
 
   #visit(
     id: string,
-    { kind, tuple, component, taskIndex, outcome = 'acked', reason, thrown }: Sighting,
+    { kind, tuple, component, taskIndex, outcome = 'acked', reason, thrown }: TreeEvent,
   ): void {
     const key = `${tuple.id} ${component}`;
     const earlier = this.#visits.get(key);
     const stands =
       earlier?.outcome === 'dead-lettered' || (earlier?.outcome === 'acked' && outcome === 'repeat');
     this.#visits.set(key, {
-      ...{ tuple: id, as: tuple.id, component, taskIndex, isSteps: kind === 'stepped' },
+      tuple: id,
+      as: tuple.id,
+      component,
+      taskIndex,
+      role: kind === 'stepped' ? 'steps' : roleOf(this.#plan, component),
       outcome: stands ? earlier.outcome : outcome,
       failures: (earlier?.failures ?? 0) + Number(outcome === 'failed'),
       repeats: (earlier?.repeats ?? 0) + Number(outcome === 'repeat'),

@@ -103,8 +103,8 @@ export const MUTANTS = [
     name: 'refuse a replay before its id is looked up, and forget ids by age when they fill the state',
     only: 'exact',
     file: 'functions/execute/execution.ts',
-    find: 'if (this.effects.isRepeat?.(tuple)) return;',
-    replace: 'if (!refusal && !this.effects.refusalOf?.(tuple) && this.effects.isRepeat?.(tuple)) return;',
+    find: 'if (this.effects.isRepeat?.(tuple))',
+    replace: 'if (!refusal && !this.effects.refusalOf?.(tuple) && this.effects.isRepeat?.(tuple))',
     also: {
       file: 'functions/bolt/deduplication.ts',
       find: 'ledger.forgetIdsReleasedBefore(keptFromMs);',

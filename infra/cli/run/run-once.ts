@@ -38,7 +38,7 @@ export async function runOnce(settings: RunSettings, watcher: Watcher | undefine
   if (!view || port === undefined) return runToEnd(settings, loaded.topology, stops, view);
 
   // Under --watch the watching process serves the page, which so outlives this run.
-  const served = await (watcher ? watcher.show(askOf(view)) : serveLiveView(askOf(view), port));
+  const served = watcher?.show(askOf(view)) ?? (await serveLiveView(askOf(view), port));
   process.stderr.write(`Live view: ${served.url}\n`);
   const code = await runToEnd(settings, loaded.topology, stops, view).catch((error: unknown) => {
     if (!(error instanceof TopologyError)) throw error;
@@ -62,12 +62,15 @@ async function runToEnd(
 ): Promise<number> {
   const stateDir = stateFolder === undefined ? undefined : new StateDir(stateFolder);
   const attachments = { stops, feeding, stateDir, view };
-  const { summary, interrupted } = await supervise(topology, conf, drain, entry, attachments).finally(() =>
-    stateDir?.close(),
+  const { summary, interrupted } = await supervise(topology, conf, drain, entry, attachments).finally(
+    async () => {
+      stateDir?.close();
+      for (const id of stops.restarting ? [] : traced)
+        process.stderr.write(`${describeTrace(await view!.trace({ id }))}\n\n`);
+    },
   );
   view?.end();
   if (stops.restarting) return EXIT.ok;
-  for (const id of traced) process.stderr.write(`${describeTrace(await view!.trace({ id }))}\n\n`);
   process.stderr.write(summary);
   return interrupted ? EXIT.interrupted : EXIT.ok;
 }

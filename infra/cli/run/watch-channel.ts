@@ -9,6 +9,8 @@ import { StopRequests } from './stop-requests.js';
 /** Its value is the live view's address, or 1 if there is none. */
 export const WATCHED_VARIABLE = 'STORMLESS_WATCHED';
 
+const SNAPSHOT_PERIOD_MS = 1000;
+
 export type Order = 'stop' | 'restart';
 
 /** A question of the page's, passed on. */
@@ -22,18 +24,17 @@ export interface News {
   readonly files?: readonly string[];
   /** Why the topology did not load. */
   readonly failure?: string;
-  /** The run answers questions from now on. */
-  readonly isShown?: boolean;
+  /** Sent each second, so that the watcher has figures to show if the run dies or hangs. */
+  readonly snapshot?: Snapshot;
   readonly reply?: { readonly number: number; readonly answer?: unknown; readonly error?: string };
   /** What is about to kill the process. */
   readonly crash?: string;
-  readonly last?: Snapshot;
 }
 
 export interface Watcher {
   readonly stops: StopRequests;
   tell(news: News): Promise<void>;
-  show(ask: Ask): Promise<Pick<LiveView, 'url' | 'close'>>;
+  show(ask: Ask): Pick<LiveView, 'url' | 'close'>;
 }
 
 function tell(news: News): Promise<void> {
@@ -65,13 +66,18 @@ export function connectToWatcher(): Watcher | undefined {
   return {
     stops,
     tell,
-    async show(ask) {
+    show(ask) {
       process.on(
         'message',
         (asked: Order | Asked) => void (typeof asked !== 'string' && replyTo(asked, ask)),
       );
-      await tell({ isShown: true });
-      return { url, close: (last) => tell({ last }) };
+      const report = async (): Promise<void> => tell({ snapshot: (await ask('snapshot', {})) as Snapshot });
+      const reporting = setInterval(() => void report().catch(() => undefined), SNAPSHOT_PERIOD_MS).unref();
+      const close = (snapshot?: Snapshot): Promise<void> => {
+        clearInterval(reporting);
+        return tell({ snapshot });
+      };
+      return { url, close };
     },
   };
 }

@@ -74,7 +74,7 @@ export async function watchAndRun(settings: RunSettings, args: readonly string[]
   const code = await runAgainAndAgain(settings, entry, served?.url, (onNews) =>
     startChild(args, view, served?.url, onNews),
   );
-  await served?.close(view.last);
+  await served?.close(view.snapshot);
   return code;
 }
 

@@ -1,62 +1,63 @@
+import { EventEmitter, once } from 'node:events';
+import { performance } from 'node:perf_hooks';
 import type { Query, Question } from '../../ui/questions.js';
 import type { Snapshot } from '../../ui/snapshot.js';
 import { clip } from '../../ui/text.js';
 import { unloadedSnapshot } from '../../ui/unloaded.js';
 import type { Asked, News } from './watch-channel.js';
 
+const PATIENCE_MS = 5000;
 const RUN_IS_OVER = 'The run is over. The next one starts when the source changes.';
-
-type Reply = NonNullable<News['reply']>;
+const SILENT = 'The run does not answer: its code may be in a long or endless loop.';
 
 /** The live view under --watch. It passes questions on to the current run, and speaks for one that cannot. */
 export class WatchedView {
-  /** The latest figures, or why there are none. */
-  last: Snapshot = unloadedSnapshot();
-  readonly #unanswered = new Map<number, (reply: Reply) => void>();
+  #latest = unloadedSnapshot();
+  #heardAtMs = Infinity;
+  readonly #replies = new EventEmitter().setMaxListeners(Infinity);
   #send: ((asked: Asked) => void) | undefined;
-  #isShown = false;
   #failure: string | undefined;
   #questions = 0;
+
+  get snapshot(): Snapshot {
+    if (performance.now() - this.#heardAtMs < PATIENCE_MS) return this.#latest;
+    return { ...this.#latest, phase: 'silent', notices: [`${SILENT} These are its last figures.`] };
+  }
 
   begin(send: (asked: Asked) => void): void {
     this.#send = send;
     this.#failure = undefined;
-    this.last = unloadedSnapshot();
+    this.#latest = unloadedSnapshot();
   }
 
-  hear({ failure, crash, isShown, reply, last }: News): void {
+  hear({ files, failure, crash, reply, snapshot }: News): void {
     this.#failure ??= failure ?? (crash && `The run has crashed. ${crash}`);
-    this.#isShown ||= isShown ?? false;
-    if (last) [this.last, this.#isShown] = [last, false];
-    if (reply) this.#unanswered.get(reply.number)?.(reply);
+    if (files ?? snapshot) this.#heardAtMs = performance.now();
+    this.#latest = snapshot ?? this.#latest;
+    if (reply) this.#replies.emit(String(reply.number), reply);
   }
 
   /** The run's process has gone. */
   end(code: number): void {
-    this.#isShown = false;
-    if (this.last.phase !== 'ended' && this.last.phase !== 'failed') {
-      const failure =
-        this.#failure ?? `The run's process has exited with code ${code}. The terminal may say why.`;
-      this.last = { ...this.last, phase: 'failed', notices: [clip(failure)] };
-    }
-    for (const [number, resolve] of this.#unanswered) resolve({ number, error: RUN_IS_OVER });
+    [this.#send, this.#heardAtMs] = [undefined, Infinity];
+    const { phase, components } = this.#latest;
+    if (phase === 'ended' || phase === 'failed') return;
+    const failure =
+      this.#failure ?? `The run's process has exited with code ${code}. The terminal may say why.`;
+    const caveats = components.length > 0 ? ['The figures are from up to a second before that.'] : [];
+    this.#latest = { ...this.#latest, phase: 'failed', notices: [clip(failure), ...caveats] };
   }
 
   async ask(question: Question, query: Query): Promise<unknown> {
-    const { answer, error } = this.#isShown
-      ? await this.#pass(question, query)
-      : { answer: undefined, error: RUN_IS_OVER };
-    if (error !== undefined && (question !== 'snapshot' || this.#isShown)) throw new Error(error);
-    if (question !== 'snapshot') return answer;
-    if (this.#isShown) this.last = answer as Snapshot;
-    return this.last;
-  }
-
-  #pass(question: Question, query: Query): Promise<Reply> {
+    if (question === 'snapshot') return this.snapshot;
+    if (!this.#send) throw new Error(RUN_IS_OVER);
     const number = this.#questions++;
-    return new Promise<Reply>((resolve) => {
-      this.#unanswered.set(number, resolve);
-      this.#send?.({ number, question, query });
-    }).finally(() => this.#unanswered.delete(number));
+    this.#send({ number, question, query });
+    const replied = once(this.#replies, String(number), { signal: AbortSignal.timeout(PATIENCE_MS) });
+    const [{ answer, error }] = (await replied.catch(() => [
+      { error: this.#send ? SILENT : RUN_IS_OVER },
+    ])) as [NonNullable<News['reply']>];
+    if (error !== undefined) throw new Error(error);
+    return answer;
   }
 }

@@ -8,8 +8,8 @@ import { readSourceLagMs } from '../../operate/lag.js';
 import { totalOf } from '../../operate/queues.js';
 import { readStatus, type Status } from '../../operate/status.js';
 import { openLetter } from '../letters.js';
-import type { DueList, KeptView, OpenLetter, Query, Source, Trace } from '../questions.js';
-import type { ComponentView, History, LetterPage, Snapshot } from '../snapshot.js';
+import type { DueList, LookupEntry, OpenLetter, Query, Source, Trace } from '../questions.js';
+import type { CommittedView, ComponentView, History, LetterPage, Snapshot } from '../snapshot.js';
 import { LastCommits, plannedView } from '../tasks/commits.js';
 import { StateReader } from '../tasks/state-reader.js';
 import { readBill, UNKNOWN_BILL } from './bill.js';
@@ -65,8 +65,8 @@ export class DeployedSource implements Source {
     return this.#state.dues(query);
   }
 
-  kept(query: Query): Promise<KeptView[]> {
-    return this.#state.kept(query);
+  lookup(query: Query): Promise<LookupEntry[]> {
+    return this.#state.lookup(query);
   }
 
   letters({ from }: Query): Promise<LetterPage> {
@@ -103,14 +103,23 @@ export class DeployedSource implements Source {
     const problems = new Set(status.unknown.map(({ reason }) => reason));
     const noting: Noting = (error) => void problems.add(error.message);
     if (status.deadLetters !== null) this.#letters.recount(status.deadLetters);
-    const [histories, bill, deadLetters] = await Promise.all([
+    const [histories, committed, bill, deadLetters] = await Promise.all([
       readHistories(topology).catch(noting),
+      this.#commits.read().catch(noting),
       readBill(topology, spanMs).catch(noting),
       status.deadLetters === null ? undefined : this.#letters.page(0).catch(noting),
     ]);
     const components: ComponentView[] = [];
     for (const component of upstreamFirst(topology.plan))
-      components.push(await this.#viewOf(component, status, histories?.get(component.id), noting));
+      components.push(
+        await this.#viewOf(
+          component,
+          status,
+          histories?.get(component.id),
+          committed?.get(component.id),
+          noting,
+        ),
+      );
     return {
       name: status.name,
       runId: status.id,
@@ -121,7 +130,7 @@ export class DeployedSource implements Source {
       components,
       edges: edgesOf(topology.plan, status, spanMs),
       errors: errorsOf(status),
-      deadLetters: deadLetters ?? { count: status.deadLetters ?? undefined, shown: [], from: 0 },
+      deadLetters: deadLetters ?? { count: status.deadLetters ?? undefined, shown: [], skipped: 0 },
       bill: bill ?? UNKNOWN_BILL,
     };
   }
@@ -130,6 +139,7 @@ export class DeployedSource implements Source {
     component: ComponentPlan,
     status: Status,
     history: History | undefined,
+    committed: readonly CommittedView[] | undefined,
     noting: Noting,
   ): Promise<ComponentView> {
     const topology = this.#topology;
@@ -137,9 +147,8 @@ export class DeployedSource implements Source {
     const depthOf = (index: number): Promise<number> =>
       topology.queues.depth(queuesOfTask(component, index)).then(totalOf);
     const sources = status.components.find(({ id }) => id === component.id)?.sources ?? [];
-    const [backlogs, committed, sourceLagMs] = await Promise.all([
+    const [backlogs, sourceLagMs] = await Promise.all([
       component.kind === 'bolt' ? mapLimited(indexes, READS_AT_ONCE, depthOf).catch(noting) : undefined,
-      this.#commits.of(component).catch(noting),
       readSourceLagMs(topology, component, sources).catch(noting),
     ]);
     return {

@@ -37,7 +37,7 @@ export class LetterPages {
     return {
       count: this.#count,
       shown: [...this.#read.values()].slice(from, to).map((letter) => letterView(letter.id, letter)),
-      from,
+      skipped: from,
       previous: from > 0 ? from - LETTERS_PER_PAGE : undefined,
       next: to < reachable ? to : undefined,
     };

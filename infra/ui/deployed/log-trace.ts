@@ -13,7 +13,7 @@ import type { LogLine } from '../../operate/log-line.js';
 import { readLogs } from '../../operate/logs.js';
 import type { Trace } from '../questions.js';
 import { viewOfPrinted } from '../thrown.js';
-import { sightingOf, Tree, type Sighting } from '../tree.js';
+import { treeEventOf, Tree, type TreeEvent } from '../tree.js';
 
 export const TRACE_SPAN_MS = 3_600_000;
 /** A filter pattern holds 1,024 characters. */
@@ -22,10 +22,10 @@ const TURN_ON = 'Deploy with topology.debug, which writes a line for each tuple.
 
 type TupleLine = LogLine & { readonly tuple: LoggedTupleEvent };
 
-function sightingIn({ component, task = 0, details, tuple: event }: TupleLine): Sighting {
+function treeEventIn({ component, task = 0, details, tuple: event }: TupleLine): TreeEvent {
   const tuple = { id: event.id, record: details as Row, source: { component, stream: event.stream } };
   const thrown = typeof details === 'string' ? viewOfPrinted(details) : undefined;
-  return sightingOf({ component, taskIndex: task }, { ...event, tuple }, thrown);
+  return treeEventOf({ component, taskIndex: task }, { ...event, tuple }, thrown);
 }
 
 /** Oldest first. All the terms are hexadecimal, so none of the user's text gets into a pattern. */
@@ -51,14 +51,13 @@ async function linesWith(
 }
 
 async function grow(topology: Deployed, first: TupleLine): Promise<Tree> {
-  const sighting = sightingIn(first);
-  const tree = new Tree(sighting);
+  const tree = new Tree(topology.plan, treeEventIn(first));
   for (let ids = [...tree.ids]; ids.length > 0;) {
     const searched = new Set(ids);
     const lines = await linesWith(topology, ids, first.atMs - MAX_SKEW_MS);
     // The reason of a failure may quote an id too.
     const own = lines.filter(({ tuple }) => tuple.kind === 'emitted' || searched.has(tuple.id));
-    ids = own.flatMap((line) => tree.add(sightingIn(line)));
+    ids = own.flatMap((line) => tree.add(treeEventIn(line)));
   }
   return tree;
 }

@@ -27,7 +27,7 @@ export class LetterPages {
     return {
       count: all.length,
       shown,
-      from: Math.max(0, from),
+      skipped: newestFrom - from,
       previous: from < newestFrom ? from + LETTERS_PER_PAGE : undefined,
       next: from > 0 ? from - LETTERS_PER_PAGE : undefined,
     };

@@ -3,7 +3,6 @@ import { performance } from 'node:perf_hooks';
 import type { TaskRef } from '../../../functions/runtime/ports.js';
 import type { TupleEvent } from '../../../functions/runtime/tuple-events.js';
 import { FailedError } from '../../../shared/base/failed-error.js';
-import { componentOf } from '../../../shared/plan/lookup.js';
 import type { Plan } from '../../../shared/plan/plan.js';
 import { count, dollars, seconds } from '../../common/text.js';
 import type { LocalRunOptions } from '../../local/local-run-options.js';
@@ -11,9 +10,9 @@ import type { LocalRun } from '../../local/local-run.js';
 import { dollarsByService } from '../../local/services/meter.js';
 import { localTarget } from '../../operate/local-target.js';
 import { openLetter } from '../letters.js';
-import type { DueList, KeptView, OpenLetter, Query, Source, Trace, TreeView } from '../questions.js';
+import type { DueList, LookupEntry, OpenLetter, Query, Source, Trace, TreeView } from '../questions.js';
 import { RecentErrors } from '../recent-errors.js';
-import type { BillView, ComponentView, LetterPage, Snapshot } from '../snapshot.js';
+import type { BillView, CommittedView, ComponentView, LetterPage, Snapshot } from '../snapshot.js';
 import { LastCommits } from '../tasks/commits.js';
 import { StateReader } from '../tasks/state-reader.js';
 import { clip } from '../text.js';
@@ -52,6 +51,7 @@ function billOf(run: LocalRun): BillView {
 export class LocalSource implements Source {
   readonly options: Pick<LocalRunOptions, 'tap' | 'onError' | 'monitor'>;
   readonly #runId = randomUUID();
+  readonly #traced: readonly string[];
   readonly #trees: TupleTrees;
   readonly #hotKeys: HotKeys;
   readonly #errors = new RecentErrors();
@@ -60,10 +60,11 @@ export class LocalSource implements Source {
   #phase: Snapshot['phase'] = 'running';
   #ended: { readonly realMs: number; readonly runMs: number; readonly failure?: string } | undefined;
 
-  /** The message ids in `traced` are followed from the start, at the price of any worker threads. */
+  /** The message ids in `traced` are followed from the start. If there are any, the run uses no worker threads. */
   constructor(plan: Plan, traced: readonly string[] = []) {
     const trees = (this.#trees = new TupleTrees(plan));
     const hotKeys = (this.#hotKeys = new HotKeys(plan));
+    this.#traced = traced;
     for (const id of traced) trees.follow(id);
     const tap = {
       follows: trees.follows.bind(trees),
@@ -83,8 +84,12 @@ export class LocalSource implements Source {
     const target = { ...localTarget(run, 'this run'), now: () => this.#ended?.runMs ?? run.now() };
     const figures = new RunFigures(run, target.now);
     this.#started = {
-      ...{ run, figures, startMs: performance.now() },
-      ...{ commits: new LastCommits(target), state: new StateReader(target), letters: new LetterPages(run) },
+      run,
+      figures,
+      startMs: performance.now(),
+      commits: new LastCommits(target),
+      state: new StateReader(target),
+      letters: new LetterPages(run),
     };
     this.#sampling = setInterval(() => figures.sample(), SAMPLE_PERIOD_MS).unref();
   }
@@ -103,7 +108,8 @@ export class LocalSource implements Source {
   async snapshot(): Promise<Snapshot> {
     const failure = this.#ended?.failure;
     if (!this.#started) return unloadedSnapshot(failure);
-    const { run, figures, letters, startMs } = this.#started;
+    const { run, figures, commits, letters, startMs } = this.#started;
+    const [committed, deadLetters] = await Promise.all([commits.read(), letters.page()]);
     const clock = run.cloud.scheduler.virtual ? ', with waits skipped and latencies modelled' : '';
     return {
       name: run.plan.settings.name,
@@ -116,8 +122,8 @@ export class LocalSource implements Source {
       errors: this.#errors.views(),
       roots: this.options.tap && this.#trees.roots(),
       bill: billOf(run),
-      components: await Promise.all(figures.components().map((component) => this.#withTasks(component))),
-      deadLetters: await letters.page(),
+      components: figures.components().map((view) => this.#withTasks(view, committed.get(view.id))),
+      deadLetters,
     };
   }
 
@@ -134,7 +140,7 @@ export class LocalSource implements Source {
     const note =
       matches.length > 0
         ? `${none} That text is in the id or the values of ${count(matches.length)}.`
-        : `${none}${this.#ended ? '' : ' If one comes, it is followed.'}`;
+        : `${none}${this.#phase === 'running' && !this.#traced.includes(id) ? ' If one comes, it is followed.' : ''}`;
     return Promise.resolve({ trees: matches.slice(0, MATCHES_SHOWN).map((tree) => tree.view()), note });
   }
 
@@ -142,8 +148,8 @@ export class LocalSource implements Source {
     return this.#readers.state.dues(query);
   }
 
-  async kept(query: Query): Promise<KeptView[]> {
-    return this.#readers.state.kept(query);
+  async lookup(query: Query): Promise<LookupEntry[]> {
+    return this.#readers.state.lookup(query);
   }
 
   async letters({ from }: Query): Promise<LetterPage> {
@@ -174,16 +180,12 @@ export class LocalSource implements Source {
     this.#trees.add(task, event, thrown);
   }
 
-  async #withTasks(view: ComponentView): Promise<ComponentView> {
-    const { run, commits } = this.#readers;
-    const committed = await commits.of(componentOf(run.plan, view.id));
-    const tasks = view.tasks.map((task, taskIndex) => {
-      return {
-        ...task,
-        ...committed[taskIndex],
-        hotKeys: this.#hotKeys.of({ component: view.id, taskIndex }),
-      };
-    });
+  #withTasks(view: ComponentView, committed: readonly CommittedView[] = []): ComponentView {
+    const tasks = view.tasks.map((task, taskIndex) => ({
+      ...task,
+      ...committed[taskIndex],
+      hotKeys: this.#hotKeys.of({ component: view.id, taskIndex }),
+    }));
     return { ...view, tasks };
   }
 }

@@ -1,19 +1,21 @@
-// Follows the spouts' tuples as far as a budget allows, and every tuple that fails. For any other it looks at one counter.
+// Follows the spouts' tuples as far as a budget allows, and every tuple that fails.
 import { performance } from 'node:perf_hooks';
 import type { TaskRef } from '../../../functions/runtime/ports.js';
 import type { TupleEvent } from '../../../functions/runtime/tuple-events.js';
+import { SYSTEM_COMPONENT } from '../../../shared/model/tuple.js';
 import type { Plan } from '../../../shared/plan/plan.js';
 import { hashOfMessageId, type Lineage } from '../../../shared/wire/lineage.js';
 import { valuesSpeltBy } from '../../common/typed-value.js';
 import type { TreeView } from '../questions.js';
 import type { RootView, ThrownView } from '../snapshot.js';
-import { sightingOf, Tree, type Sighting } from '../tree.js';
+import { treeEventOf, Tree, type TreeEvent } from '../tree.js';
 
 /** So many of a spout's tuples in a burst are all followed, and so many trees of each kind are kept. */
 export const TREES_KEPT = 1000;
 export const FOLLOWED_PER_SECOND = 100;
 export const ROOTS_LISTED = 30;
-const UNCLAIMED_FAILURES = 20_000;
+const UNCLAIMED_ANCHORS = 20_000;
+const FAILURES_PER_ANCHOR = 5;
 const AWAITED_IDS = 100;
 const BUCKET_MASK = 0xfffff;
 
@@ -41,22 +43,24 @@ function dropOldest<K>(keys: Set<K> | Map<K, unknown>, most: number): K | undefi
 export class TupleTrees {
   /** By spout. */
   readonly #budgets = new Map<string, Budget>();
-  /** The trees of each kind, oldest first. None pushes out one of another kind. */
+  /** The trees of each kind, oldest first. Each kind has its own limit, so acked trees never push out failed ones. */
   readonly #shelves = new Map<string, Set<Tree>>();
   readonly #kept = new Map<Tree, { shelf: string; readonly messageHash?: string }>();
   /** By the id of any tuple in them. A tuple with several anchors may be in several. */
   readonly #trees = new Map<string, Set<Tree>>();
-  /** How many of those ids fall in each bucket. */
+  /** How many of those ids fall in each bucket. An empty bucket rules a tuple out before its id is made. */
   readonly #buckets = new Uint16Array(BUCKET_MASK + 1);
   /** Failures of tuples in no tree, by anchor, until their sender hears of them. */
-  readonly #unclaimed = new Map<string, Sighting>();
+  readonly #unclaimed = new Map<string, TreeEvent[]>();
   /** The hashes of the message ids that someone has asked for. */
   readonly #awaited = new Set<string>();
+  readonly #plan: Plan;
   readonly #now: () => number;
 
-  constructor({ components }: Plan, now: () => number = () => performance.now()) {
+  constructor(plan: Plan, now: () => number = () => performance.now()) {
+    this.#plan = plan;
     this.#now = now;
-    for (const { id, kind } of components)
+    for (const { id, kind } of plan.components)
       if (kind === 'spout') this.#budgets.set(id, { trees: TREES_KEPT, atMs: now() });
   }
 
@@ -65,21 +69,21 @@ export class TupleTrees {
   }
 
   add(task: TaskRef, event: TupleEvent, thrown?: ThrownView): void {
-    const { kind, tuple, parents = [], outcome, anchors = [] } = event;
-    const trees = new Set([tuple.id, ...parents].flatMap((id) => [...(this.#trees.get(id) ?? [])]));
-    const isFailure = outcome === 'failed' || outcome === 'dead-lettered';
-    const isRoot = kind === 'settled' ? isFailure : kind === 'emitted' && parents.length === 0;
-    const begins = trees.size === 0 && isRoot && (isFailure || this.#admits(task, event));
-    if (trees.size === 0 && !begins && !isFailure) return;
+    const { kind, tuple, outcome, anchors = [] } = event;
+    const trees = this.#treesOf(event);
+    // A tick or a timer that fails is no tuple of the user's.
+    const isFailure =
+      (outcome === 'failed' || outcome === 'dead-lettered') && tuple.source.component !== SYSTEM_COMPONENT;
+    if (trees.size === 0 && !isFailure && !this.#admits(task, event)) return;
 
-    const sighting = sightingOf(task, event, thrown);
-    if (begins) trees.add(this.#plant(sighting, event.messageId));
-    if (trees.size === 0) for (const anchor of anchors) this.#unclaimed.set(anchor, sighting);
-    dropOldest(this.#unclaimed, UNCLAIMED_FAILURES);
-    const claimed = kind === 'settled' ? this.#claim(anchors) : undefined;
-    for (const tree of trees) {
-      if (claimed) this.#index(tree, tree.addIndirect(tuple.id, claimed));
-      this.#index(tree, tree.add(sighting));
+    const own = treeEventOf(task, event, thrown);
+    if (trees.size === 0 && kind !== 'settled' && anchors.length > 0)
+      return this.#leaveForSender(own, anchors);
+    if (trees.size === 0) trees.set(this.#plant(own, event.messageId), []);
+    const claimed = kind === 'settled' ? this.#claim(anchors) : [];
+    for (const [tree, parents] of trees) {
+      for (const failure of claimed) this.#index(tree, tree.addIndirect(tuple.id, failure));
+      this.#index(tree, tree.add({ ...own, parents }));
       if (isFailure) this.#shelve(tree);
     }
   }
@@ -112,9 +116,19 @@ export class TupleTrees {
       .filter(({ root }) => root.values.includes(text) || root.messageId?.includes(text));
   }
 
-  #admits({ component }: TaskRef, { messageId }: TupleEvent): boolean {
+  /** The trees that have the tuple or any of its parents, each with those parents. */
+  #treesOf({ tuple, parents = [] }: TupleEvent): Map<Tree, string[]> {
+    const trees = new Map<Tree, string[]>();
+    for (const tree of this.#trees.get(tuple.id) ?? []) trees.set(tree, []);
+    for (const parent of parents)
+      for (const tree of this.#trees.get(parent) ?? [])
+        (trees.get(tree) ?? trees.set(tree, []).get(tree)!).push(parent);
+    return trees;
+  }
+
+  #admits({ component }: TaskRef, { kind, parents, messageId }: TupleEvent): boolean {
     const budget = this.#budgets.get(component);
-    if (!budget) return false;
+    if (!budget || kind !== 'emitted' || parents?.length) return false;
     if (this.#awaited.size > 0 && this.#awaited.has(hashOfMessageId(messageId) ?? '')) return true;
     const nowMs = this.#now();
     budget.trees = Math.min(TREES_KEPT, budget.trees + ((nowMs - budget.atMs) * FOLLOWED_PER_SECOND) / 1000);
@@ -124,8 +138,8 @@ export class TupleTrees {
     return true;
   }
 
-  #plant(root: Sighting, messageId: unknown): Tree {
-    const tree = new Tree(root);
+  #plant(root: TreeEvent, messageId: unknown): Tree {
+    const tree = new Tree(this.#plan, root);
     const messageHash = messageId === undefined ? undefined : hashOfMessageId(messageId);
     this.#kept.set(tree, { shelf: '', messageHash });
     this.#index(tree, tree.ids);
@@ -133,10 +147,18 @@ export class TupleTrees {
     return tree;
   }
 
-  #claim([anchor = '']: readonly string[]): Sighting | undefined {
-    const failure = this.#unclaimed.get(anchor);
+  #leaveForSender(failure: TreeEvent, anchors: readonly string[]): void {
+    for (const anchor of anchors) {
+      const failures = this.#unclaimed.get(anchor) ?? [];
+      if (failures.length < FAILURES_PER_ANCHOR) this.#unclaimed.set(anchor, [...failures, failure]);
+      dropOldest(this.#unclaimed, UNCLAIMED_ANCHORS);
+    }
+  }
+
+  #claim([anchor = '']: readonly string[]): TreeEvent[] {
+    const failures = this.#unclaimed.get(anchor) ?? [];
     this.#unclaimed.delete(anchor);
-    return failure;
+    return failures;
   }
 
   #shelve(tree: Tree): void {

@@ -5,8 +5,12 @@ import type { PageEvent } from './browser.js';
 import type { Page } from './state.js';
 
 const STEPS: Readonly<Record<string, number>> = {
-  ...{ ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 },
-  ...{ End: Infinity, Home: -Infinity },
+  ArrowDown: 1,
+  ArrowRight: 1,
+  ArrowUp: -1,
+  ArrowLeft: -1,
+  End: Infinity,
+  Home: -Infinity,
 };
 
 function keydown(event: PageEvent): void {

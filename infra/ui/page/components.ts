@@ -1,5 +1,5 @@
 import { h, type VNode } from 'snabbdom';
-import type { ComponentView, Figures, History, Standing, TaskView } from '../snapshot.js';
+import type { ComponentView, Figures, History, TaskStatus, TaskView } from '../snapshot.js';
 import { chartOf } from './chart.js';
 import { ARROW_KEYS, choiceAttrs } from './choices.js';
 import { duration, percent, short, UNKNOWN, whole } from './format.js';
@@ -7,7 +7,7 @@ import { section, table } from './parts.js';
 import { isOver, type Page } from './state.js';
 
 const NOTABLE_SKEW = 1.5;
-const TONES: readonly Standing['tone'][] = ['good', 'warn', 'bad'];
+const TONES: readonly TaskStatus['tone'][] = ['good', 'warn', 'bad'];
 
 export const FIGURE_COLUMNS = {
   Emitted: 'Tuples, on all streams',
@@ -43,7 +43,7 @@ export function chartsOf({ perSecond, lagMs, stepMs }: History): ReturnType<type
 
 /** The first of the tasks that are worst off. */
 export function worstTask({ tasks }: ComponentView): number {
-  const gravities = tasks.map(({ standing }) => (standing ? TONES.indexOf(standing.tone) : -1));
+  const gravities = tasks.map(({ status }) => (status ? TONES.indexOf(status.tone) : -1));
   return gravities.indexOf(Math.max(...gravities));
 }
 
@@ -53,7 +53,7 @@ export function stateShareOf({ stateBytes }: TaskView, { maxStateBytes }: Compon
 
 export function toggle({ state, change, ask }: Page, component: ComponentView): void {
   const opens = component.id !== state.componentId;
-  change({ componentId: opens ? component.id : undefined, dues: undefined, kept: undefined });
+  change({ componentId: opens ? component.id : undefined, dues: undefined, lookup: undefined });
   if (opens && component.timed) ask('dues', { component: component.id, task: String(worstTask(component)) });
 }
 
@@ -69,7 +69,7 @@ function skewOf({ skew, tasks }: ComponentView): VNode {
 
 function rowOf(page: Page, component: ComponentView, at: number, chosenAt: number): VNode {
   const { id, kind, stateful, tasks, history, lagMs } = component;
-  const { standing } = tasks[worstTask(component)] ?? {};
+  const { status } = tasks[worstTask(component)] ?? {};
   const [rates, lags] = history ? chartsOf(history) : [];
   const rate = isOver(page.snapshot) ? undefined : (history?.perSecond.at(-1) ?? undefined);
   const shares = tasks.flatMap((task) => stateShareOf(task, component) ?? []);
@@ -78,7 +78,7 @@ function rowOf(page: Page, component: ComponentView, at: number, chosenAt: numbe
       h('button', { attrs: choiceAttrs(at, chosenAt), on: { click: () => toggle(page, component) } }, id),
       h('span.dim', ` ${stateful ? 'stateful ' : ''}${kind}${tasks.length > 1 ? ` ×${tasks.length}` : ''}`),
     ]),
-    h('td', { attrs: { class: standing?.tone ?? '', title: standing?.why ?? '' } }, standing?.label ?? ''),
+    h('td', { attrs: { class: status?.tone ?? '', title: status?.why ?? '' } }, status?.label ?? ''),
     h('td.rate', [rate === undefined ? '' : `${short(rate)}/s`, rates?.drawing]),
     h('td.lag', [duration(lagMs), lags?.drawing]),
     ...cellsOf(component),

@@ -17,11 +17,14 @@ function openOf(letter: OpenLetter | null): VNode[] {
   ];
 }
 
-function pagerOf({ ask, change, snapshot }: Page, { previous, next }: LetterPage): VNode | undefined {
+function pagerOf(
+  { ask, change, snapshot }: Page,
+  { previous, next, skipped }: LetterPage,
+): VNode | undefined {
   if (previous === undefined && next === undefined) return undefined;
   const button = (label: string, from: number | undefined): VNode => {
     // The first page comes with each snapshot, and so keeps up with new letters.
-    const isFirst = from === snapshot.deadLetters.from && label === 'Previous';
+    const isFirst = label === 'Previous' && skipped <= snapshot.deadLetters.shown.length;
     const click = (): void => {
       if (isFirst) change({ letters: undefined });
       else if (from !== undefined) ask('letters', { from: String(from) });
@@ -39,7 +42,7 @@ export function deadLettersOf(page: Page): VNode {
   const { letters, letter } = page.state;
   const { listed, on } = heldList(page, 'letters');
   const onPage = letters?.answer ?? listed.deadLetters;
-  const { shown, from } = onPage;
+  const { shown, skipped } = onPage;
   const { count } = page.snapshot.deadLetters;
   const chosenAt = shown.findIndex(({ id }) => id === letter?.query.id);
   const entries = shown.map(({ id, component, values, reason }, at) =>
@@ -54,7 +57,7 @@ export function deadLettersOf(page: Page): VNode {
   const note =
     count === shown.length
       ? whole(count)
-      : `${whole(from + 1)} to ${whole(from + shown.length)} of ${whole(count)}`;
+      : `${whole(skipped + 1)} to ${whole(skipped + shown.length)} of ${whole(count)}`;
   return section(
     'dead-letters',
     'Dead letters',

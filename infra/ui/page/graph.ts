@@ -35,10 +35,10 @@ function arrow(id: string): VNode {
 /** What most needs saying of a component. */
 function captionOf(component: ComponentView): { readonly tone: string; readonly text: string } {
   const { kind, tasks, failed = 0 } = component;
-  const { standing } = tasks[worstTask(component)] ?? {};
-  if (standing && standing.tone !== 'good') return { tone: standing.tone, text: standing.label };
+  const { status } = tasks[worstTask(component)] ?? {};
+  if (status && status.tone !== 'good') return { tone: status.tone, text: status.label };
   if (failed > 0) return { tone: 'bad', text: `${short(failed)} failed` };
-  return { tone: 'dim', text: `${standing ? 'waiting' : kind}, ${counted(tasks.length, 'task')}` };
+  return { tone: 'dim', text: `${status ? 'waiting' : kind}, ${counted(tasks.length, 'task')}` };
 }
 
 function nodeOf(page: Page, component: ComponentView, attrs: Attrs, width: number): VNode {

@@ -34,7 +34,8 @@ async function load<T>(path: string, query: Query = {}): Promise<T> {
 }
 
 function ask(inquiry: Inquiry, query: Query): void {
-  change({ [inquiry]: { query } });
+  // A list that is being paged keeps its rows until the next come.
+  change({ [inquiry]: { query, answer: inquiry === 'letters' ? state.letters?.answer : undefined } });
   void renew(inquiry);
 }
 
@@ -50,7 +51,8 @@ async function renew(inquiry: Inquiry): Promise<void> {
     }),
   );
   const asked = state[inquiry];
-  if (asked?.query === query && (news.answer ?? !asked.answer)) change({ [inquiry]: { query, ...news } });
+  if (asked?.query === query && (news.answer ?? !asked.atMs))
+    change({ [inquiry]: { query, atMs: Date.now(), ...news } });
 }
 
 /** Of an earlier run, only the questions that make sense for any run are kept. */

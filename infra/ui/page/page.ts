@@ -13,6 +13,7 @@ const PHASES: Record<Snapshot['phase'], readonly [label: string, tone: string]> 
   starting: ['Starting', 'dim'],
   running: ['Running', 'good'],
   draining: ['Draining', 'warn'],
+  silent: ['Not answering', 'bad'],
   deactivated: ['Deactivated', 'warn'],
   unknown: ['Deployed', 'dim'],
   ended: ['The run has ended', 'dim'],

@@ -9,6 +9,8 @@ export interface Asked<Q extends Inquiry> {
   readonly query: Query;
   readonly answer?: Answer<Q>;
   readonly error?: string;
+  /** When either came. */
+  readonly atMs?: number;
 }
 
 export type Inquiries = { readonly [Q in Inquiry]?: Asked<Q> };

@@ -1,7 +1,7 @@
 // The chosen component: its charts, its tasks, what they wait for, and what they keep for a key.
 import { h, type VNode } from 'snabbdom';
 import { counted } from '../../common/text.js';
-import type { DueList, KeptView } from '../questions.js';
+import type { DueList, LookupEntry } from '../questions.js';
 import type { ComponentView, TaskView } from '../snapshot.js';
 import { reveal } from './browser.js';
 import { ARROW_KEYS, choiceAttrs } from './choices.js';
@@ -43,14 +43,14 @@ function taskRow(task: TaskView, index: number, component: ComponentView): VNode
 
 function waitsOf({ state, ask }: Page, { id, tasks, timed }: ComponentView): VNode {
   const chosenAt = Number(state.dues?.query.task ?? -1);
-  const waits = tasks.map(({ standing, watermarkMs, greatestMs }, at) => {
-    if (!standing) return undefined;
+  const waits = tasks.map(({ status, watermarkMs, greatestMs }, at) => {
+    if (!status) return undefined;
     const click = (): void => ask('dues', { component: id, task: String(at) });
     const times = `Watermark: ${time(watermarkMs)}. Newest timestamp: ${time(greatestMs)}.`;
     return h('li', { class: { open: at === chosenAt } }, [
       timed ? h('button', { attrs: choiceAttrs(at, chosenAt), on: { click } }, `task ${at}`) : `task ${at}`,
-      h('strong', { attrs: { class: standing.tone } }, ` ${standing.label}. `),
-      standing.why,
+      h('strong', { attrs: { class: status.tone } }, ` ${status.label}. `),
+      status.why,
       (watermarkMs ?? greatestMs) === undefined ? undefined : h('p.dim', times),
     ]);
   });
@@ -69,7 +69,7 @@ function duesOf({ count, shown, definition }: DueList, task: string | undefined)
   ];
 }
 
-function keptOf(found: readonly KeptView[], key: string | undefined): VNode {
+function entriesOf(found: readonly LookupEntry[], key: string | undefined): VNode {
   if (found.length === 0)
     return h(
       'p.dim',
@@ -83,7 +83,7 @@ function keptOf(found: readonly KeptView[], key: string | undefined): VNode {
 
 export function tasksOf(page: Page, component: ComponentView): VNode {
   const { id, history, tasks, stateful } = component;
-  const { dues, kept } = page.state;
+  const { dues, lookup } = page.state;
   const charts = (history ? chartsOf(history) : []).map(({ drawing, caption }) =>
     h('figure', [drawing, h('figcaption.dim', caption)]),
   );
@@ -94,10 +94,16 @@ export function tasksOf(page: Page, component: ComponentView): VNode {
       tasks.map((task, at) => taskRow(task, at, component)),
     ),
     h('div.halves', [
-      tasks.some(({ standing }) => standing) ? waitsOf(page, component) : undefined,
+      tasks.some(({ status }) => status) ? waitsOf(page, component) : undefined,
       dues && h('div#dues', [answerOf(dues, (list) => duesOf(list, dues.query.task))]),
     ]),
-    stateful ? searchForm('Key', 'Look up', (key) => page.ask('kept', { component: id, key })) : undefined,
-    kept && h('div#kept', [answerOf(kept, (found) => keptOf(found, kept.query.key))]),
+    stateful ? searchForm('Key', 'Look up', (key) => page.ask('lookup', { component: id, key })) : undefined,
+    lookup &&
+      h('div#lookup', [
+        answerOf(lookup, (found) => [
+          h('p.dim', `At ${new Date(lookup.atMs!).toLocaleTimeString()}:`),
+          entriesOf(found, lookup.query.key),
+        ]),
+      ]),
   ]);
 }

@@ -8,7 +8,7 @@ import { eventTimesOf, notesIn } from '../../common/watermarks.js';
 import { readStateBytes } from '../../operate/lag.js';
 import type { Target } from '../../operate/target.js';
 import type { CommittedView, ComponentView } from '../snapshot.js';
-import { standingOf } from './standing.js';
+import { isRetrying, statusOf } from './status.js';
 
 const READS_AT_ONCE = 8;
 
@@ -39,15 +39,31 @@ export class LastCommits {
     this.#target = target;
   }
 
-  /** By task. Empty for a component with no state. */
-  async of(component: ComponentPlan): Promise<CommittedView[]> {
-    if (!component.stateful) return [];
-    return mapLimited(taskIndexesOf(component), READS_AT_ONCE, async (task) => {
-      const { notes, stateBytes } = await this.#read(logPartition(component.id, task));
-      const standing = standingOf(this.#target.plan, component, notes, this.#target.now());
-      const times = component.eventTime && eventTimesOf(notes.windows ?? notes.eventTime ?? {});
-      return { stateBytes, standing, ...times };
+  /** By component and task. */
+  async read(): Promise<Map<string, CommittedView[]>> {
+    const { plan } = this.#target;
+    const commits = new Map<ComponentPlan, Commit[]>();
+    for (const bolt of plan.components.filter(({ stateful }) => stateful))
+      commits.set(
+        bolt,
+        await mapLimited(taskIndexesOf(bolt), READS_AT_ONCE, (task) =>
+          this.#read(logPartition(bolt.id, task)),
+        ),
+      );
+    const nowMs = this.#target.now();
+    const retrying = new Set(
+      [...commits].flatMap(([{ id }, tasks]) =>
+        tasks.some(({ notes }) => isRetrying(notes, plan, nowMs)) ? id : [],
+      ),
+    );
+    const viewOf = (bolt: ComponentPlan, { notes, stateBytes }: Commit): CommittedView => ({
+      stateBytes,
+      status: statusOf(notes, { plan, bolt, nowMs, retrying }),
+      ...(bolt.eventTime && eventTimesOf(notes.windows ?? notes.eventTime ?? {})),
     });
+    return new Map(
+      [...commits].map(([bolt, tasks]) => [bolt.id, tasks.map((commit) => viewOf(bolt, commit))]),
+    );
   }
 
   async #read(partition: string): Promise<Commit> {

@@ -7,10 +7,10 @@ import { duration } from '../../common/text.js';
 import { valuesSpeltBy } from '../../common/typed-value.js';
 import { chosenTasks, refreshLog, statefulComponent } from '../../operate/state/read.js';
 import type { Target } from '../../operate/target.js';
-import type { DueList, DueView, KeptView, Query } from '../questions.js';
+import type { DueList, DueView, LookupEntry, Query } from '../questions.js';
 import { valuesText } from '../text.js';
 import { duesIn } from './dues.js';
-import { keptIn } from './kept.js';
+import { lookUp } from './lookup.js';
 
 const DUES_SHOWN = 20;
 
@@ -40,14 +40,14 @@ export class StateReader {
   }
 
   /** A grouping places tuples and not keys, so any task may hold the key. */
-  async kept({ component = '', key = '' }: Query): Promise<KeptView[]> {
+  async lookup({ component = '', key = '' }: Query): Promise<LookupEntry[]> {
     const bolt = statefulComponent(this.#target.plan, component);
     // Windows and aggregates over a whole stream have no key.
     const spellings = key === '' ? ['', undefined, []] : valuesSpeltBy(key);
-    const found: KeptView[] = [];
+    const found: LookupEntry[] = [];
     for (const task of taskIndexesOf(bolt)) {
       await this.#read(bolt, task, (ledger) => {
-        for (const each of keptIn(bolt, ledger, spellings, this.#target.now())) found.push({ task, ...each });
+        for (const each of lookUp(bolt, ledger, spellings, this.#target.now())) found.push({ task, ...each });
       });
     }
     return found;

@@ -18,7 +18,7 @@ test('a message id is followed through the logs, whatever text it is', async () 
     '      {} on to-check',
     '        check task 0: acked',
   ]);
-  expect(lines.join('\n')).toMatch(/ {12}hourly task \d: acked, emitted nothing for it/);
+  expect(lines.join('\n')).toMatch(/ {12}hourly task \d: acked, taken into its windows/);
   expect((await linesOf('7'))[0]).toMatch(/acked. Message id: 7$/);
 });
 

@@ -19,7 +19,7 @@ test("a deployed topology's page has its windows, keys, charts, traces and dead 
     .getByText('Watermark: 2020-01-01T10:2')
     .waitFor();
   await submit(page, 'Key', 'acme');
-  await page.locator('#kept').getByText('2 tuples: { units: 12 }').waitFor();
+  await page.locator('#lookup').getByText('2 tuples: { units: 12 }').waitFor();
   expect(await page.innerText('figcaption')).toBe('Tuples a second over the last 60 min, at most 0.05');
   expect(await page.innerText('#errors')).toContain('Caused by RangeError: below zero');
 

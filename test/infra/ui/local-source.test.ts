@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 import { expect, test, vi } from 'vitest';
 import { loadTopology } from '../../../infra/bundle/load-topology.js';
+import { describeTrace } from '../../../infra/cli/describe-trace.js';
 import { startLocalRun } from '../../../infra/local/local-run.js';
 import { withSources } from '../../../infra/local/sources.js';
 import { LocalSource } from '../../../infra/ui/local/local-source.js';
@@ -11,12 +12,13 @@ import {
   TREES_KEPT,
   TupleTrees,
 } from '../../../infra/ui/local/tuple-trees.js';
+import { ERRORS_PER_COMPONENT, RecentErrors } from '../../../infra/ui/recent-errors.js';
+import { wholeText } from '../../../infra/ui/text.js';
 import { viewOfPrinted, viewOfThrown } from '../../../infra/ui/thrown.js';
 import { MAX_DESCENDANTS } from '../../../infra/ui/tree.js';
-import { ERRORS_PER_COMPONENT, RecentErrors } from '../../../infra/ui/recent-errors.js';
 import { planTopology } from '../../../shared/plan/plan-topology.js';
-import { HOSTILE, HOSTILE_THROW_LINE, HTML_ERROR, HTML_TUPLE } from './topologies.js';
-import { moduleWith, running } from './viewed.js';
+import { HOSTILE, HOSTILE_THROW_LINE, HTML_ERROR, HTML_TUPLE, UNANCHORED } from './topologies.js';
+import { moduleWith, running, topologyOf } from './viewed.js';
 
 const { topology, plan } = await loadTopology(moduleWith(HOSTILE));
 
@@ -149,6 +151,36 @@ test('an error from the logs has the same causes and lines as it had when it was
     expect.stringMatching(/^RangeError: two\s+lines$/),
     "'text'",
   ]);
+});
+
+test.each([
+  ['a stack that is no text', `Object.assign(new PermanentError('x'), { stack: ['a'] })`],
+  [
+    'a cause with no text',
+    `new PermanentError('x', { cause: Object.assign(new Error(), { message: Object.create(null) }) })`,
+  ],
+  [
+    'a cause that throws as it is printed',
+    `new PermanentError('x', { cause: { [Symbol.for('nodejs.util.inspect.custom')]() { throw 1; } } })`,
+  ],
+])('an error with %s fails only its tuple while it is watched', async (_, error) => {
+  const { snapshot } = await viewOf(
+    await topologyOf(HOSTILE.replace(/new PermanentError\(.*\);/, `${error};`)),
+  );
+  expect(snapshot.components[0]).toMatchObject({ acked: 2, failed: 1 });
+  expect(snapshot.deadLetters.shown[0].reason).toContain('PermanentError: x');
+});
+
+test('a tuple that nobody tracks gets a tree where it fails', async () => {
+  const { source, snapshot } = await viewOf(await topologyOf(UNANCHORED));
+  const [failed, acked] = await Promise.all(snapshot.roots.map(({ id }) => source.tree({ root: id })));
+  expect(describeTrace({ trees: [failed] })).toMatch(/\npass\n {2}\{ n: 1 \}\n {4}bad task 0: failed\n/);
+  expect(describeTrace({ trees: [acked] })).toContain('pass task 0: acked, emitted nothing anchored to it');
+});
+
+test('a value is shown whole, with all the bytes of a Buffer', () => {
+  expect(wholeText({ bytes: Buffer.alloc(1000, 1) }).match(/\b01\b/g)).toHaveLength(1000);
+  expect(inspect(Buffer.alloc(1000))).toContain('more bytes');
 });
 
 test('a rate covers the last five seconds, however seldom it is looked at', () => {

@@ -46,7 +46,7 @@ test('a window that is not yet due shows its watermark and when it fires, and lo
   expect(await page.innerText('tr.task:has(meter) td:has(meter)')).toMatch(/ B of 64 MB/);
 
   await submit(page, 'Key', 'acme');
-  await page.locator('#kept').getByText('2 tuples: { units: 12 }').waitFor();
+  await page.locator('#lookup').getByText('2 tuples: { units: 12 }').waitFor();
   expect(seen.complaints).toEqual([]);
   await photographAll(page, 'waiting');
 });
@@ -76,7 +76,7 @@ test("a timer shows when it is due, what holds it, and that it fails; and a key'
   await choose(page, 'watch');
   await page.locator('#dues').getByText('once the clock passes 2030-01-01T11:31:0').waitFor();
   await submit(page, 'Key', 'cursed');
-  await page.locator('#kept').getByText('{ beats: 1 }').waitFor();
+  await page.locator('#lookup').getByText('{ beats: 1 }').waitFor();
   await submit(page, 'Key', 'nobody');
   await page.getByText('No task keeps anything for nobody').waitFor();
 
@@ -116,8 +116,8 @@ test('a failed branch is marked, beside the bolts that took the tuple and emitte
   await page.locator('.roots button').first().click();
   expect((await drawnTree(page)).sort()).toEqual([
     '  ! all task 2: failed',
-    '  all task 0: acked, emitted nothing for it',
-    '  all task 1: acked, emitted nothing for it',
+    '  all task 0: acked',
+    '  all task 1: acked',
     " ! { text: 'hello' } on news",
     '! numbers task 0: heard of 1 failure',
   ]);
@@ -141,7 +141,7 @@ test('dead letters page, and one opens its whole values and its tree, though no 
   const bad = Array.from({ length: 45 }, (_, at) => usage(`b${at}`, 'acme', '10:00', -1, note));
   const { page } = await opened(metering, 'usage', [...good, ...bad], 30_000);
   const seen = new Set();
-  for (const range of ['26 to 45', '6 to 25', '1 to 5']) {
+  for (const range of ['1 to 20', '21 to 40', '41 to 45']) {
     await page.getByText(`${range} of 45`).waitFor();
     for (const text of await page.locator('.letters code').allInnerTexts()) seen.add(/b\d+/.exec(text)[0]);
     await page.getByRole('button', { name: 'Next' }).click({ force: true });
@@ -152,7 +152,7 @@ test('dead letters page, and one opens its whole values and its tree, though no 
   expect((await drawnTree(page, '#letter')).at(-1)).toMatch(/^ +! check task 0: failed$/);
   expect(await page.innerText('#letter .reason')).toContain(lineOf('below zero'));
   await photographAll(page, 'letters');
-  for (const range of ['6 to 25', '26 to 45']) {
+  for (const range of ['21 to 40', '1 to 20']) {
     await page.getByRole('button', { name: 'Previous' }).click();
     await page.getByText(`${range} of 45`).waitFor();
   }
@@ -180,7 +180,7 @@ test('a message id is followed: past, yet to come, repeated or late', async () =
   ]);
   await submit(page, 'Message id', 'b');
   await page.getByText('Message id: b').waitFor();
-  expect((await drawnTree(page)).join('\n')).toMatch(/hourly task \d: acked, emitted nothing for it/);
+  expect((await drawnTree(page)).join('\n')).toMatch(/hourly task \d: acked, taken into its windows/);
 
   await submit(page, 'Message id', 'straggler');
   await page.getByText('If one comes, it is followed').waitFor();
@@ -207,7 +207,7 @@ test('a tuple that is anchored to a fresh tuple and to one from state is in both
     await page.locator('.tree > ul > li > strong').getByText(spout).waitFor();
     expect((await drawnTree(page)).slice(3)).toEqual([
       "   { clickId: 'c1', impressionId: 'i1', campaign: 'sale' }",
-      '    store task 0: acked, emitted nothing for it',
+      '    store task 0: acked',
     ]);
   }
 });

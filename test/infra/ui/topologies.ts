@@ -166,3 +166,24 @@ builder.setBolt('check', Check).shuffleGrouping('beats');
 builder.setBolt('watch', Watch).fieldsGrouping('check', ['device']);
 export default builder.createTopology();
 `;
+
+/** "pass" emits with no anchor, and "bad" throws. */
+export const UNANCHORED = `import { BasicBolt, RichBolt, Spout, TopologyBuilder } from 'stormless';
+class One extends Spout {
+  declareOutputFields(declarer) { declarer.declare(['n']); }
+  open(conf, context, collector) { this.collector = collector; }
+  initState(state) { this.state = state; }
+  nextTuple() { if (!this.state.has('done')) this.collector.emit({ n: 1 }, 1); this.state.put('done', true); }
+}
+class Pass extends RichBolt {
+  declareOutputFields(declarer) { declarer.declare(['n']); }
+  prepare(conf, context, collector) { this.collector = collector; }
+  execute(input) { this.collector.emit(input.record); this.collector.ack(input); }
+}
+class Bad extends BasicBolt { execute() { throw new Error('no'); } }
+const builder = new TopologyBuilder();
+builder.setSpout('one', One);
+builder.setBolt('pass', Pass).shuffleGrouping('one');
+builder.setBolt('bad', Bad).shuffleGrouping('pass');
+export default builder.createTopology();
+`;

@@ -38,7 +38,10 @@ test("under --watch the page says why a run did not start or has died, and drops
 
   writeFileSync(file, `${HOSTILE}setTimeout(() => { throw new Error('stray'); }, 3000);`);
   await alertOf(page, /The run has crashed\. Error: stray\s+at .*topology\.ts:\d+/);
-  expect(await page.innerText('body')).not.toContain('connection is lost');
+
+  writeFileSync(file, `${HOSTILE}setTimeout(() => { for (;;); }, 3000);`);
+  await statusOf(page, 'Not answering');
+  await alertOf(page, 'endless loop');
 });
 
 test.each([[['--ui']], [['--ui', '--watch']]])(

@@ -9,21 +9,21 @@ import { mapKeyOf } from '../../../shared/wire/keys.js';
 import { thaw } from '../../../shared/wire/values.js';
 import { counted } from '../../common/text.js';
 import { admittingClasses } from '../../operate/tagged.js';
-import type { KeptView } from '../questions.js';
+import type { LookupEntry } from '../questions.js';
 import { clip, timeText, wholeText } from '../text.js';
 import { duesIn, keyOfSeries, userKeyOf } from './dues.js';
 
 const MAX_TEXT_LENGTH = 100_000;
 
-type Kept = Omit<KeptView, 'task'>;
+type Entry = Omit<LookupEntry, 'task'>;
 
 /** `spellings` are the keys that the user may mean. */
-export function* keptIn(
+export function* lookUp(
   bolt: ComponentPlan,
   ledger: Ledger,
   spellings: readonly unknown[],
   nowMs: number,
-): Generator<Kept> {
+): Generator<Entry> {
   const wanted = new Set(spellings.map(mapKeyOf));
   const isWanted = (key: unknown): boolean => wanted.has(mapKeyOf(key));
   for (const stored of keysOf(ledger, nowMs)) {
@@ -41,7 +41,7 @@ export function* keptIn(
     if (isWanted(keyOfSeries(name))) yield* panesOf(ledger, name, definesSessions(windows.definition));
 }
 
-function* panesOf({ values }: Ledger, series: string, areSessions: boolean): Generator<Kept> {
+function* panesOf({ values }: Ledger, series: string, areSessions: boolean): Generator<Entry> {
   const stored = (name: string): unknown => thaw(values.entries.get(WINDOW_PREFIX + name));
   for (const pane of recentPanesIn(stored(series))) {
     const { firstMs, lastMs, count } = pane;
