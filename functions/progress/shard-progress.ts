@@ -8,9 +8,14 @@ import { heldBack, originOf, OTHER_SHARDS, settledPositions, SourceProgress } fr
 /** Beyond the batching window: how long a record takes from Lambda's poller to having its hold. */
 const HANDOVER_MS = 1000;
 
+/** How long a record that Lambda has fetched may take to have its hold, as another's clock sees it. */
+export function handoverMs(spout: ComponentPlan): number {
+  return batchWindowMs(spout) + HANDOVER_MS + MAX_SKEW_MS;
+}
+
 /** All that Lambda had fetched from the source by this time has a hold, or is settled. */
 export function handedOverByMs(spout: ComponentPlan, nowMs: number): number {
-  return nowMs - batchWindowMs(spout) - HANDOVER_MS - MAX_SKEW_MS;
+  return nowMs - handoverMs(spout);
 }
 
 /** How long a record may go without a hold or a mark, if the invocation that it is gathered for hangs. */

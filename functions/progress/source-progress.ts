@@ -29,6 +29,14 @@ export interface Hold {
   readonly untilMs: number;
   /** The timed bolts that need not wait for it. */
   readonly reached?: readonly string[];
+  /** For a shard's batch: no record behind it can have reached the source earlier. */
+  readonly nextFromMs?: number;
+}
+
+/** The latest batch of a shard. */
+export interface LastHold extends Hold {
+  /** Set once it has been lifted. A batch that comes by then may have been waiting behind it. */
+  readonly followedUntilMs?: number;
 }
 
 export interface SourceMarks {
@@ -128,8 +136,8 @@ export class SourceProgress {
    * For an id that later holds reuse. An invocation that has outlived its timeout must not end the hold of its retry, so
    * this names the hold that is meant.
    */
-  async lift(kind: HoldKind, id: string, { untilMs }: Hold): Promise<void> {
-    await this.#set(this.#key(kind, id), { liftedUntilMs: untilMs });
+  async lift(kind: HoldKind, id: string, { untilMs }: Hold, followedUntilMs: number): Promise<void> {
+    await this.#set(this.#key(kind, id), { liftedUntilMs: untilMs, followedUntilMs });
   }
 
   /** Those that have not lapsed by `atMs`. */
@@ -138,10 +146,13 @@ export class SourceProgress {
     return items.filter((item) => isLive(item, atMs)).map(toHold);
   }
 
-  /** Undefined if it has lapsed or been lifted. */
-  async holdOf(kind: HoldKind, id: string): Promise<Hold | undefined> {
+  /** Undefined if it has lapsed. */
+  async holdOf(kind: HoldKind, id: string): Promise<LastHold | undefined> {
     const [item] = await this.#ports.state.get([this.#key(kind, id)]);
-    return item && isLive(item, this.#ports.clock.now()) ? toHold(item) : undefined;
+    if (!item || Number(item.untilMs) <= this.#ports.clock.now() || item.after === undefined)
+      return undefined;
+    const isLifted = item.untilMs === item.liftedUntilMs;
+    return { ...toHold(item), followedUntilMs: isLifted ? Number(item.followedUntilMs ?? 0) : undefined };
   }
 
   #key(folder: string, name: string): Key {
@@ -157,12 +168,13 @@ function isLive({ untilMs, liftedUntilMs }: Item, atMs: number): boolean {
   return Number(untilMs) > atMs && untilMs !== liftedUntilMs;
 }
 
-function toHold({ origin, after, bornAtMs, untilMs, reached }: Item): Hold {
+function toHold({ origin, after, bornAtMs, untilMs, reached, nextFromMs }: Item): Hold {
   return {
     origin: origin as string,
     after: BigInt(after as string),
     bornAtMs: Number(bornAtMs),
     untilMs: Number(untilMs),
+    nextFromMs: nextFromMs as number | undefined,
     reached: JSON.parse((reached ?? '[]') as string) as string[],
   };
 }

@@ -1,7 +1,7 @@
 // What an event-source spout tells the windows, timers and exactly-once bolts downstream of it.
 import { publishesProgress } from '../../../shared/plan/lookup.js';
 import { LAST_PLACE } from '../../../shared/windows/prefix-max.js';
-import { longestDeliveryMs } from '../../progress/shard-progress.js';
+import { handoverMs, longestDeliveryMs } from '../../progress/shard-progress.js';
 import {
   heldBack,
   holdLifeMs,
@@ -9,7 +9,7 @@ import {
   OTHER_SHARDS,
   SourceProgress,
 } from '../../progress/source-progress.js';
-import type { Hold, SourceMarks } from '../../progress/source-progress.js';
+import type { Hold, LastHold, SourceMarks } from '../../progress/source-progress.js';
 import { groupBy } from '../../runtime/collections.js';
 import type { Invocation } from '../../runtime/invocation.js';
 import { settle } from '../../runtime/user-code.js';
@@ -42,7 +42,10 @@ function shardHoldId(shard: string): string {
   return `shard ${shard}`;
 }
 
-/** A shard's records that do not say when they arrived, and that come again, count as having arrived when they first came. */
+/**
+ * Dates the records of shards that do not say when they arrived, by the shard's last batch. Too late a date would let
+ * the shard seem caught up to a time at which they were still waiting, and other shards' timestamps make them late.
+ */
 export async function withArrivals(
   { plan, ports, component }: Invocation,
   records: readonly SourceRecord[],
@@ -51,16 +54,29 @@ export async function withArrivals(
   const shards = new Set(undated.map(({ shard }) => shard!));
   if (shards.size === 0 || !publishesProgress(plan, component)) return records;
   const progress = new SourceProgress(ports, component.id);
-  const holds = new Map<string | undefined, Hold | undefined>();
+  const lasts = new Map<string | undefined, LastHold | undefined>();
   await Promise.all(
     [...shards].map(async (shard) =>
-      holds.set(shard, await progress.holdOf('delivered', shardHoldId(shard))),
+      lasts.set(shard, await progress.holdOf('delivered', shardHoldId(shard))),
     ),
   );
-  return records.map((each) => ({
-    ...each,
-    arrivedAtMs: each.arrivedAtMs ?? holds.get(each.shard)?.bornAtMs,
-  }));
+  const nowMs = Math.floor(ports.clock.now());
+  return records.map((each) =>
+    each.shard && each.arrivedAtMs === undefined
+      ? { ...each, ...timesAfter(lasts.get(each.shard), nowMs) }
+      : each,
+  );
+}
+
+function timesAfter(
+  last: LastHold | undefined,
+  nowMs: number,
+): Pick<SourceRecord, 'arrivedAtMs' | 'firstDeliveredAtMs'> {
+  if (!last) return { firstDeliveredAtMs: nowMs };
+  const { bornAtMs, nextFromMs = bornAtMs, followedUntilMs } = last;
+  const hasComeAgain = followedUntilMs === undefined;
+  if (hasComeAgain) return { arrivedAtMs: bornAtMs, firstDeliveredAtMs: nextFromMs };
+  return { arrivedAtMs: nowMs <= followedUntilMs ? nextFromMs : undefined, firstDeliveredAtMs: nowMs };
 }
 
 /** Says that a batch has been delivered. Call the result with those of its records that go back. */
@@ -80,6 +96,8 @@ export async function announce(
     after: some.map((each) => positionOf(each, nowMs)).reduce((a, b) => (a < b ? a : b)) - 1n,
     bornAtMs: some.reduce((least, record) => Math.min(least, arrivalOf(record)), nowMs),
     untilMs,
+    // A batch of undated records has emptied its shard.
+    nextFromMs: some.at(-1)!.firstDeliveredAtMs ?? arrivalOf(some.at(-1)!),
   });
 
   const conclusions = [...groupBy(records, ({ shard }) => shard)].map(async ([shard, own]) => {
@@ -99,7 +117,8 @@ export async function announce(
       if (isInBacklog(own.at(-1)!, invocation.now()))
         await noteBacklog(progress, invocation.now(), own.at(-1)!);
       if (left.length > 0 && comesAgain) await progress.hold('delivered', id, holdFor(left));
-      else if (held && shard !== undefined) await progress.lift('delivered', id, hold);
+      else if (held && shard !== undefined)
+        await progress.lift('delivered', id, hold, nextBatchByMs(invocation, own.at(-1)!));
       else if (held) await progress.release('delivered', id);
     };
   });
@@ -108,6 +127,12 @@ export async function announce(
     const left = new Set(unfinished);
     await Promise.all(concluders.map((conclude) => conclude(left)));
   };
+}
+
+/** When the records that are waiting behind this one will have been delivered. */
+function nextBatchByMs(invocation: Invocation, last: SourceRecord): number {
+  const nowMs = Math.ceil(invocation.now());
+  return nowMs + (isInBacklog(last, nowMs) ? TRUSTED_DELIVERY_MS : 0) + handoverMs(invocation.component);
 }
 
 function isInBacklog({ arrivedAtMs = Infinity }: SourceRecord, nowMs: number): boolean {

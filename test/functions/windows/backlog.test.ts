@@ -215,3 +215,30 @@ test('a first backfill that takes ten minutes loses nothing of a spout task that
   await run.drain();
   expect([seen.total, run.deadLetters()]).toEqual([151, []]);
 });
+
+test.each([
+  ['the end of a backlog', 25],
+  ['what came while a slow batch was out', 10],
+])(
+  'in Kafka, %s is not late, though it fails for minutes and does not say when it arrived',
+  async (_, firstCount) => {
+    const { seen, bolt } = gauge({ seconds: 10 });
+    const builder = new TopologyBuilder();
+    builder.setSpout('in', () => STREAMS.kafka({ batchSize: 20 }));
+    const flaky = passing(async ({ at, k }, context) => {
+      if (k === 'a' && at === PAST_MS + 1) await context.sleep(8000);
+      if (k === 'a' && at > PAST_MS + 20_000 && context.now() < PAST_MS + 40 * DAY + 5 * MINUTE)
+        throw new FailedError();
+    });
+    builder.setBolt('flaky', flaky, 4).fieldsGrouping('in', ['k']);
+    builder.setBolt('window', bolt).fieldsGrouping('flaky', ['k']);
+    const run = await start(builder);
+    const rows = range(25).map((i) => ({ at: PAST_MS + 1 + i * 1000, k: 'a', n: 1 }));
+    await run.feed('in', rows.slice(0, firstCount), { key: 'k' });
+    await run.advance(3000);
+    await run.feed('in', [...rows.slice(firstCount), { at: PAST_MS + MINUTE, k: 'b', n: 1 }], { key: 'k' });
+    await run.advance(10 * MINUTE);
+    await run.drain();
+    expect([seen.total, run.deadLetters()]).toEqual([26, []]);
+  },
+);
