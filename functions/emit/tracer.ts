@@ -1,17 +1,19 @@
 import { anchorName } from '../../shared/wire/ancestry.js';
 import { DetachedTuple } from '../../shared/wire/base-tuple.js';
 import type { Emission } from '../../shared/wire/emission.js';
-import { hashOfMessageId, type Lineage } from '../../shared/wire/lineage.js';
+import { hashOfMessageId, setChild, type Hash96, type Lineage } from '../../shared/wire/lineage.js';
 import type { Failure } from '../acker/failures.js';
 import type { Environment } from '../runtime/handler.js';
 import type { TaskRef } from '../runtime/ports.js';
 import { TUPLE_EVENT_VERSION, valuesOf, type TracedTuple, type TupleEvent } from '../runtime/tuple-events.js';
-import { tupleIdOf } from './tuple-ids.js';
+import { idSaltOf, tupleIdOf } from './tuple-ids.js';
 
 /** Tells what happens to one task's tuples: to the tap of a local run, and under `topology.debug` to the log. */
 export class Tracer {
   readonly #environment: Environment;
   readonly #task: TaskRef;
+  /** By stream. Every tuple of a spout is acked, so making one for each would be slow. */
+  readonly #salts = new Map<string, Hash96>();
 
   /** Undefined if nobody is listening. */
   static of({
@@ -63,6 +65,13 @@ export class Tracer {
   }
 
   acked(emission: Emission): void {
+    const stream = emission.stream.id;
+    const salt =
+      this.#salts.get(stream) ?? idSaltOf(this.#environment.component, this.#task.taskIndex, stream, 0);
+    this.#salts.set(stream, salt);
+    const lineage = { a: 0, b: 0, c: 0, slot: 0 };
+    setChild(lineage, emission, salt, 0);
+    if (!this.follows(lineage)) return;
     this.tell({ kind: 'settled', tuple: this.#tupleOf(emission), outcome: 'acked' });
   }
 

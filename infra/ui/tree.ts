@@ -24,7 +24,8 @@ export function treeEventOf(task: TaskRef, event: TupleEvent, thrown?: ThrownVie
   const { kind, parents, copies, outcome, reason, messageId } = event;
   const { id, source } = event.tuple;
   return {
-    ...task,
+    component: task.component,
+    taskIndex: task.taskIndex,
     kind,
     parents,
     copies,

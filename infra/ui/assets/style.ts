@@ -76,6 +76,9 @@ th, td { padding: 5px 8px; border-top: 1px solid var(--line); text-align: right;
 th:first-child { text-align: left; white-space: normal; overflow-wrap: anywhere; }
 #components th:first-child { min-width: 11em; }
 #dues th:first-child { min-width: 7em; }
+#dues td:last-child { width: 70%; }
+#dues td.prose { min-width: 0; }
+.roots { max-height: 280px; }
 #tasks .halves { margin-top: 12px; }
 .task th:first-child { white-space: nowrap; }
 td.prose { min-width: 7em; white-space: normal; }

@@ -5,10 +5,10 @@ import type { History } from '../snapshot.js';
 const MINUTE_MS = 60_000;
 const MINUTES = 60;
 
-/** By component: the last hour, by whole minutes. */
+/** By component: an hour, by whole minutes. The latest minute is left out, since its metrics may be yet to come. */
 export async function readHistories(topology: Deployed): Promise<Map<string, History>> {
   const { components } = topology.plan;
-  const endMs = Math.floor(Date.now() / MINUTE_MS) * MINUTE_MS;
+  const endMs = (Math.floor(Date.now() / MINUTE_MS) - 1) * MINUTE_MS;
   const startMs = endMs - MINUTES * MINUTE_MS;
   const queries = components.flatMap(({ id, kind }, at) => [
     {

@@ -98,7 +98,7 @@ export class RunFigures {
         history: {
           stepMs: SAMPLE_PERIOD_MS,
           perSecond: this.#samples.rates(`tuples ${id}`),
-          lagMs: this.#samples.gauges(`lag ${id}`),
+          lagMs: this.#samples.peaks(`lag ${id}`),
         },
         tasks: tasks.map((task, index) => ({
           ...this.#figuresOf(component, [task]),

@@ -7,8 +7,11 @@ import { groupsByUserFields } from '../../common/labels.js';
 import type { HotKey } from '../snapshot.js';
 import { valuesText } from '../text.js';
 
-/** A share is too low by at most one part in this many. */
+/** Keeping only so many counts makes a share too low by at most one part in as many. */
 const COUNTERS = 500;
+/** After so many of a task's tuples, one in `SAMPLE_WEIGHT` is counted. */
+const COUNTED_WHOLLY = 20_000;
+const SAMPLE_WEIGHT = 16;
 const KEYS_SHOWN = 5;
 const LEAST_SHARE = 0.01;
 
@@ -16,16 +19,22 @@ class KeyCounts {
   readonly #counts = new Map<MapKey, number>();
   #total = 0;
 
-  add(key: MapKey): void {
+  /** For how many tuples the next one counts: 0 if it is not in the sample. */
+  nextWeight(): number {
+    if (this.#total < COUNTED_WHOLLY) return 1;
+    return Math.random() * SAMPLE_WEIGHT < 1 ? SAMPLE_WEIGHT : 0;
+  }
+
+  add(key: MapKey, weight: number): void {
     const counts = this.#counts;
     const count = counts.get(key);
-    this.#total++;
-    if (count !== undefined) counts.set(key, count + 1);
-    else if (counts.size < COUNTERS) counts.set(typeof key === 'string' ? detach(key) : key, 1);
+    this.#total += weight;
+    if (count !== undefined) counts.set(key, count + weight);
+    else if (counts.size < COUNTERS) counts.set(typeof key === 'string' ? detach(key) : key, weight);
     else
       for (const [other, itsCount] of counts)
-        if (itsCount === 1) counts.delete(other);
-        else counts.set(other, itsCount - 1);
+        if (itsCount <= weight) counts.delete(other);
+        else counts.set(other, itsCount - weight);
   }
 
   top(): HotKey[] {
@@ -48,15 +57,19 @@ export class HotKeys {
 
   add({ component, taskIndex }: TaskRef, tuple: Tuple): void {
     const { inputs, tasks } = this.#bolts.get(component)!;
+    if (inputs.length === 0) return;
+    const counts = (tasks[taskIndex] ??= new KeyCounts());
+    const weight = counts.nextWeight();
+    if (weight === 0) return;
     const fields = inputs.find(
       ({ source, stream }) => source === tuple.getSourceComponent() && stream === tuple.getSourceStreamId(),
     )?.fields;
     if (!fields) return;
     const key = fields.length === 1 ? tuple.get(fields[0]!) : fields.map((field) => tuple.get(field));
-    (tasks[taskIndex] ??= new KeyCounts()).add(mapKeyOf(key));
+    counts.add(mapKeyOf(key), weight);
   }
 
-  /** Undefined for a task that has had no tuple by a fields grouping. */
+  /** Undefined for a task that has had no tuple, or has no fields grouping. */
   of({ component, taskIndex }: TaskRef): HotKey[] | undefined {
     return this.#bolts.get(component)?.tasks[taskIndex]?.top();
   }

@@ -9,6 +9,7 @@ import { valuesSpeltBy } from '../../common/typed-value.js';
 import type { TreeView } from '../questions.js';
 import type { RootView, ThrownView } from '../snapshot.js';
 import { treeEventOf, Tree, type TreeEvent } from '../tree.js';
+import { IdFilter } from './id-filter.js';
 
 /** So many of a spout's tuples in a burst are all followed, and so many trees of each kind are kept. */
 export const TREES_KEPT = 1000;
@@ -17,20 +18,10 @@ export const ROOTS_LISTED = 30;
 const UNCLAIMED_ANCHORS = 20_000;
 const FAILURES_PER_ANCHOR = 5;
 const AWAITED_IDS = 100;
-const BUCKET_MASK = 0xfffff;
 
 interface Budget {
   trees: number;
   atMs: number;
-}
-
-/** Twenty bits of an id, which a lineage gives with no text being made. */
-function bucketOf({ a, slot }: Pick<Lineage, 'a' | 'slot'>): number {
-  return (a ^ slot) & BUCKET_MASK;
-}
-
-function bucketOfId(id: string): number {
-  return bucketOf({ a: parseInt(id.slice(0, 8), 16), slot: parseInt(id.slice(-2), 16) });
 }
 
 function dropOldest<K>(keys: Set<K> | Map<K, unknown>, most: number): K | undefined {
@@ -48,8 +39,7 @@ export class TupleTrees {
   readonly #kept = new Map<Tree, { shelf: string; readonly messageHash?: string }>();
   /** By the id of any tuple in them. A tuple with several anchors may be in several. */
   readonly #trees = new Map<string, Set<Tree>>();
-  /** How many of those ids fall in each bucket. An empty bucket rules a tuple out before its id is made. */
-  readonly #buckets = new Uint16Array(BUCKET_MASK + 1);
+  readonly #filter = new IdFilter();
   /** Failures of tuples in no tree, by anchor, until their sender hears of them. */
   readonly #unclaimed = new Map<string, TreeEvent[]>();
   /** The hashes of the message ids that someone has asked for. */
@@ -65,16 +55,18 @@ export class TupleTrees {
   }
 
   follows(tuple: Lineage): boolean {
-    return this.#buckets[bucketOf(tuple)] !== 0;
+    return this.#filter.mayHave(tuple);
   }
 
   add(task: TaskRef, event: TupleEvent, thrown?: ThrownView): void {
     const { kind, tuple, outcome, anchors = [] } = event;
+    const isSpouts = kind === 'emitted' && this.#budgets.has(task.component) && !event.parents?.length;
+    if (isSpouts && !this.#admits(task, event)) return;
     const trees = this.#treesOf(event);
     // A tick or a timer that fails is no tuple of the user's.
     const isFailure =
       (outcome === 'failed' || outcome === 'dead-lettered') && tuple.source.component !== SYSTEM_COMPONENT;
-    if (trees.size === 0 && !isFailure && !this.#admits(task, event)) return;
+    if (trees.size === 0 && !isFailure && !isSpouts) return;
 
     const own = treeEventOf(task, event, thrown);
     if (trees.size === 0 && kind !== 'settled' && anchors.length > 0)
@@ -126,9 +118,8 @@ export class TupleTrees {
     return trees;
   }
 
-  #admits({ component }: TaskRef, { kind, parents, messageId }: TupleEvent): boolean {
-    const budget = this.#budgets.get(component);
-    if (!budget || kind !== 'emitted' || parents?.length) return false;
+  #admits({ component }: TaskRef, { messageId }: TupleEvent): boolean {
+    const budget = this.#budgets.get(component)!;
     if (this.#awaited.size > 0 && this.#awaited.has(hashOfMessageId(messageId) ?? '')) return true;
     const nowMs = this.#now();
     budget.trees = Math.min(TREES_KEPT, budget.trees + ((nowMs - budget.atMs) * FOLLOWED_PER_SECOND) / 1000);
@@ -177,7 +168,7 @@ export class TupleTrees {
   #index(tree: Tree, ids: Iterable<string>): void {
     if (!this.#kept.has(tree)) return;
     for (const id of ids) {
-      if (!this.#trees.has(id)) this.#buckets[bucketOfId(id)]!++;
+      if (!this.#trees.has(id)) this.#filter.add(id);
       this.#trees.set(id, (this.#trees.get(id) ?? new Set<Tree>()).add(tree));
     }
   }
@@ -189,7 +180,7 @@ export class TupleTrees {
       trees?.delete(tree);
       if (trees?.size !== 0) continue;
       this.#trees.delete(id);
-      this.#buckets[bucketOfId(id)]!--;
+      this.#filter.delete(id);
     }
   }
 }

@@ -46,12 +46,15 @@ function waitsOf({ state, ask }: Page, { id, tasks, timed }: ComponentView): VNo
   const waits = tasks.map(({ status, watermarkMs, greatestMs }, at) => {
     if (!status) return undefined;
     const click = (): void => ask('dues', { component: id, task: String(at) });
-    const times = `Watermark: ${time(watermarkMs)}. Newest timestamp: ${time(greatestMs)}.`;
+    const times = [
+      h('p.dim', `Watermark: ${time(watermarkMs)}`),
+      h('p.dim', `Newest timestamp: ${time(greatestMs)}`),
+    ];
     return h('li', { class: { open: at === chosenAt } }, [
       timed ? h('button', { attrs: choiceAttrs(at, chosenAt), on: { click } }, `task ${at}`) : `task ${at}`,
       h('strong', { attrs: { class: status.tone } }, ` ${status.label}. `),
       status.why,
-      (watermarkMs ?? greatestMs) === undefined ? undefined : h('p.dim', times),
+      ...((watermarkMs ?? greatestMs) === undefined ? [] : times),
     ]);
   });
   return h('ul.waits.entries.scroll', { on: ARROW_KEYS }, waits);

@@ -39,9 +39,14 @@ test("under --watch the page says why a run did not start or has died, and drops
   writeFileSync(file, `${HOSTILE}setTimeout(() => { throw new Error('stray'); }, 3000);`);
   await alertOf(page, /The run has crashed\. Error: stray\s+at .*topology\.ts:\d+/);
 
-  writeFileSync(file, `${HOSTILE}setTimeout(() => { for (;;); }, 3000);`);
+  writeFileSync(
+    file,
+    `${HOSTILE}setTimeout(() => { for (const end = Date.now() + 60_000; Date.now() < end; ); }, 3000);`,
+  );
   await statusOf(page, 'Not answering');
   await alertOf(page, 'endless loop');
+  writeFileSync(file, HOSTILE);
+  await statusOf(page, 'Running');
 });
 
 test.each([[['--ui']], [['--ui', '--watch']]])(
