@@ -63,20 +63,24 @@ export async function withArrivals(
   const nowMs = Math.floor(ports.clock.now());
   return records.map((each) =>
     each.shard && each.arrivedAtMs === undefined
-      ? { ...each, ...timesAfter(lasts.get(each.shard), nowMs) }
+      ? { ...each, ...timesAfter(lasts.get(each.shard), nowMs, component.marked) }
       : each,
   );
 }
 
+/** `waitingFromMs` only holds windows and timers back. As an arrival, it would make a healthy shard look like a backlog. */
 function timesAfter(
   last: LastHold | undefined,
   nowMs: number,
-): Pick<SourceRecord, 'arrivedAtMs' | 'firstDeliveredAtMs'> {
+  feedsTimedBolt: boolean,
+): Pick<SourceRecord, 'arrivedAtMs' | 'waitingFromMs' | 'firstDeliveredAtMs'> {
   if (!last) return { firstDeliveredAtMs: nowMs };
   const { bornAtMs, nextFromMs = bornAtMs, followedUntilMs } = last;
   const hasComeAgain = followedUntilMs === undefined;
-  if (hasComeAgain) return { arrivedAtMs: bornAtMs, firstDeliveredAtMs: nextFromMs };
-  return { arrivedAtMs: nowMs <= followedUntilMs ? nextFromMs : undefined, firstDeliveredAtMs: nowMs };
+  if (hasComeAgain)
+    return { arrivedAtMs: nextFromMs, waitingFromMs: bornAtMs, firstDeliveredAtMs: nextFromMs };
+  const mayHaveWaited = feedsTimedBolt && nowMs <= followedUntilMs;
+  return { waitingFromMs: mayHaveWaited ? nextFromMs : undefined, firstDeliveredAtMs: nowMs };
 }
 
 /** Says that a batch has been delivered. Call the result with those of its records that go back. */
@@ -90,7 +94,8 @@ export async function announce(
   const progress = new SourceProgress(ports, component.id);
   const nowMs = invocation.now();
   const untilMs = Math.ceil(deadlineMs + (comesAgain ? holdLifeMs(component) : 0));
-  const arrivalOf = ({ arrivedAtMs = nowMs }: SourceRecord): number => Math.min(arrivedAtMs, nowMs);
+  const arrivalOf = ({ arrivedAtMs = nowMs, waitingFromMs = arrivedAtMs }: SourceRecord): number =>
+    Math.min(waitingFromMs, nowMs);
   const holdFor = (some: readonly SourceRecord[]): Hold => ({
     origin: originOf(component.id, some[0]!.shard),
     after: some.map((each) => positionOf(each, nowMs)).reduce((a, b) => (a < b ? a : b)) - 1n,

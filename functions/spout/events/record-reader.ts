@@ -92,7 +92,7 @@ export class RecordReader implements Listener {
         const place = positionOf(record, startMs);
         if (place <= after) after = place - 1n;
         if (place > position) position = place;
-        bornAtMs = Math.min(bornAtMs, record.arrivedAtMs ?? Infinity);
+        bornAtMs = Math.min(bornAtMs, record.waitingFromMs ?? record.arrivedAtMs ?? Infinity);
       }
       if (buffer.isFull(size) || invocation.now() > startMs + MAX_FILL_MS) break;
       record = this.#records[this.#next];

@@ -14,7 +14,9 @@ export interface SourceRecord<R = unknown> {
   readonly data: R;
   /** When it reached the source, so that timers wait for a backlog. By default, when it reached the spout. */
   readonly arrivedAtMs?: number;
-  /** @internal For a source with no order: when it first handed the record out. */
+  /** @internal For a record that does not say when it arrived: it may have been waiting in its shard since then. */
+  readonly waitingFromMs?: number;
+  /** @internal For such a record, and in a source with no order: when the source first handed it out. */
   readonly firstDeliveredAtMs?: number;
   /** @internal No later record of the event may finish unless this one does. Having a `shard` implies it. */
   readonly ordered?: boolean;

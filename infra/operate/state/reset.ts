@@ -80,6 +80,7 @@ function notesAfterReset({ windows, eventTime, ...notes }: TaskNotes, nowMs: num
   return {
     ...notes,
     timerTrouble: undefined,
+    timersHeld: undefined,
     fullSinceMs: undefined,
     windows: windows && {
       v: windows.v,

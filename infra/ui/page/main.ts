@@ -85,7 +85,8 @@ async function refresh(): Promise<void> {
     take(snapshot);
     if (!awaitsEnd) void awaitEnd();
     const isNew = snapshot.atMs !== before?.atMs || snapshot.runId !== before.runId;
-    if (isNew) await Promise.all(RENEWED[snapshot.roots ? 'local' : 'deployed'].map(renew));
+    if (isNew && snapshot.components.length > 0)
+      await Promise.all(RENEWED[snapshot.roots ? 'local' : 'deployed'].map(renew));
   } catch (error) {
     if (!state.snapshot || !isOver(state.snapshot)) change({ trouble: (error as Error).message });
   }

@@ -1,6 +1,7 @@
 import { FailedError, resource, TopologyBuilder } from 'stormless';
 import { SqsSpout } from 'stormless/connectors';
 import { describe, expect, test } from 'vitest';
+import { startLocalRun } from '../../../infra/local/local-run.js';
 import {
   counting,
   DAY,
@@ -242,3 +243,27 @@ test.each([
     expect([seen.total, run.deadLetters()]).toEqual([26, []]);
   },
 );
+
+test('a Kafka partition with a record every 45 s has no lag once an outage is over', async () => {
+  let isDown = true;
+  const decode = (body) => {
+    if (isDown) throw new FailedError();
+    return JSON.parse(body);
+  };
+  const builder = new TopologyBuilder();
+  builder.setSpout('in', () => STREAMS.kafka({ decode }));
+  builder.setBolt('window', gauge({ seconds: 10 }).bolt).globalGrouping('in');
+  const lags = [];
+  const activity = ({ component }, { acked, backlogMs }) =>
+    component === 'in' && acked > 0 && lags.push(backlogMs);
+  const run = startLocalRun(builder.createTopology(), { monitor: { activity }, write: () => {} });
+  for (const index of range(8)) {
+    await run.feeds.feed('in', [{ at: Math.floor(run.now()), k: 'a', n: 1 }], { key: 'k' });
+    await run.advance(index === 0 ? 65_000 : 45_000);
+    isDown = false;
+    if (index === 0) await run.advance(3000);
+  }
+  await run.stop();
+  expect(lags[0]).toBeGreaterThan(60_000);
+  expect(lags.slice(1)).toEqual(Array(7).fill(0));
+});

@@ -47,7 +47,7 @@ only they may hold CDK tokens.
 
 ${keyRows(/^(topology|storm)\./)}
 
-A topology may have ${MAX_TASKS} tasks in all. A spout that is run by an event source has one task, and its
+A topology may have ${MAX_TASKS} tasks in all. A spout that is run by an event source has one task. On a queue, its
 parallelism is the number of invocations that may run at once: 5 by default, and at least 2.
 
 ## Stormless's keys
