@@ -185,7 +185,7 @@ export class Route {
     return child;
   }
 
-  /** Of a route that is `observed`: whether that goes for an emit with this anchor. */
+  /** Whether an emit with this anchor is of interest, on a route that is `observed`. */
   follows(anchor: Lineage): boolean {
     return this.#tracer?.follows(anchor) ?? true;
   }

@@ -12,7 +12,7 @@ import { idSaltOf, tupleIdOf } from './tuple-ids.js';
 export class Tracer {
   readonly #environment: Environment;
   readonly #task: TaskRef;
-  /** By stream. Every tuple of a spout is acked, so making one for each would be slow. */
+  /** By stream. Hashing a salt anew for each acked tuple would be slow. */
   readonly #salts = new Map<string, Hash96>();
 
   /** Undefined if nobody is listening. */

@@ -29,7 +29,7 @@ export class InputTracer {
     if (this.#tracer.follows(tuple)) this.#tracer.tell({ kind: 'handled', tuple, outcome: 'repeat' });
   }
 
-  /** At once, so that it is known by the time that the tuple's sender hears of it. */
+  /** A failure is told at once, so that the tap has it before the tuple's sender hears of it. */
   failed(tuple: InboundTuple, failure: Failure): void {
     this.#tracer.failed('handled', tuple, failure, { anchors: tuple.anchors() });
   }

@@ -35,7 +35,7 @@ export interface Hold {
 
 /** The latest batch of a shard. */
 export interface LastHold extends Hold {
-  /** Set once it has been lifted. A batch that comes by then may have been waiting behind it. */
+  /** Set once the hold has been lifted: a batch that comes by this time may have been waiting behind it. */
   readonly followedUntilMs?: number;
 }
 

@@ -34,7 +34,7 @@ export function duration(ms: number): string {
   return `${Math.ceil(ms / unitMs)}${unit}`;
 }
 
-/** Rounded to the largest unit of which it has two. */
+/** Rounded, in the largest unit that gives a number of 2 or more. */
 export function roughDuration(ms: number): string {
   const [unit, unitMs] = Object.entries(UNIT_MS).find(([, size]) => ms >= 2 * size) ?? ['s', 1000];
   return `${count(Math.round(ms / unitMs))} ${unit === 'm' ? 'min' : unit}`;

@@ -34,7 +34,7 @@ export function summaryOf({ root, descendants, cut }: TreeView): string {
   return `${cut ? 'The first ' : ''}${size}, ${outcomeOf(root)}${id}`;
 }
 
-/** For an ack that no tuple of the tree came of. */
+/** What to say of a bolt that acked a tuple and added nothing to its tree. */
 const ENDS: Record<Visit['role'], readonly string[]> = {
   steps: ['let nothing through'],
   window: ['taken into its windows'],

@@ -137,7 +137,7 @@ export interface RootView extends TupleView {
 
 export interface Snapshot {
   readonly name: string;
-  /** Another run has another, and what the page holds of the last is then out of date. */
+  /** When this changes, a new run has begun, and the page drops what it holds of the old one. */
   readonly runId: string;
   /** When the figures were read, by the topology's clock. */
   readonly atMs: number;

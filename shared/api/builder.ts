@@ -15,7 +15,7 @@ declare const STORMLESS_FUNCTION: true | undefined;
 export class TopologyBuilder {
   readonly #specs: ComponentSpec[] = [];
 
-  /** Adds a spout. The hint is its number of tasks, or on an event source how many invocations may run at once. */
+  /** Adds a spout. The hint is its number of tasks, or on a queue how many invocations may run at once. */
   setSpout<O = Row>(
     id: string,
     spout: ClassOrFactory<Emits<O> & { readonly [KIND]: 'spout' }>,

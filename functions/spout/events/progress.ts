@@ -101,7 +101,7 @@ export async function announce(
     after: some.map((each) => positionOf(each, nowMs)).reduce((a, b) => (a < b ? a : b)) - 1n,
     bornAtMs: some.reduce((least, record) => Math.min(least, arrivalOf(record)), nowMs),
     untilMs,
-    // A batch of undated records has emptied its shard.
+    // A source leaves records undated only in a batch that is not full, so what follows came after its delivery.
     nextFromMs: some.at(-1)!.firstDeliveredAtMs ?? arrivalOf(some.at(-1)!),
   });
 

@@ -71,8 +71,13 @@ export function connectToWatcher(): Watcher | undefined {
         'message',
         (asked: Order | Asked) => void (typeof asked !== 'string' && replyTo(asked, ask)),
       );
-      const report = async (): Promise<void> => tell({ snapshot: (await ask('snapshot', {})) as Snapshot });
-      const reporting = setInterval(() => void report().catch(() => undefined), SNAPSHOT_PERIOD_MS).unref();
+      const report = (): void =>
+        void ask('snapshot', {}).then(
+          (snapshot) => tell({ snapshot: snapshot as Snapshot }),
+          () => undefined,
+        );
+      setImmediate(report);
+      const reporting = setInterval(report, SNAPSHOT_PERIOD_MS).unref();
       const close = (snapshot?: Snapshot): Promise<void> => {
         clearInterval(reporting);
         return tell({ snapshot });

@@ -52,7 +52,7 @@ export class DeployedSource implements Source {
     return (this.#reading = this.#read().finally(() => (this.#staleAtMs = Date.now() + REFRESH_MS)));
   }
 
-  /** It lists no roots, so none is kept. */
+  /** A deployed topology keeps no sample of trees. `trace` reads one from the logs. */
   tree(): Promise<null> {
     return Promise.resolve(null);
   }

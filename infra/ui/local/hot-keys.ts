@@ -7,7 +7,7 @@ import { groupsByUserFields } from '../../common/labels.js';
 import type { HotKey } from '../snapshot.js';
 import { valuesText } from '../text.js';
 
-/** Keeping only so many counts makes a share too low by at most one part in as many. */
+/** How many keys a task counts at once. A share is then too low by at most 1 / COUNTERS. */
 const COUNTERS = 500;
 /** After so many of a task's tuples, one in `SAMPLE_WEIGHT` is counted. */
 const COUNTED_WHOLLY = 20_000;
@@ -19,7 +19,7 @@ class KeyCounts {
   readonly #counts = new Map<MapKey, number>();
   #total = 0;
 
-  /** For how many tuples the next one counts: 0 if it is not in the sample. */
+  /** How many tuples the next one stands for: 0 if it is not in the sample. */
   nextWeight(): number {
     if (this.#total < COUNTED_WHOLLY) return 1;
     return Math.random() * SAMPLE_WEIGHT < 1 ? SAMPLE_WEIGHT : 0;

@@ -2,7 +2,7 @@ import type { Lineage } from '../../../shared/wire/lineage.js';
 
 const MASK = 0xfffff;
 
-/** A counting Bloom filter of tuple ids. It rules most tuples out by their lineage, before an id is made of that. */
+/** A counting Bloom filter of tuple ids. It rules most tuples out by their lineage, which spares making their ids. */
 export class IdFilter {
   readonly #counts = new Uint16Array(MASK + 1);
 

@@ -11,7 +11,7 @@ import type { RootView, ThrownView } from '../snapshot.js';
 import { treeEventOf, Tree, type TreeEvent } from '../tree.js';
 import { IdFilter } from './id-filter.js';
 
-/** So many of a spout's tuples in a burst are all followed, and so many trees of each kind are kept. */
+/** How many trees of each kind are kept, and so the longest burst of a spout that is followed whole. */
 export const TREES_KEPT = 1000;
 export const FOLLOWED_PER_SECOND = 100;
 export const ROOTS_LISTED = 30;
@@ -71,6 +71,8 @@ export class TupleTrees {
     const own = treeEventOf(task, event, thrown);
     if (trees.size === 0 && kind !== 'settled' && anchors.length > 0)
       return this.#leaveForSender(own, anchors);
+    // A replay has its tree already, and spends none of the budget.
+    if (trees.size === 0 && isSpouts) this.#budgets.get(task.component)!.trees--;
     if (trees.size === 0) trees.set(this.#plant(own, event.messageId), []);
     const claimed = kind === 'settled' ? this.#claim(anchors) : [];
     for (const [tree, parents] of trees) {
@@ -124,9 +126,7 @@ export class TupleTrees {
     const nowMs = this.#now();
     budget.trees = Math.min(TREES_KEPT, budget.trees + ((nowMs - budget.atMs) * FOLLOWED_PER_SECOND) / 1000);
     budget.atMs = nowMs;
-    if (budget.trees < 1) return false;
-    budget.trees--;
-    return true;
+    return budget.trees >= 1;
   }
 
   #plant(root: TreeEvent, messageId: unknown): Tree {

@@ -32,7 +32,7 @@ function arrow(id: string): VNode {
   ]);
 }
 
-/** What most needs saying of a component. */
+/** The line under a component's name: its trouble, if it has any. */
 function captionOf(component: ComponentView): { readonly tone: string; readonly text: string } {
   const { kind, tasks, failed = 0 } = component;
   const { status } = tasks[worstTask(component)] ?? {};

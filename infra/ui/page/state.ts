@@ -9,7 +9,7 @@ export interface Asked<Q extends Inquiry> {
   readonly query: Query;
   readonly answer?: Answer<Q>;
   readonly error?: string;
-  /** When either came. */
+  /** When the answer or the error came. */
   readonly atMs?: number;
 }
 

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { notesIn } from '../../../infra/common/watermarks.js';
 import { componentOf } from '../../../shared/plan/lookup.js';
 import { controlQueue, logPartition } from '../../../shared/plan/names.js';
 import { encodeControl } from '../../../shared/wire/control.js';
@@ -183,6 +184,21 @@ describe.each(readdirSync(folder))('a topology that goes on from %s', (file) => 
     async ({ run, seen }) => {
       await run.drain();
       expect([ascending(seen), await run.state('sum')]).toEqual([[0, 1, 3], new Map([['sum', 3]])]);
+    },
+  );
+
+  scene(
+    'held',
+    'fires a held timer once the output that it waits for has been delivered',
+    async ({ run, seen }) => {
+      const notesOf = (id) => notesIn(run.stored.blobs, run.cloud.state.newest(logPartition(id, 0)));
+      const notes = async () => [
+        (await notesOf('keep')).retryingSinceMs,
+        (await notesOf('alarms')).timersHeld?.sinceMs,
+      ];
+      expect(await notes()).toEqual([expect.any(Number), expect.any(Number)]);
+      await run.advance(5 * MINUTE_MS);
+      expect([seen, await notes(), run.errors()]).toEqual([[0, 1], [undefined, undefined], []]);
     },
   );
 

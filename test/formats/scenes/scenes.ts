@@ -2,7 +2,7 @@
 // would make its fixtures meaningless. `before` is true for the run that is recorded, and `seen` gets what
 // the bolts do. A scene is recorded once `begin` has run and `reached` holds for what is stored.
 import { FailedError, JoinBolt, PermanentError, resource, TopologyBuilder, WindowedBolt } from 'stormless';
-import { S3TableBolt, SqsSpout } from 'stormless/connectors';
+import { KafkaSpout, S3TableBolt, SqsSpout } from 'stormless/connectors';
 import { StreamBuilder } from 'stormless/streams';
 import { VIRTUAL_START_MS } from '../../../infra/local/local-run.js';
 import { logPartition, shapePartition } from '../../../shared/plan/names.js';
@@ -296,6 +296,23 @@ export const SCENES = {
         }),
       }),
     begin: (run) => run.until(() => run.cloud.state.newest(logPartition('sum', 0))),
+  },
+
+  /** A Kafka partition has its mark and its lifted hold, and a timer waits for output that a stateful bolt is retrying. */
+  held: {
+    topology: (before, seen) =>
+      chain(() => new KafkaSpout({ cluster: resource('cluster'), topic: 'in', fields: ['n'] }), {
+        keep: basic((input, collector) => void collector.emit(input.record), stateful),
+        check: basic((input, collector) => {
+          if (before && input.get('n') === 1) throw new FailedError('not now');
+          collector.emit(input.record);
+        }),
+        alarms: alarms(5000, ({ n }) => void seen.push(n)),
+      }),
+    async begin(run) {
+      await run.feeds.feed('in', [{ n: 0 }, { n: 1 }]);
+      await run.advance(20_000);
+    },
   },
 
   housekeeping: {

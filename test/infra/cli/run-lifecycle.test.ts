@@ -74,7 +74,8 @@ test('--watch outlives a syntax error in an import, and restarts on each change 
   writeFileSync(path('lib/word.ts~'), 'export const word = "two"');
   renameSync(path('lib/word.ts~'), path('lib/word.ts'));
   await run.prints('stdout', 'two');
-  expect((await (await fetch(`${await run.url()}snapshot`)).json()).phase).toBe('running');
+  const phase = async () => (await (await fetch(`${await run.url()}snapshot`)).json()).phase;
+  await expect.poll(phase, { timeout: 60_000 }).toBe('running');
   run.child.kill('SIGINT');
   const { code, stdout, stderr } = await run.ended;
   expect(stderr).toMatch(/^stormless: .*word\.ts:1: /);

@@ -18,7 +18,6 @@ import { freeze } from '../../../shared/wire/values.js';
 import { startEmulators } from '../../cloud/emulators.js';
 import { Keeper, planOf } from '../../shared/plan/components.js';
 import { startControlPlane } from './control-plane.js';
-import { componentOf } from '../../../shared/plan/lookup.js';
 
 const KEYS = {
   KeySchema: [
@@ -141,7 +140,7 @@ export async function deployed(name = 'shop', wire = counting, stackName = `${na
         task: { component, taskIndex },
         now: () => Date.now() - ageMs,
         activity: {},
-        environment: { component: componentOf(plan, 'words'), ports: { monitor: {} } },
+        environment: { component: { settings: {} }, ports: { monitor: {} } },
       };
       const emission = new Emission({ id: stream, fields: ['word'] }, [freeze(word)], true, 1, undefined);
       return sendDeadLetters(invocation, [{ emission, reason, redrives }]);

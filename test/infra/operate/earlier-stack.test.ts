@@ -42,6 +42,7 @@ function bury(n, component, taskIndex, ageMinutes) {
     task: { component, taskIndex },
     now: () => Date.now() - ageMinutes * 60_000,
     activity: {},
+    environment: { component: { settings: {} }, ports: { monitor: {} } },
   };
   const emission = new Emission({ id: 'default', fields: ['n'] }, [n], true, n, undefined);
   return sendDeadLetters(invocation, [{ emission, reason: 'No good.', redrives: 0 }]);
