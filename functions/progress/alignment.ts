@@ -14,8 +14,8 @@ export const SHARES = {
   last: 0.925,
   /** It seems ahead, yet the watermark waits for its origin, which may have cut its batches anew after a crash. */
   awaited: 1,
-  /** The earliest window needs it. A window that just fits must still get the batch that ends it. */
-  needed: 1.125,
+  /** The earliest window needs it. Above `last`, this leaves a quarter for open windows and a batch to end them. */
+  needed: 1.25,
 } as const;
 
 export interface Applicant {

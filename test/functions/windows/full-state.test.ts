@@ -1,7 +1,8 @@
-import { JoinBolt, resource, TopologyBuilder } from 'stormless';
-import { SqsSpout } from 'stormless/connectors';
+import { FailedError, JoinBolt, resource, TopologyBuilder } from 'stormless';
+import { KinesisSpout, SqsSpout } from 'stormless/connectors';
 import { expect, test } from 'vitest';
 import { ascending, counter, drained, range, start } from '../engine/parts.js';
+import { SHARD_KEYS } from './backlog-parts.js';
 import { HOUR, Lister, MINUTE, Source, START_MS, windowing } from './harness.js';
 
 const KB = 'x'.repeat(1000);
@@ -117,3 +118,36 @@ test('an event-time window that is larger than the limit ends a drain with the r
   await run.stop();
   expect(await run.deadLetters()).toEqual([]);
 });
+
+test.each([1, 2])(
+  'a window of a quarter of the limit gets in from a shard that was down while another filled %i task(s)',
+  async (tasks) => {
+    let isDown = true;
+    const decode = (body) => {
+      const row = JSON.parse(body);
+      if (isDown && row.shard === SHARD_KEYS[0]) throw new FailedError('The registry is down.');
+      return row;
+    };
+    const builder = new TopologyBuilder();
+    const fields = ['n', 'at', 'text'];
+    builder.setSpout('in', () => new KinesisSpout({ stream: resource('s'), fields, decode, batchSize: 2 }));
+    const bolt = () => new Lister().withTumblingWindow({ seconds: 22 }).withTimestampField('at');
+    builder.setBolt('window', bolt, tasks).fieldsGrouping('in', ['text']);
+    const { run } = start(builder.createTopology(), { conf: limit(100_000), record: true });
+    const rows = range(154).map((n) => ({
+      n,
+      at: 1 + n * 1000,
+      text: KB,
+      shard: SHARD_KEYS[n < 44 ? 0 : 1],
+    }));
+    await run.feeds.feed('in', rows, { key: 'shard' });
+    await run.advance(3 * MINUTE);
+    isDown = false;
+    await run.drain();
+    await run.stop();
+    expect([ascending(emitted(run, 'window', 'get').flat()), await run.deadLetters()]).toEqual([
+      range(154),
+      [],
+    ]);
+  },
+);
