@@ -13,6 +13,7 @@ test.each([
   ['--verison', 'Did you mean "--version"?'],
   ['run t.ts --drian', 'Unknown option "--drian". Did you mean "--drain"?'],
   ['run t.ts -drain', 'Unknown option "-drain". Did you mean "--drain"?'],
+  ['run t.ts --input book.txt', 'Unknown option "--input". A config key is set with -c input=VALUE.'],
   ['run', 'TOPOLOGY is missing'],
   ['run t.ts book.txt', 'Unexpected argument "book.txt"'],
   ['run t.ts -c', '-c needs a value'],
