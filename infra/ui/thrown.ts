@@ -1,33 +1,21 @@
 // What user code has thrown, with its causes, and which of its frames are the user's.
-import { sep } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { frameLinesOf, isUsersFrame, withShortPath } from '../common/frames.js';
 import { withoutIds } from '../common/text.js';
 import type { Frame, ThrownView } from './snapshot.js';
 import { clip, valuesText } from './text.js';
 
 const MAX_FRAMES = 20;
 const MAX_CAUSES = 5;
-const PACKAGE_ROOT = new URL('../../', import.meta.url);
-const ENGINE_FOLDERS = ['shared/', 'functions/', 'infra/']
-  .map((folder) => new URL(folder, PACKAGE_ROOT))
-  .flatMap((url) => [url.href, fileURLToPath(url)]);
 
-function isUsers(frame: string): boolean {
-  if (!/:\d+:\d+\)?$/.test(frame) || /[ (]node:|node_modules|\/var\/runtime\//.test(frame)) return false;
-  return !ENGINE_FOLDERS.some((folder) => frame.includes(folder));
-}
-
-export function framesOf(stack: string | undefined): Frame[] {
+function framesOf(stack: string): Frame[] {
   return (
-    (stack ?? '')
-      .split('\n')
-      .filter((line) => /^\s+at /.test(line))
+    frameLinesOf(stack)
       .slice(0, MAX_FRAMES)
       // A printed error's properties begin on the line of its last frame.
       .map((line) => line.replace(/ \{$/, ''))
       .map((line) => ({
-        text: clip(line.trim().replace(`${process.cwd()}${sep}`, '')),
-        inUserCode: isUsers(line),
+        text: clip(withShortPath(line.trim())),
+        inUserCode: isUsersFrame(line),
       }))
   );
 }

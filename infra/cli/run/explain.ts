@@ -1,7 +1,7 @@
 import { TopologyError } from '../../../shared/base/errors.js';
+import { thrownAt } from '../../common/frames.js';
 import { NotDrainedError } from '../../local/drain.js';
 import type { LocalRun } from '../../local/local-run.js';
-import { framesOf } from '../../ui/thrown.js';
 
 /** What ended a run, as one message. A task's exception is told with its place in the user's code. */
 export function explained(run: LocalRun, error: unknown): unknown {
@@ -11,10 +11,10 @@ export function explained(run: LocalRun, error: unknown): unknown {
     );
   const report = run.errors().find((each) => each.error === error);
   if (!report) return error;
-  if (error instanceof TopologyError) {
-    const misusedAt = framesOf(error.stack).find(({ inUserCode }) => inUserCode);
-    return misusedAt ? new TopologyError(`${error.message}\n    ${misusedAt.text}`) : error;
-  }
-  const thrownAt = (error instanceof Error && /\n\s+at .*/.exec(error.stack ?? '')?.[0]) || '';
-  return new TopologyError(`"${report.component}" failed in ${report.phase}: ${String(error)}${thrownAt}`);
+  const what =
+    error instanceof TopologyError
+      ? error.message
+      : `"${report.component}" failed in ${report.phase}: ${String(error)}`;
+  const frame = thrownAt(error);
+  return new TopologyError(frame ? `${what}\n${frame}` : what);
 }

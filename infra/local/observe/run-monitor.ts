@@ -4,6 +4,7 @@ import type { LoggedTupleEvent } from '../../../functions/runtime/tuple-events.j
 import type { LogLevel } from '../../../shared/model/context.js';
 import type { Plan } from '../../../shared/plan/plan.js';
 import { taskIndexesOf } from '../../../shared/plan/task-indexes.js';
+import { thrownAt } from '../../common/frames.js';
 import type { CloudMonitor } from '../cloud.js';
 import { InjectedFault } from '../faults/faults.js';
 import { Notices } from './notices.js';
@@ -188,9 +189,7 @@ export class RunMonitor implements CloudMonitor {
   }
 
   #print({ component, phase, error }: TaskError): void {
-    const isError = error instanceof Error;
-    const what = isError ? `${error.name}: ${error.message}` : inspect(error);
-    const thrownAt = isError ? /^\s+at .*/m.exec(error.stack ?? '')?.[0] : undefined;
-    this.notices.sayError(component, `[${component}] error (${phase}): ${what}`, thrownAt);
+    const what = error instanceof Error ? `${error.name}: ${error.message}` : inspect(error);
+    this.notices.sayError(component, `[${component}] error (${phase}): ${what}`, thrownAt(error));
   }
 }

@@ -75,6 +75,19 @@ test.each([
   expect(code).toBe(1);
 });
 
+test("an error from inside a library is told with the user's line that called it", async () => {
+  const execute = `new URL(input.get('line'));`;
+  const { stderr } = await stormless(
+    ...project({ execute }),
+    '--drain',
+    '-c',
+    'stormless.retry.max.age.secs=1',
+  );
+  expect(stderr).toMatch(
+    /error \(execute\): TypeError: Invalid URL\n {4}at Show\.execute .*topology\.ts:6:\d+\)\n/,
+  );
+});
+
 test('a missing module is named', async () => {
   const { code, stderr } = await stormless('run', 'nope.ts');
   expect([code, stderr]).toEqual([1, expect.stringMatching(/^stormless: .*nope\.ts.*\n$/)]);
