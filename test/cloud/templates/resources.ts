@@ -15,6 +15,14 @@ const queue = (stack, id, { fifo }) =>
     visibilityTimeout: Duration.minutes(15),
   });
 const bucket = (stack, id) => new Bucket(stack, id, { enforceSSL: true });
+function existingFunction(stack, id) {
+  const arn = `arn:<AWS::Partition>:lambda:<AWS::Region>:<AWS::AccountId>:function:${id}`;
+  Validations.of(stack).acknowledge({
+    id: `AwsSolutions-IAM5[Resource::${arn}:*]`,
+    reason: "The CDK's usual grant covers the function's versions and aliases.",
+  });
+  return LambdaFunction.fromFunctionName(stack, id, id);
+}
 const table = (stack, id) =>
   new Table(stack, id, {
     partitionKey: { name: 'id', type: 'S' },
@@ -27,7 +35,7 @@ const MAKERS = {
   ...{ queue, bucket, table },
   ...{ sqs: queue, s3: bucket, 'dynamodb-stream': table },
   kinesis: (stack, id) => new Stream(stack, id),
-  function: (stack, id) => LambdaFunction.fromFunctionName(stack, id, id),
+  function: existingFunction,
   secret: (stack, id) => Secret.fromSecretNameV2(stack, id, id),
   eventbridge: (stack, id) => new EventBus(stack, id),
 };
