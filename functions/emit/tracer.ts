@@ -5,7 +5,13 @@ import { hashOfMessageId, setChild, type Hash96, type Lineage } from '../../shar
 import type { Failure } from '../acker/failures.js';
 import type { Environment } from '../runtime/handler.js';
 import type { TaskRef } from '../runtime/ports.js';
-import { TUPLE_EVENT_VERSION, valuesOf, type TracedTuple, type TupleEvent } from '../runtime/tuple-events.js';
+import {
+  logsValues,
+  TUPLE_EVENT_VERSION,
+  valuesOf,
+  type TracedTuple,
+  type TupleEvent,
+} from '../runtime/tuple-events.js';
 import { idSaltOf, tupleIdOf } from './tuple-ids.js';
 
 /** Tells what happens to one task's tuples: to the tap of a local run, and under `topology.debug` to the log. */
@@ -96,7 +102,7 @@ export class Tracer {
     const { id, source } = tuple;
     const { stream } = source;
     const message = outcome ? `Tuple ${id}: ${outcome}` : `Emitting on stream "${stream}" as tuple ${id}`;
-    const hasValues = kind === 'emitted' || outcome === 'dead-lettered';
+    const hasValues = logsValues({ kind, outcome });
     const messageHash = hasValues && messageId !== undefined ? hashOfMessageId(messageId) : undefined;
     this.#environment.ports.monitor.log(this.#task, 'info', message, hasValues ? valuesOf(tuple) : thrown, {
       v: TUPLE_EVENT_VERSION,

@@ -1,4 +1,5 @@
 // Decides how far a task's event time has come, and reads the marks only when that could fire something.
+import { timeText } from '../../shared/base/time-text.js';
 import type { EventTime } from '../../shared/model/event-time.js';
 import { EventClock, type Reading } from '../../shared/windows/event-clock.js';
 import { floorsLoweredTo } from '../../shared/windows/floors.js';
@@ -201,9 +202,4 @@ export class Watermark {
   #warn(message: string): void {
     this.#invocation.ports.monitor.log(this.#invocation.task, 'warn', message);
   }
-}
-
-/** A window may end beyond the range of a `Date`. */
-function timeText(atMs: number): string {
-  return new Date(atMs).toJSON() ?? `${atMs} ms`;
 }

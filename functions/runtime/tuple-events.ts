@@ -4,6 +4,10 @@ import type { Row } from '../../shared/model/tuple.js';
 /** `refused` means that a bolt was busy, and `repeat` that the tuple had had its effect there already. */
 export type Outcome = 'acked' | 'failed' | 'refused' | 'repeat' | 'dead-lettered';
 
+export function isFailure(outcome: Outcome | undefined): boolean {
+  return outcome === 'failed' || outcome === 'dead-lettered';
+}
+
 export interface TracedTuple {
   readonly id: string;
   readonly record: Readonly<Row>;
@@ -33,6 +37,11 @@ export function valuesOf(tuple: TracedTuple): Readonly<Row> {
   } catch (error) {
     return { unreadable: (error as Error).message };
   }
+}
+
+/** Whether the event's log line has the tuple's values and message id. A trace can begin only at such a line. */
+export function logsValues({ kind, outcome }: Pick<TupleEvent, 'kind' | 'outcome'>): boolean {
+  return kind === 'emitted' || outcome === 'dead-lettered';
 }
 
 export const TUPLE_EVENT_VERSION = 1;

@@ -285,9 +285,9 @@ export class LocalRun {
   }
 
   /** Oldest first. */
-  async deadLetters(newest = Infinity): Promise<DecodedDeadLetter[]> {
+  async deadLetters(): Promise<DecodedDeadLetter[]> {
     const letters = [];
-    for (const { id, body } of [...this.cloud.queues.peek(DEAD_LETTER_QUEUE)].slice(-newest)) {
+    for (const { id, body } of [...this.cloud.queues.peek(DEAD_LETTER_QUEUE)]) {
       const letter = this.#decodedLetters.get(id) ?? (await decodeDeadLetter(body, this.#inspection.blobs));
       this.#decodedLetters.set(id, letter);
       letters.push(letter);

@@ -1,4 +1,5 @@
 // A tree as it is drawn, on the page or in a terminal: tuples and the bolts that they came to, in turn.
+import { isFailure } from '../../functions/runtime/tuple-events.js';
 import { counted } from '../common/text.js';
 import type { Descendant, TreeView, Visit } from './questions.js';
 import type { RootView, ThrownView, TupleView } from './snapshot.js';
@@ -85,7 +86,7 @@ export function trunkOf(tree: TreeView): Branch {
       );
       for (const child of own) children.delete(child);
       const branches = own.map(tupleBranch);
-      const isFailed = outcome === 'failed' || outcome === 'dead-lettered' || anyFailed(branches);
+      const isFailed = isFailure(outcome) || anyFailed(branches);
       return {
         title: role === 'steps' ? `steps after ${component}` : component,
         isTuple: false,

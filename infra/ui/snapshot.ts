@@ -157,3 +157,7 @@ export interface Snapshot {
   readonly roots?: readonly RootView[];
   readonly bill?: BillView;
 }
+
+export function isOver({ phase }: Snapshot): boolean {
+  return phase === 'ended' || phase === 'failed';
+}

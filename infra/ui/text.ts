@@ -33,8 +33,3 @@ export function wholeText(value: unknown): string {
   Object.assign(buffer, { INSPECT_MAX_BYTES });
   return text;
 }
-
-/** A window may end beyond the range of a `Date`. */
-export function timeText(atMs: number): string {
-  return new Date(atMs).toJSON() ?? `${atMs} ms`;
-}

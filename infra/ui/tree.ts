@@ -1,6 +1,6 @@
 // One tuple and all that came of it, put together from events: those of a run on this machine, or those in the logs.
 import type { TaskRef } from '../../functions/runtime/ports.js';
-import { valuesOf, type TupleEvent } from '../../functions/runtime/tuple-events.js';
+import { isFailure, valuesOf, type TupleEvent } from '../../functions/runtime/tuple-events.js';
 import type { Plan } from '../../shared/plan/plan.js';
 import type { Descendant, TreeView, Visit } from './questions.js';
 import type { RootView, ThrownView, TupleView } from './snapshot.js';
@@ -99,7 +99,7 @@ export class Tree {
     if (id === undefined) return [];
     const { kind, outcome, component } = event;
     this.isDeadLettered ||= outcome === 'dead-lettered';
-    this.hasFailed ||= outcome === 'failed' || outcome === 'dead-lettered';
+    this.hasFailed ||= isFailure(outcome);
     if (kind === 'settled' && id === this.#root.id && component === this.#root.component) this.#settle(event);
     // A stateful bolt answers for its own emits, and a window dead-letters what comes late.
     else if (kind !== 'settled' || outcome === 'dead-lettered') this.#visit(id, event);

@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { performance } from 'node:perf_hooks';
 import type { Query, Question } from '../../ui/questions.js';
-import type { Snapshot } from '../../ui/snapshot.js';
+import { isOver, type Snapshot } from '../../ui/snapshot.js';
 import { clip } from '../../ui/text.js';
 import { unloadedSnapshot } from '../../ui/unloaded.js';
 import type { Asked, News } from './watch-channel.js';
@@ -40,11 +40,11 @@ export class WatchedView {
   /** The run's process has gone. */
   end(code: number): void {
     [this.#send, this.#heardAtMs] = [undefined, Infinity];
-    const { phase, components } = this.#latest;
-    if (phase === 'ended' || phase === 'failed') return;
+    if (isOver(this.#latest)) return;
     const failure =
       this.#failure ?? `The run's process has exited with code ${code}. The terminal may say why.`;
-    const caveats = components.length > 0 ? ['The figures are from up to a second before that.'] : [];
+    const caveats =
+      this.#latest.components.length > 0 ? ['The figures are from up to a second before that.'] : [];
     this.#latest = { ...this.#latest, phase: 'failed', notices: [clip(failure), ...caveats] };
   }
 

@@ -1,13 +1,16 @@
 // Follows a message id through the lines that `topology.debug` has written, one generation of tuples after another.
 import { isTupleId } from '../../../functions/emit/tuple-ids.js';
 import { chunk } from '../../../functions/runtime/collections.js';
-import { TUPLE_EVENT_VERSION, type LoggedTupleEvent } from '../../../functions/runtime/tuple-events.js';
+import {
+  logsValues,
+  TUPLE_EVENT_VERSION,
+  type LoggedTupleEvent,
+} from '../../../functions/runtime/tuple-events.js';
 import type { Row } from '../../../shared/model/tuple.js';
 import { MAX_SKEW_MS } from '../../../shared/windows/input-clock.js';
 import { NewerFormatError } from '../../../shared/wire/bytes.js';
-import { hashOfMessageId } from '../../../shared/wire/lineage.js';
 import { roughDuration } from '../../common/text.js';
-import { valuesSpeltBy } from '../../common/typed-value.js';
+import { messageHashesOf } from '../../common/typed-value.js';
 import type { Deployed } from '../../operate/find-topology.js';
 import type { LogLine } from '../../operate/log-line.js';
 import { readLogs } from '../../operate/logs.js';
@@ -68,13 +71,13 @@ export async function traceInLogs(
   typed: string,
   spanMs: number = TRACE_SPAN_MS,
 ): Promise<Trace> {
-  const hashes = new Set(valuesSpeltBy(typed).flatMap((id) => hashOfMessageId(id) ?? []));
+  const hashes = new Set(messageHashesOf(typed));
   const terms = isTupleId(typed) ? [...hashes, typed] : [...hashes];
   const firsts = new Map<string, TupleLine>();
   for (const line of await linesWith(topology, terms, Date.now() - spanMs)) {
-    const { id, kind, outcome, messageHash = '' } = line.tuple;
-    const hasValues = kind === 'emitted' || outcome === 'dead-lettered';
-    if (hasValues && (hashes.has(messageHash) || id === typed) && !firsts.has(id)) firsts.set(id, line);
+    const { id, messageHash = '' } = line.tuple;
+    if (logsValues(line.tuple) && (hashes.has(messageHash) || id === typed) && !firsts.has(id))
+      firsts.set(id, line);
   }
   const trees = [];
   for (const first of firsts.values()) trees.push((await grow(topology, first)).view());

@@ -1,11 +1,11 @@
 // Follows the spouts' tuples as far as a budget allows, and every tuple that fails.
 import { performance } from 'node:perf_hooks';
 import type { TaskRef } from '../../../functions/runtime/ports.js';
-import type { TupleEvent } from '../../../functions/runtime/tuple-events.js';
+import { isFailure, type TupleEvent } from '../../../functions/runtime/tuple-events.js';
 import { SYSTEM_COMPONENT } from '../../../shared/model/tuple.js';
 import type { Plan } from '../../../shared/plan/plan.js';
 import { hashOfMessageId, type Lineage } from '../../../shared/wire/lineage.js';
-import { valuesSpeltBy } from '../../common/typed-value.js';
+import { messageHashesOf } from '../../common/typed-value.js';
 import type { TreeView } from '../questions.js';
 import type { RootView, ThrownView } from '../snapshot.js';
 import { treeEventOf, Tree, type TreeEvent } from '../tree.js';
@@ -64,9 +64,8 @@ export class TupleTrees {
     if (isSpouts && !this.#admits(task, event)) return;
     const trees = this.#treesOf(event);
     // A tick or a timer that fails is no tuple of the user's.
-    const isFailure =
-      (outcome === 'failed' || outcome === 'dead-lettered') && tuple.source.component !== SYSTEM_COMPONENT;
-    if (trees.size === 0 && !isFailure && !isSpouts) return;
+    const hasFailed = isFailure(outcome) && tuple.source.component !== SYSTEM_COMPONENT;
+    if (trees.size === 0 && !hasFailed && !isSpouts) return;
 
     const own = treeEventOf(task, event, thrown);
     if (trees.size === 0 && kind !== 'settled' && anchors.length > 0)
@@ -78,7 +77,7 @@ export class TupleTrees {
     for (const [tree, parents] of trees) {
       for (const failure of claimed) this.#index(tree, tree.addIndirect(tuple.id, failure));
       this.#index(tree, tree.add({ ...own, parents }));
-      if (isFailure) this.#shelve(tree);
+      if (hasFailed) this.#shelve(tree);
     }
   }
 
@@ -96,7 +95,7 @@ export class TupleTrees {
 
   /** The trees of a message id, which from now on is followed whatever the budget. */
   follow(typed: string): TreeView[] {
-    const hashes = valuesSpeltBy(typed).flatMap((id) => hashOfMessageId(id) ?? []);
+    const hashes = messageHashesOf(typed);
     for (const hash of hashes) dropOldest(this.#awaited.add(hash), AWAITED_IDS);
     const found = [...this.#kept].filter(([, { messageHash = '' }]) => hashes.includes(messageHash));
     for (const [tree] of found) this.#shelve(tree);

@@ -1,10 +1,17 @@
 import { h, type VNode } from 'snabbdom';
-import type { ComponentView, Figures, History, TaskStatus, TaskView } from '../snapshot.js';
+import {
+  isOver,
+  type ComponentView,
+  type Figures,
+  type History,
+  type TaskStatus,
+  type TaskView,
+} from '../snapshot.js';
 import { chartOf } from './chart.js';
 import { ARROW_KEYS, choiceAttrs } from './choices.js';
 import { duration, percent, short, UNKNOWN, whole } from './format.js';
 import { section, table } from './parts.js';
-import { isOver, type Page } from './state.js';
+import type { Page } from './state.js';
 
 const NOTABLE_SKEW = 1.5;
 const TONES: readonly TaskStatus['tone'][] = ['good', 'warn', 'bad'];

@@ -1,3 +1,4 @@
+import { timeText } from '../../../shared/base/time-text.js';
 import { roughDuration } from '../../common/text.js';
 
 export const UNKNOWN = '–';
@@ -30,5 +31,5 @@ export function size(bytes: number): string {
 }
 
 export function time(atMs: number | undefined): string {
-  return atMs === undefined ? 'none yet' : (new Date(atMs).toJSON() ?? `${atMs} ms`);
+  return atMs === undefined ? 'none yet' : timeText(atMs);
 }

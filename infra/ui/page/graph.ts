@@ -1,6 +1,6 @@
 import { h, type Attrs, type VNode } from 'snabbdom';
 import { counted } from '../../common/text.js';
-import type { ComponentView, EdgeView } from '../snapshot.js';
+import { isOver, type ComponentView, type EdgeView } from '../snapshot.js';
 import { pageWidth, type PageEvent } from './browser.js';
 import { ARROW_KEYS, choiceAttrs } from './choices.js';
 import { toggle, worstTask } from './components.js';
@@ -8,7 +8,7 @@ import type { Point } from './dagre.js';
 import { short } from './format.js';
 import { LABEL, layoutOf, LEAST_SCALE, NAME, NODE_HEIGHT } from './layout.js';
 import { section } from './parts.js';
-import { isOver, type Page } from './state.js';
+import type { Page } from './state.js';
 
 /** The page's and the section's padding and borders. */
 const MARGINS_WIDTH = 74;

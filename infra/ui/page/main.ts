@@ -1,8 +1,8 @@
 import type { Query } from '../questions.js';
-import type { Snapshot } from '../snapshot.js';
+import { isOver, type Snapshot } from '../snapshot.js';
 import { isHidden, show } from './browser.js';
 import { pageOf } from './page.js';
-import { isOver, type Inquiry, type State } from './state.js';
+import type { Inquiry, State } from './state.js';
 
 const POLL_MS = 1000;
 const LOST = 'The connection is lost. These are the last figures seen. Trying again…';

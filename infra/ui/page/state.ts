@@ -33,7 +33,3 @@ export interface Page {
   readonly change: (changes: Partial<State>) => void;
   readonly ask: (inquiry: Inquiry, query: Query) => void;
 }
-
-export function isOver({ phase }: Snapshot): boolean {
-  return phase === 'ended' || phase === 'failed';
-}

@@ -1,9 +1,9 @@
 import { h, type VNode } from 'snabbdom';
 import { outcomeOf } from '../branches.js';
-import type { RootView } from '../snapshot.js';
+import { isOver, type RootView } from '../snapshot.js';
 import { choiceAttrs, heldList } from './choices.js';
 import { answerOf, searchForm, section } from './parts.js';
-import { isOver, type Page } from './state.js';
+import type { Page } from './state.js';
 import { traceOf, treeOf } from './trees.js';
 
 function toneOf({ outcome, hasFailed, isDeadLettered }: RootView): string {

@@ -1,6 +1,7 @@
 // A task's timers and open windows, as its ledger has them.
 import type { Deadline } from '../../../functions/log/deadlines.js';
 import type { Ledger } from '../../../functions/log/ledger.js';
+import { timeText } from '../../../shared/base/time-text.js';
 import type { ComponentPlan } from '../../../shared/plan/plan.js';
 import { partOf } from '../../../shared/streams/rows/keys.js';
 import { AT_FLUSH, READY } from '../../../shared/windows/series.js';
@@ -8,7 +9,6 @@ import { isWaitingTuple } from '../../../shared/windows/waiting-tuples.js';
 import { valuesOfKeyText } from '../../../shared/windows/window-keys.js';
 import { valueOfMapKey, type MapKey } from '../../../shared/wire/keys.js';
 import { admittingClasses } from '../../operate/tagged.js';
-import { timeText } from '../text.js';
 
 export interface Due {
   readonly kind: string;

@@ -2,6 +2,7 @@
 import type { Ledger } from '../../../functions/log/ledger.js';
 import { expiryOf, keysOf, valueOf } from '../../../functions/log/read-state.js';
 import { WINDOW_PREFIX } from '../../../functions/log/window-keys.js';
+import { timeText } from '../../../shared/base/time-text.js';
 import type { ComponentPlan } from '../../../shared/plan/plan.js';
 import { recentPanesIn, valueName } from '../../../shared/windows/panes.js';
 import { definesCount, definesSessions } from '../../../shared/windows/spec.js';
@@ -10,7 +11,7 @@ import { thaw } from '../../../shared/wire/values.js';
 import { counted } from '../../common/text.js';
 import { admittingClasses } from '../../operate/tagged.js';
 import type { LookupEntry } from '../questions.js';
-import { clip, timeText, wholeText } from '../text.js';
+import { clip, wholeText } from '../text.js';
 import { duesIn, keyOfSeries, userKeyOf } from './dues.js';
 
 const MAX_TEXT_LENGTH = 100_000;

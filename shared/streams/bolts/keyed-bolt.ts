@@ -1,8 +1,7 @@
 // A keyed step keeps each key that it touches decoded until its pass ends, and writes it once. That leaves no way to
 // undo one row. So if any fails, the engine drops the pass and runs it again, with a write after each call.
 import { isThenable } from '../../base/thenable.js';
-import type { OutputFieldsDeclarer } from '../../model/collectors.js';
-import type { BasicOutputCollector } from '../../model/collectors.js';
+import type { BasicOutputCollector, OutputFieldsDeclarer } from '../../model/collectors.js';
 import { BasicBolt } from '../../model/components.js';
 import type { Config, TopologyContext } from '../../model/context.js';
 import type { State, Timers } from '../../model/state.js';

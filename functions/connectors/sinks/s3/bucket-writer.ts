@@ -7,7 +7,7 @@ import { toJson } from '../json.js';
 import type { Entry, Writer } from '../sink-bolt.js';
 import type { BucketTarget } from '../targets.js';
 import type { JsonLines } from './json-lines.js';
-import { type Layout } from './layout.js';
+import type { Layout } from './layout.js';
 
 const MAX_OPEN_REQUESTS = 25;
 
