@@ -11,7 +11,7 @@ export interface TaskNotes {
   readonly flights?: readonly OutboxBatch[];
   /** For each parcel that has begun to leave, how many of its tuples have. */
   readonly departed?: readonly (readonly [parcelId: string, count: number])[];
-  /** When the oldest of its output that is still being retried first failed. Only people read it. */
+  /** When the oldest of its output that is still being retried first failed. It is kept for the live view alone. */
   readonly retryingSinceMs?: number;
   /** Since when `onTimer` has been throwing, how often, and until when it has asked not to be called. */
   readonly timerTrouble?: {
@@ -19,7 +19,7 @@ export interface TaskNotes {
     readonly attempts: number;
     readonly pausedUntilMs?: number;
   };
-  /** Set while a timer is due by the clock and waits for an origin. Only people read it. */
+  /** Set while a timer is due by the clock and waits for an origin. It is kept for the live view alone. */
   readonly timersHeld?: Held;
   /** Since when input has been refused for lack of room, and none has been freed. */
   readonly fullSinceMs?: number;

@@ -70,10 +70,10 @@ function parse(name: string, { flags }: Syntax, args: string[]): { operands: str
     if (!flag) {
       const known = Object.keys(flags).map((key) => `--${key}`);
       const typed = (args[token.index] ?? token.rawName).replace(/=.*/s, '');
-      const asKey =
+      const confHint =
         flags.conf && typed.startsWith('--') ? ` A config key is set with -c ${token.name}=VALUE.` : '';
       throw new UsageError(
-        `Unknown option "${typed}".${didYouMean(typed, known) || asKey} See: ${name} --help`,
+        `Unknown option "${typed}".${didYouMean(typed, known) || confHint} See: ${name} --help`,
       );
     }
     if (flag.value && (token.value === undefined || (!token.inlineValue && token.value.startsWith('--')))) {

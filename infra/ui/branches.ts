@@ -1,7 +1,7 @@
 // A tree as it is drawn, on the page or in a terminal: tuples and the bolts that they came to, in turn.
 import { isFailure } from '../../functions/runtime/tuple-events.js';
 import { counted } from '../common/text.js';
-import type { Descendant, TreeView, Visit } from './questions.js';
+import type { Descendant, Handling, TreeView } from './questions.js';
 import type { RootView, ThrownView, TupleView } from './snapshot.js';
 
 export interface Branch {
@@ -16,7 +16,7 @@ export interface Branch {
   readonly branches: readonly Branch[];
 }
 
-const OUTCOMES: Record<Visit['outcome'], string> = {
+const OUTCOMES: Record<Handling['outcome'], string> = {
   acked: 'acked',
   failed: 'failed',
   refused: 'busy, so the tuple waits',
@@ -36,14 +36,14 @@ export function summaryOf({ root, descendants, cut }: TreeView): string {
 }
 
 /** What to say of a bolt that acked a tuple and added nothing to its tree. */
-const ENDS: Record<Visit['role'], readonly string[]> = {
+const ENDS: Record<Handling['role'], readonly string[]> = {
   steps: ['let nothing through'],
   window: ['taken into its windows'],
   sink: [],
   bolt: ['emitted nothing anchored to it'],
 };
 
-function remarkOn({ taskIndex, role, outcome, failures, repeats }: Visit, hasOutput: boolean): string {
+function remarkOn({ taskIndex, role, outcome, failures, repeats }: Handling, hasOutput: boolean): string {
   const times = outcome === 'failed' && failures > 1 ? ` ${failures} times` : '';
   return [
     ...(role === 'steps' && outcome === 'acked' ? [] : [`task ${taskIndex}: ${OUTCOMES[outcome]}${times}`]),
@@ -76,11 +76,11 @@ export function trunkOf(tree: TreeView): Branch {
   }
 
   function below(id: string): Branch[] {
-    const visits = tree.visits.filter((visit) => visit.tuple === id);
-    const ids = new Set([id, ...visits.map(({ as }) => as)]);
+    const handlings = tree.handlings.filter((handling) => handling.tuple === id);
+    const ids = new Set([id, ...handlings.map(({ as }) => as)]);
     const children = new Set(tree.descendants.filter(({ parent }) => ids.has(parent)));
-    const visited = visits.map((visit) => {
-      const { as, component, role, outcome, reason, thrown } = visit;
+    const handled = handlings.map((handling) => {
+      const { as, component, role, outcome, reason, thrown } = handling;
       const own = [...children].filter(
         (child) => child.parent === as && child.component === component && !child.isIndirect,
       );
@@ -90,7 +90,7 @@ export function trunkOf(tree: TreeView): Branch {
       return {
         title: role === 'steps' ? `steps after ${component}` : component,
         isTuple: false,
-        remark: remarkOn(visit, own.length > 0),
+        remark: remarkOn(handling, own.length > 0),
         isFailed,
         reason,
         thrown,
@@ -98,7 +98,7 @@ export function trunkOf(tree: TreeView): Branch {
       };
     });
     // A bolt's emits may be seen before its ack.
-    return [...visited, ...[...children].map(tupleBranch)];
+    return [...handled, ...[...children].map(tupleBranch)];
   }
 
   const { root, failures, lastReason } = tree;
@@ -109,7 +109,7 @@ export function trunkOf(tree: TreeView): Branch {
     isTuple: false,
     remark: root.taskIndex === undefined ? '' : `task ${root.taskIndex}${heard}`,
     isFailed: first.isFailed || root.outcome === 'failed',
-    reason: tree.visits.some(({ reason }) => reason) ? undefined : lastReason,
+    reason: tree.handlings.some(({ reason }) => reason) ? undefined : lastReason,
     branches: [first],
   };
 }

@@ -3,7 +3,7 @@ import type { Outcome } from '../../functions/runtime/tuple-events.js';
 import type { DeadLetterView, LetterPage, RootView, Snapshot, ThrownView, TupleView } from './snapshot.js';
 
 /** What one bolt, or the steps after a component, did with one tuple. */
-export interface Visit {
+export interface Handling {
   readonly tuple: string;
   /** The id that the bolt knew it by, which is another for a copy. */
   readonly as: string;
@@ -29,7 +29,7 @@ export interface TreeView {
   readonly root: RootView;
   /** A tuple comes once for each of its anchors in the tree. */
   readonly descendants: readonly Descendant[];
-  readonly visits: readonly Visit[];
+  readonly handlings: readonly Handling[];
   /** Some descendants were not kept. */
   readonly cut: boolean;
   readonly failures: number;

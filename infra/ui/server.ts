@@ -14,7 +14,7 @@ const LOOPBACK = '127.0.0.1';
 const OWN_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 /** A browser opens six connections to one server, for all its pages together. */
 const MOST_AWAITING_END = 4;
-const FAREWELL_MS = 500;
+const LAST_REPLY_MS = 500;
 const HEADERS = {
   'content-security-policy':
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; " +
@@ -97,7 +97,7 @@ export async function serveLiveView(ask: Ask, wantedPort: number): Promise<LiveV
     url: `http://${LOOPBACK}:${port}/`,
     async close(last) {
       const told = awaitingEnd.map((response) => finished(response.end(JSON.stringify(last ?? null))));
-      await Promise.race([Promise.allSettled(told), delay(FAREWELL_MS)]);
+      await Promise.race([Promise.allSettled(told), delay(LAST_REPLY_MS)]);
       server.close().closeAllConnections();
       await once(server, 'close');
     },

@@ -2,7 +2,7 @@
 import type { TaskRef } from '../../functions/runtime/ports.js';
 import { isFailure, valuesOf, type TupleEvent } from '../../functions/runtime/tuple-events.js';
 import type { Plan } from '../../shared/plan/plan.js';
-import type { Descendant, TreeView, Visit } from './questions.js';
+import type { Descendant, Handling, TreeView } from './questions.js';
 import type { RootView, ThrownView, TupleView } from './snapshot.js';
 import { clip, valuesText } from './text.js';
 
@@ -43,7 +43,7 @@ export function treeEventOf(task: TaskRef, event: TupleEvent, thrown?: ThrownVie
   };
 }
 
-function roleOf({ components }: Plan, componentId: string): Visit['role'] {
+function roleOf({ components }: Plan, componentId: string): Handling['role'] {
   const bolt = components.find(({ id }) => id === componentId);
   if (bolt?.windowed) return 'window';
   return bolt?.streams.length === 0 ? 'sink' : 'bolt';
@@ -57,7 +57,7 @@ export class Tree {
   /** By its parent's id and its own, joined. One whose parent is not known goes by its own alone. */
   readonly #descendants = new Map<string, Descendant>();
   /** By id and component. */
-  readonly #visits = new Map<string, Visit>();
+  readonly #handlings = new Map<string, Handling>();
   #outcome: RootView['outcome'] = 'emitted';
   #cut = false;
   #failures = 0;
@@ -85,7 +85,7 @@ export class Tree {
     return {
       root: this.root,
       descendants: [...this.#descendants.values()],
-      visits: [...this.#visits.values()],
+      handlings: [...this.#handlings.values()],
       cut: this.#cut,
       failures: this.#failures,
       lastReason: this.#lastReason,
@@ -102,7 +102,7 @@ export class Tree {
     this.hasFailed ||= isFailure(outcome);
     if (kind === 'settled' && id === this.#root.id && component === this.#root.component) this.#settle(event);
     // A stateful bolt answers for its own emits, and a window dead-letters what comes late.
-    else if (kind !== 'settled' || outcome === 'dead-lettered') this.#visit(id, event);
+    else if (kind !== 'settled' || outcome === 'dead-lettered') this.#noteHandling(id, event);
     return [];
   }
 
@@ -143,21 +143,21 @@ export class Tree {
     this.#lastReason = reason ?? this.#lastReason;
   }
 
-  #visit(
+  #noteHandling(
     id: string,
     { kind, tuple, component, taskIndex, outcome = 'acked', reason, thrown }: TreeEvent,
   ): void {
     const key = `${tuple.id} ${component}`;
-    const earlier = this.#visits.get(key);
-    const stands =
+    const earlier = this.#handlings.get(key);
+    const keepsOutcome =
       earlier?.outcome === 'dead-lettered' || (earlier?.outcome === 'acked' && outcome === 'repeat');
-    this.#visits.set(key, {
+    this.#handlings.set(key, {
       tuple: id,
       as: tuple.id,
       component,
       taskIndex,
       role: kind === 'stepped' ? 'steps' : roleOf(this.#plan, component),
-      outcome: stands ? earlier.outcome : outcome,
+      outcome: keepsOutcome ? earlier.outcome : outcome,
       failures: (earlier?.failures ?? 0) + Number(outcome === 'failed'),
       repeats: (earlier?.repeats ?? 0) + Number(outcome === 'repeat'),
       reason: reason ?? earlier?.reason,

@@ -53,10 +53,10 @@ export function shapePartition(componentId: string): string {
   return `${componentKey(componentId)}/shape`;
 }
 
-/** Stored, and shown in the log. */
+/** Names one input of a bolt. The name is stored, and shown in the log. */
 export function inputName(source: string, stream: string): string {
   return `stream "${stream}" of "${source}"`;
 }
 
-/** Of the hash that names a file of a two-phase sink, or an object of an S3 sink. */
+/** The length of the hash that names a two-phase sink's file or an S3 sink's object. */
 export const NAME_DIGITS = 32;

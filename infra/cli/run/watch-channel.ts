@@ -14,7 +14,7 @@ const SNAPSHOT_PERIOD_MS = 1000;
 export type Order = 'stop' | 'restart';
 
 /** A question of the page's, passed on. */
-export interface Asked {
+export interface PageQuestion {
   readonly number: number;
   readonly question: Question;
   readonly query: Query;
@@ -41,7 +41,7 @@ function tell(news: News): Promise<void> {
   return new Promise((resolve) => process.send?.(news, () => resolve()));
 }
 
-async function replyTo({ number, question, query }: Asked, ask: Ask): Promise<void> {
+async function replyTo({ number, question, query }: PageQuestion, ask: Ask): Promise<void> {
   const outcome = await ask(question, query).then(
     (answer) => ({ answer }),
     (error: Error) => ({ error: error.message }),
@@ -56,7 +56,7 @@ export function connectToWatcher(): Watcher | undefined {
   const stops = new StopRequests();
   // The terminal signals both processes, and the watcher passes each keypress on.
   for (const signal of STOP_SIGNALS) process.on(signal, () => undefined);
-  process.on('message', (order: Order | Asked) => {
+  process.on('message', (order: Order | PageQuestion) => {
     if (typeof order !== 'string') return;
     stops.restarting = order === 'restart';
     stops.request();
@@ -69,7 +69,7 @@ export function connectToWatcher(): Watcher | undefined {
     show(ask) {
       process.on(
         'message',
-        (asked: Order | Asked) => void (typeof asked !== 'string' && replyTo(asked, ask)),
+        (asked: Order | PageQuestion) => void (typeof asked !== 'string' && replyTo(asked, ask)),
       );
       const report = (): void =>
         void ask('snapshot', {}).then(

@@ -13,7 +13,7 @@ import { EXIT } from '../program.js';
 import { FileWatch } from './file-watch.js';
 import type { RunSettings } from './run-once.js';
 import { stopsFromSignals } from './stop-requests.js';
-import { WATCHED_VARIABLE, type Asked, type News, type Order } from './watch-channel.js';
+import { WATCHED_VARIABLE, type PageQuestion, type News, type Order } from './watch-channel.js';
 import { WatchedView } from './watched-view.js';
 
 /** An editor's save is several events. */
@@ -36,7 +36,7 @@ function startChild(
 ): Child {
   const child = fork(process.argv[1]!, args, { env: { ...process.env, [WATCHED_VARIABLE]: url ?? '1' } });
   // It may have ended already.
-  const send = (message: Order | Asked): void => void child.send(message, () => undefined);
+  const send = (message: Order | PageQuestion): void => void child.send(message, () => undefined);
   view.begin(send);
   child.on('message', (news: News) => {
     view.hear(news);

@@ -4,7 +4,7 @@ import type { Query, Question } from '../../ui/questions.js';
 import { isOver, type Snapshot } from '../../ui/snapshot.js';
 import { clip } from '../../ui/text.js';
 import { unloadedSnapshot } from '../../ui/unloaded.js';
-import type { Asked, News } from './watch-channel.js';
+import type { PageQuestion, News } from './watch-channel.js';
 
 const PATIENCE_MS = 5000;
 const RUN_IS_OVER = 'The run is over. The next one starts when the source changes.';
@@ -15,7 +15,7 @@ export class WatchedView {
   #latest = unloadedSnapshot();
   #heardAtMs = Infinity;
   readonly #replies = new EventEmitter().setMaxListeners(Infinity);
-  #send: ((asked: Asked) => void) | undefined;
+  #send: ((asked: PageQuestion) => void) | undefined;
   #failure: string | undefined;
   #questions = 0;
 
@@ -24,7 +24,7 @@ export class WatchedView {
     return { ...this.#latest, phase: 'silent', notices: [`${SILENT} These are its last figures.`] };
   }
 
-  begin(send: (asked: Asked) => void): void {
+  begin(send: (asked: PageQuestion) => void): void {
     this.#send = send;
     this.#failure = undefined;
     this.#latest = unloadedSnapshot();

@@ -11,7 +11,7 @@ import type { RootView, ThrownView } from '../snapshot.js';
 import { treeEventOf, Tree, type TreeEvent } from '../tree.js';
 import { IdFilter } from './id-filter.js';
 
-/** How many trees of each kind are kept, and so the longest burst of a spout that is followed whole. */
+/** How many trees of each category are kept, and so the longest burst of a spout that is followed whole. */
 export const TREES_KEPT = 1000;
 export const FOLLOWED_PER_SECOND = 100;
 export const ROOTS_LISTED = 30;
@@ -34,9 +34,9 @@ function dropOldest<K>(keys: Set<K> | Map<K, unknown>, most: number): K | undefi
 export class TupleTrees {
   /** By spout. */
   readonly #budgets = new Map<string, Budget>();
-  /** The trees of each kind, oldest first. Each kind has its own limit, so acked trees never push out failed ones. */
-  readonly #shelves = new Map<string, Set<Tree>>();
-  readonly #kept = new Map<Tree, { shelf: string; readonly messageHash?: string }>();
+  /** The trees of each category, oldest first. Each has its own limit, so acked trees never push out failed ones. */
+  readonly #categories = new Map<string, Set<Tree>>();
+  readonly #kept = new Map<Tree, { category: string; readonly messageHash?: string }>();
   /** By the id of any tuple in them. A tuple with several anchors may be in several. */
   readonly #trees = new Map<string, Set<Tree>>();
   readonly #filter = new IdFilter();
@@ -60,24 +60,24 @@ export class TupleTrees {
 
   add(task: TaskRef, event: TupleEvent, thrown?: ThrownView): void {
     const { kind, tuple, outcome, anchors = [] } = event;
-    const isSpouts = kind === 'emitted' && this.#budgets.has(task.component) && !event.parents?.length;
-    if (isSpouts && !this.#admits(task, event)) return;
+    const isFromSpout = kind === 'emitted' && this.#budgets.has(task.component) && !event.parents?.length;
+    if (isFromSpout && !this.#admits(task, event)) return;
     const trees = this.#treesOf(event);
     // A tick or a timer that fails is no tuple of the user's.
     const hasFailed = isFailure(outcome) && tuple.source.component !== SYSTEM_COMPONENT;
-    if (trees.size === 0 && !hasFailed && !isSpouts) return;
+    if (trees.size === 0 && !hasFailed && !isFromSpout) return;
 
     const own = treeEventOf(task, event, thrown);
     if (trees.size === 0 && kind !== 'settled' && anchors.length > 0)
       return this.#leaveForSender(own, anchors);
     // A replay has its tree already, and spends none of the budget.
-    if (trees.size === 0 && isSpouts) this.#budgets.get(task.component)!.trees--;
-    if (trees.size === 0) trees.set(this.#plant(own, event.messageId), []);
+    if (trees.size === 0 && isFromSpout) this.#budgets.get(task.component)!.trees--;
+    if (trees.size === 0) trees.set(this.#addTree(own, event.messageId), []);
     const claimed = kind === 'settled' ? this.#claim(anchors) : [];
     for (const [tree, parents] of trees) {
       for (const failure of claimed) this.#index(tree, tree.addIndirect(tuple.id, failure));
       this.#index(tree, tree.add({ ...own, parents }));
-      if (hasFailed) this.#shelve(tree);
+      if (hasFailed) this.#categorise(tree);
     }
   }
 
@@ -98,7 +98,7 @@ export class TupleTrees {
     const hashes = messageHashesOf(typed);
     for (const hash of hashes) dropOldest(this.#awaited.add(hash), AWAITED_IDS);
     const found = [...this.#kept].filter(([, { messageHash = '' }]) => hashes.includes(messageHash));
-    for (const [tree] of found) this.#shelve(tree);
+    for (const [tree] of found) this.#categorise(tree);
     return found.map(([tree]) => tree.view());
   }
 
@@ -128,12 +128,12 @@ export class TupleTrees {
     return budget.trees >= 1;
   }
 
-  #plant(root: TreeEvent, messageId: unknown): Tree {
+  #addTree(root: TreeEvent, messageId: unknown): Tree {
     const tree = new Tree(this.#plan, root);
     const messageHash = messageId === undefined ? undefined : hashOfMessageId(messageId);
-    this.#kept.set(tree, { shelf: '', messageHash });
+    this.#kept.set(tree, { category: '', messageHash });
     this.#index(tree, tree.ids);
-    this.#shelve(tree);
+    this.#categorise(tree);
     return tree;
   }
 
@@ -151,16 +151,16 @@ export class TupleTrees {
     return failures;
   }
 
-  #shelve(tree: Tree): void {
+  #categorise(tree: Tree): void {
     const kept = this.#kept.get(tree);
     if (!kept) return;
-    this.#shelves.get(kept.shelf)?.delete(tree);
-    if (this.#awaited.has(kept.messageHash ?? '')) kept.shelf = 'asked for';
-    else if (tree.hasFailed) kept.shelf = tree.isDeadLettered ? 'dead-lettered' : 'failed';
-    else kept.shelf = `of spout ${tree.root.component}`;
-    const shelf = this.#shelves.get(kept.shelf) ?? new Set<Tree>();
-    this.#shelves.set(kept.shelf, shelf.add(tree));
-    const oldest = dropOldest(shelf, TREES_KEPT);
+    this.#categories.get(kept.category)?.delete(tree);
+    if (this.#awaited.has(kept.messageHash ?? '')) kept.category = 'asked for';
+    else if (tree.hasFailed) kept.category = tree.isDeadLettered ? 'dead-lettered' : 'failed';
+    else kept.category = `of spout ${tree.root.component}`;
+    const peers = this.#categories.get(kept.category) ?? new Set<Tree>();
+    this.#categories.set(kept.category, peers.add(tree));
+    const oldest = dropOldest(peers, TREES_KEPT);
     if (oldest) this.#forget(oldest);
   }
 

@@ -34,22 +34,22 @@ export function choiceAttrs(at: number, chosenAt: number): Attrs {
   };
 }
 
-/** For a list whose rows come and go: the snapshot to draw it from, and the listeners that hold it still. */
-export function heldList(
+/** For a list whose rows come and go: the snapshot to draw it from, and the listeners that pause it. */
+export function pausedList(
   { state, snapshot, change }: Page,
   name: string,
-): { listed: Snapshot; isHeld: boolean; on: On } {
-  const { heldLists } = state;
-  const held = heldLists[`${name} focus`] ?? heldLists[`${name} pointer`];
-  const hold = (by: string, isIn: boolean): void =>
-    change({ heldLists: { ...heldLists, [`${name} ${by}`]: isIn ? (held ?? snapshot) : undefined } });
+): { listed: Snapshot; isPaused: boolean; on: On } {
+  const { pausedLists } = state;
+  const paused = pausedLists[`${name} focus`] ?? pausedLists[`${name} pointer`];
+  const pause = (by: string, isIn: boolean): void =>
+    change({ pausedLists: { ...pausedLists, [`${name} ${by}`]: isIn ? (paused ?? snapshot) : undefined } });
   const on = {
     keydown,
-    mouseenter: () => hold('pointer', true),
-    mouseleave: () => hold('pointer', false),
+    mouseenter: () => pause('pointer', true),
+    mouseleave: () => pause('pointer', false),
     // A click gives the focus too, and must not stop the list for good.
-    focusin: ({ target }: PageEvent) => hold('focus', target.closest(':focus-visible') !== null),
-    focusout: () => hold('focus', false),
+    focusin: ({ target }: PageEvent) => pause('focus', target.closest(':focus-visible') !== null),
+    focusout: () => pause('focus', false),
   };
-  return { listed: held ?? snapshot, isHeld: held !== undefined, on };
+  return { listed: paused ?? snapshot, isPaused: paused !== undefined, on };
 }

@@ -50,8 +50,8 @@ export function chartsOf({ perSecond, lagMs, stepMs }: History): ReturnType<type
 
 /** The first of the tasks that are worst off. */
 export function worstTask({ tasks }: ComponentView): number {
-  const gravities = tasks.map(({ status }) => (status ? TONES.indexOf(status.tone) : -1));
-  return gravities.indexOf(Math.max(...gravities));
+  const severities = tasks.map(({ status }) => (status ? TONES.indexOf(status.tone) : -1));
+  return severities.indexOf(Math.max(...severities));
 }
 
 export function stateShareOf({ stateBytes }: TaskView, { maxStateBytes }: ComponentView): number | undefined {

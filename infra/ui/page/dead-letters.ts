@@ -2,7 +2,7 @@ import { h, type VNode } from 'snabbdom';
 import type { OpenLetter } from '../questions.js';
 import type { LetterPage } from '../snapshot.js';
 import { reveal } from './browser.js';
-import { choiceAttrs, heldList } from './choices.js';
+import { choiceAttrs, pausedList } from './choices.js';
 import { whole } from './format.js';
 import { answerOf, section } from './parts.js';
 import type { Page } from './state.js';
@@ -40,7 +40,7 @@ function pagerOf(
 
 export function deadLettersOf(page: Page): VNode {
   const { letters, letter } = page.state;
-  const { listed, on } = heldList(page, 'letters');
+  const { listed, on } = pausedList(page, 'letters');
   const onPage = letters?.answer ?? listed.deadLetters;
   const { shown, skipped } = onPage;
   const { count } = page.snapshot.deadLetters;

@@ -9,7 +9,7 @@ const LOST = 'The connection is lost. These are the last figures seen. Trying ag
 /** What is asked again with each new snapshot. A search of a deployed topology's logs is too slow for that. */
 const RENEWED = { local: ['tree', 'trace', 'dues', 'letters'], deployed: ['dues'] } as const;
 
-let state: State = { heldLists: {}, showsWholeGraph: false };
+let state: State = { pausedLists: {}, showsWholeGraph: false };
 let isDrawDue = false;
 let awaitsEnd = false;
 
@@ -62,7 +62,7 @@ function take(snapshot: Snapshot): void {
     state = {
       componentId,
       showsWholeGraph,
-      heldLists: {},
+      pausedLists: {},
       trace: trace && { query: trace.query },
       dues: dues && { query: dues.query },
     };

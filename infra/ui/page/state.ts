@@ -22,7 +22,7 @@ export interface State extends Inquiries {
   /** The component whose tasks are shown. */
   readonly componentId?: string;
   /** By list: the snapshot that it keeps to while the pointer or the focus is in it, so that no row moves away. */
-  readonly heldLists: Readonly<Record<string, Snapshot | undefined>>;
+  readonly pausedLists: Readonly<Record<string, Snapshot | undefined>>;
   readonly showsWholeGraph: boolean;
 }
 

@@ -1,7 +1,7 @@
 import { h, type VNode } from 'snabbdom';
 import { outcomeOf } from '../branches.js';
 import { isOver, type RootView } from '../snapshot.js';
-import { choiceAttrs, heldList } from './choices.js';
+import { choiceAttrs, pausedList } from './choices.js';
 import { answerOf, searchForm, section } from './parts.js';
 import type { Page } from './state.js';
 import { traceOf, treeOf } from './trees.js';
@@ -12,7 +12,7 @@ function toneOf({ outcome, hasFailed, isDeadLettered }: RootView): string {
 }
 
 function rootsOf(page: Page, roots: readonly RootView[]): VNode {
-  const { listed, isHeld, on } = heldList(page, 'roots');
+  const { listed, isPaused, on } = pausedList(page, 'roots');
   const fresh = new Map(roots.map((root) => [root.id, root]));
   const shown = listed.roots?.length ? listed.roots.map((root) => fresh.get(root.id) ?? root) : roots;
   const chosenAt = shown.findIndex(({ id }) => id === page.state.tree?.query.root);
@@ -30,7 +30,7 @@ function rootsOf(page: Page, roots: readonly RootView[]): VNode {
     ]);
   });
   const hint =
-    isHeld && !isOver(page.snapshot)
+    isPaused && !isOver(page.snapshot)
       ? 'The list stands still while you are in it.'
       : 'Failed tuples come first.';
   return h('div', [

@@ -43,11 +43,11 @@ export class LastCommits {
   async read(): Promise<Map<string, CommittedView[]>> {
     const { plan } = this.#target;
     const commits = new Map<ComponentPlan, Commit[]>();
-    for (const bolt of plan.components.filter(({ stateful }) => stateful))
+    for (const component of plan.components.filter(({ stateful }) => stateful))
       commits.set(
-        bolt,
-        await mapLimited(taskIndexesOf(bolt), READS_AT_ONCE, (task) =>
-          this.#read(logPartition(bolt.id, task)),
+        component,
+        await mapLimited(taskIndexesOf(component), READS_AT_ONCE, (task) =>
+          this.#read(logPartition(component.id, task)),
         ),
       );
     const nowMs = this.#target.now();
@@ -56,13 +56,16 @@ export class LastCommits {
         tasks.some(({ notes }) => isRetrying(notes, plan, nowMs)) ? id : [],
       ),
     );
-    const viewOf = (bolt: ComponentPlan, { notes, stateBytes }: Commit): CommittedView => ({
+    const viewOf = (component: ComponentPlan, { notes, stateBytes }: Commit): CommittedView => ({
       stateBytes,
-      status: statusOf(notes, { plan, bolt, nowMs, retrying }),
-      ...(bolt.eventTime && eventTimesOf(notes.windows ?? notes.eventTime ?? {})),
+      status: statusOf(notes, { plan, bolt: component, nowMs, retrying }),
+      ...(component.eventTime && eventTimesOf(notes.windows ?? notes.eventTime ?? {})),
     });
     return new Map(
-      [...commits].map(([bolt, tasks]) => [bolt.id, tasks.map((commit) => viewOf(bolt, commit))]),
+      [...commits].map(([component, tasks]) => [
+        component.id,
+        tasks.map((commit) => viewOf(component, commit)),
+      ]),
     );
   }
 

@@ -87,8 +87,8 @@ function heldBy({ sinceMs, origin }: Held, { plan, bolt, nowMs, retrying }: Surr
   const retrier = above.find(({ id }) => retrying.has(id));
   if (retrier) return heldBack(`"${retrier.id}" is retrying older output, which fails on its way here.`);
   // Whether a wait for another timed bolt is healthy shows on that bolt.
-  const isSpouts = source?.kind === 'spout' || origin === UNORDERED;
-  const earlier = source?.timed ? source : isSpouts ? undefined : above.findLast(({ timed }) => timed);
+  const isFromSpout = source?.kind === 'spout' || origin === UNORDERED;
+  const earlier = source?.timed ? source : isFromSpout ? undefined : above.findLast(({ timed }) => timed);
   if (earlier)
     return waiting(`It waits for "${earlier.id}", which has earlier ${nounFor(earlier)}s to fire.`);
 
